@@ -1,0 +1,236 @@
+// Package config describes a heap before it exists, and works out every size
+// and setting that the description leaves open.
+//
+// The zero [Config] is valid. A zero field asks for the default; where zero is
+// itself a meaningful value the field is a pointer, set with new(0). Comments
+// name the HotSpot flag that a field stands for.
+package config
+
+import (
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+)
+
+// Bytes is an amount of memory.
+type Bytes = event.Bytes
+
+// Multiples of a byte.
+const (
+	KB Bytes = 1 << 10
+	MB Bytes = 1 << 20
+	GB Bytes = 1 << 30
+)
+
+// Limits on a heap's sizes.
+const (
+	// SmallHeap is the largest MaxHeap that is set up to be held by the
+	// thousand: one mapping, and no huge pages or protected page unless asked.
+	SmallHeap = 64 * MB
+	// LargestHeap is the reach of the forwarding address in an object's header.
+	LargestHeap = 1024 * GB
+	// LargestPermanent is the reach of the layout id in an object's header.
+	LargestPermanent = 1 * GB
+)
+
+// A Config describes a heap.
+type Config struct {
+	// MaxHeap is the hard limit (-Xmx). The default is a quarter of the memory
+	// the process may use, and within the reach of compressed references.
+	MaxHeap Bytes
+	// InitialHeap is the capacity at the start (-Xms).
+	InitialHeap Bytes
+	// MinHeap is the capacity below which the heap never shrinks (MinHeapSize).
+	MinHeap Bytes
+	// Collector chooses the collector.
+	Collector Collector
+	// Workers is the most goroutines that share a pause (ParallelGCThreads).
+	Workers *int
+
+	// Listener receives the heap's events in order, on a goroutine of their
+	// own and never inside a pause.
+	Listener func(event.Event)
+
+	// IgnoreExplicit makes a client's own requests for a collection do nothing
+	// (DisableExplicitGC).
+	IgnoreExplicit bool
+	// ExplicitConcurrent makes such a request run a concurrent cycle under CMS
+	// and G1 (ExplicitGCInvokesConcurrent).
+	ExplicitConcurrent bool
+	// SoftLifetimePerMB is how long an unused soft reference lasts for each
+	// free megabyte (SoftRefLRUPolicyMSPerMB). The default is one second.
+	SoftLifetimePerMB *time.Duration
+	// SafepointTimeout is how long a pause waits for a mutator before reporting
+	// it (SafepointTimeoutDelay). The default is ten seconds.
+	SafepointTimeout time.Duration
+
+	Machine     Machine
+	Memory      Memory
+	Generations Generations
+	Sizing      Sizing
+	TLAB        TLAB
+	Permanent   Permanent
+	CMS         CMSTuning
+	G1          G1Tuning
+	Checks      Checks
+}
+
+// Machine holds the inputs to the default sizes and worker counts.
+type Machine struct {
+	RAM               Bytes    // MaxRAM; by default the smaller of physical memory and the cgroup limit
+	CPUs              int      // ActiveProcessorCount; by default GOMAXPROCS
+	MaxRAMPercent     *float64 // MaxRAMPercentage, 25
+	MinRAMPercent     *float64 // MinRAMPercentage, 50
+	InitialRAMPercent *float64 // InitialRAMPercentage, 1.5625
+}
+
+// Memory says where the heap is mapped and how references are encoded.
+type Memory struct {
+	// WideReferences makes every reference 64 bits (-UseCompressedOops). It is
+	// also turned on for a heap too large to compress.
+	WideReferences bool
+	// Alignment is ObjectAlignmentInBytes: a power of two from 8, the default,
+	// to 256. Compressed references reach 2^32 times as far.
+	Alignment Bytes
+	// MinAddress is the lowest address preferred for the heap
+	// (HeapBaseMinAddress), 2 GB by default.
+	MinAddress Bytes
+	// ProtectBase asks for a no-access page at a non-zero base. It is the
+	// default above [SmallHeap].
+	ProtectBase *bool
+	// HugePages asks for transparent huge pages (UseTransparentHugePages,
+	// UseLargePages). It is the default above [SmallHeap].
+	HugePages *bool
+	// PreTouch touches pages as they are committed (AlwaysPreTouch).
+	PreTouch bool
+}
+
+// Generations divides the heap between young and old objects.
+type Generations struct {
+	InitialYoung Bytes // NewSize
+	MaxYoung     Bytes // MaxNewSize
+	InitialOld   Bytes // OldSize
+	// OldRatio is the size of old over that of young (NewRatio), 2 by default.
+	OldRatio int
+	// SurvivorRatio is the size of eden over that of one survivor space: 8 by
+	// default, and 6 under Parallel (InitialSurvivorRatio less two).
+	SurvivorRatio int
+	// MinSurvivorRatio bounds adaptive sizing: a survivor space is at most this
+	// fraction of young. The default is 3.
+	MinSurvivorRatio int
+	// MaxTenuringThreshold is the greatest age at which an object is promoted:
+	// 15 by default, 6 under CMS. 0 is AlwaysTenure and 16 is NeverTenure.
+	MaxTenuringThreshold *int
+	// InitialTenuringThreshold is the threshold of the first collection: 7
+	// under Parallel, otherwise MaxTenuringThreshold, and never above it.
+	InitialTenuringThreshold *int
+	// TargetSurvivorPercent is how full a survivor space should be after a
+	// collection (TargetSurvivorRatio), 50 by default.
+	TargetSurvivorPercent *int
+	// PretenureSize sends larger objects straight to old
+	// (PretenureSizeThreshold). Parallel and G1 ignore it.
+	PretenureSize Bytes
+	// YoungBeforeFull runs a young collection ahead of an explicit full one
+	// (ScavengeBeforeFullGC). It is the default under Parallel alone.
+	YoungBeforeFull *bool
+}
+
+// Sizing says when the heap grows and shrinks.
+type Sizing struct {
+	MinFreePercent *int  // MinHeapFreeRatio: 40, or 0 with Adaptive under Parallel
+	MaxFreePercent *int  // MaxHeapFreeRatio: 70, or 100 with Adaptive under Parallel
+	MinDelta       Bytes // MinHeapDeltaBytes: the least change worth making
+	// Adaptive steers the spaces toward PauseGoal, then TimeRatio, then a small
+	// footprint (UseAdaptiveSizePolicy). It is the default under Parallel, is
+	// an option under CMS, and resolves to false elsewhere.
+	Adaptive *bool
+	// PauseGoal is MaxGCPauseMillis: 200 ms under G1, otherwise none.
+	PauseGoal time.Duration
+	// TimeRatio is the wanted mutator time over collector time (GCTimeRatio):
+	// 99, or 12 under G1.
+	TimeRatio *int
+	// NoOverheadLimit lets Parallel go on collecting when that takes nearly all
+	// the time and frees nearly nothing (-UseGCOverheadLimit).
+	NoOverheadLimit     bool
+	OverheadTimePercent *int // GCTimeLimit, 98
+	OverheadFreePercent *int // GCHeapFreeLimit, 2
+}
+
+// TLAB tunes the buffers from which each mutator allocates.
+type TLAB struct {
+	Off                 bool  // -UseTLAB
+	FixedSize           bool  // -ResizeTLAB
+	ZeroWhole           bool  // ZeroTLAB: clear a buffer when it is taken, not as it is used
+	Size                Bytes // TLABSize: the first size; zero derives it from eden
+	MinSize             Bytes // MinTLABSize, 2 KB
+	WasteTargetPercent  int   // TLABWasteTargetPercent, 1
+	RefillWasteFraction int   // TLABRefillWasteFraction, 64
+	WasteIncrementWords *int  // TLABWasteIncrement, 4
+	AllocationWeight    *int  // TLABAllocationWeight, 35
+}
+
+// Permanent sizes the space for layouts and other metadata, which does not
+// count toward MaxHeap.
+type Permanent struct {
+	// Initial is the use at which the first collection for metadata runs
+	// (MetaspaceSize, PermSize), 21 MB by default.
+	Initial Bytes
+	// Max is the limit (MaxMetaspaceSize, MaxPermSize). The default is 64 MB up
+	// to [SmallHeap], and [LargestPermanent] above.
+	Max          Bytes
+	MinExpansion Bytes // MinPermHeapExpansion, 256 KB
+	MaxExpansion Bytes // MaxPermHeapExpansion, 4 MB
+	// PermGen uses JDK 7's names in errors, causes and logs.
+	PermGen bool
+}
+
+// CMSTuning says when and how the CMS collectors run a cycle.
+type CMSTuning struct {
+	// InitiatingPercent is the occupancy of old that starts a cycle
+	// (CMSInitiatingOccupancyFraction). By default it is derived from
+	// MinFreePercent and TriggerPercent, which gives 92.
+	InitiatingPercent *int
+	TriggerPercent    *int // CMSTriggerRatio, 80
+	BootstrapPercent  *int // CMSBootstrapOccupancy, 50: starts the first cycle
+	OccupancyOnly     bool // UseCMSInitiatingOccupancyOnly: never start early on a forecast
+	SerialRemark      bool // -CMSParallelRemarkEnabled
+	// Wait is how long a cycle that is due waits for a young collection to
+	// start from before forcing one (CMSWaitDuration), two seconds by default.
+	Wait *time.Duration
+}
+
+// G1Tuning tunes the G1 collector.
+type G1Tuning struct {
+	RegionSize        Bytes // G1HeapRegionSize
+	ConcurrentWorkers int   // ConcGCThreads
+	InitiatingPercent *int  // InitiatingHeapOccupancyPercent, 45
+	FixedInitiating   bool  // -G1UseAdaptiveIHOP
+	ReservePercent    *int  // G1ReservePercent, 10
+	MinYoungPercent   *int  // G1NewSizePercent, 5
+	MaxYoungPercent   *int  // G1MaxNewSizePercent, 60
+	MixedLivePercent  *int  // G1MixedGCLiveThresholdPercent, 85
+	MixedCountTarget  int   // G1MixedGCCountTarget, 8
+	WastePercent      *int  // G1HeapWastePercent, 5
+
+	PeriodicInterval time.Duration // G1PeriodicGCInterval; zero is off
+	PeriodicMaxLoad  float64       // G1PeriodicGCSystemLoadThreshold; zero is no limit
+	PeriodicFull     bool          // -G1PeriodicGCInvokesConcurrent
+}
+
+// Checks trades speed for finding mistakes, in a client or in the collector.
+type Checks struct {
+	VerifyBefore bool // VerifyBeforeGC
+	VerifyAfter  bool // VerifyAfterGC
+	// YoungEvery runs a young collection at every Nth safepoint, makes each
+	// allocation one, and poisons the memory that objects leave (ScavengeALot,
+	// ScavengeALotInterval).
+	YoungEvery int
+	// FullEvery does the same with full collections (FullGCALot,
+	// FullGCALotInterval).
+	FullEvery int
+	// FailAllocation makes the heap's Nth allocation request fail as if the
+	// heap were full (FailAllocationAt).
+	FailAllocation int
+	// TraceAllocations sends an [event.Allocation] for every object.
+	TraceAllocations bool
+}

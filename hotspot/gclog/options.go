@@ -36,3 +36,19 @@ type Options struct {
 	// CommandLine is shown in the header of an Xloggc file.
 	CommandLine []string
 }
+
+// withImplied turns on the flags that others imply.
+func (o Options) withImplied() Options {
+	if o.Xloggc != "" {
+		o.PrintGC, o.PrintGCTimeStamps = true, true
+	}
+	onlyInJDK8 := o.PrintGCTimeStamps || o.PrintGCDateStamps || o.printsPauses() || o.PrintGCApplicationStoppedTime
+	if o.PrintGCDetails || o.VerboseGC && onlyInJDK8 {
+		o.PrintGC = true
+	}
+	return o
+}
+
+func (o Options) printsPauses() bool {
+	return o.PrintGC || o.PrintTenuringDistribution || o.PrintTLAB || o.PrintHeapAtGC
+}

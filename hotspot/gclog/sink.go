@@ -3,6 +3,7 @@ package gclog
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ type sink struct {
 	complaints io.Writer
 	pending    []byte
 	complained bool
+	midLine    bool // a failed write stopped inside a line
 }
 
 // A logFile is a destination that can fill up.
@@ -33,7 +35,14 @@ func (s *sink) flush(now time.Time) {
 	if len(s.pending) == 0 {
 		return
 	}
+	if s.midLine {
+		s.pending = slices.Insert(s.pending, 0, '\n')
+	}
 	n, err := s.to.Write(s.pending)
+	if n > 0 {
+		s.midLine = s.pending[n-1] != '\n'
+	}
+	s.pending = s.pending[:0]
 	if err == nil && s.file != nil {
 		err = s.file.rotateIfFull(now)
 	}
@@ -41,12 +50,6 @@ func (s *sink) flush(now time.Time) {
 		s.complained = true
 		// If stderr fails too, there is nobody left to tell.
 		_, _ = fmt.Fprintf(s.complaints, "Could not write log: %s (%s)\n", oneLine(s.name), oneLine(err.Error()))
-	}
-	// A write that stopped in mid-line must not spoil the next event's first.
-	torn := 0 < n && n < len(s.pending) && s.pending[n-1] != '\n'
-	s.pending = s.pending[:0]
-	if torn {
-		s.printf("\n")
 	}
 }
 

@@ -5,12 +5,15 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
 
 func open(t *testing.T, opts gclog.Options, stdout, stderr io.Writer) *gclog.Log {
@@ -75,34 +78,53 @@ func TestWhatALogNeeds(t *testing.T) {
 	wantText(t, out, "[0.000s][info][gc] Using Serial\n")
 }
 
-// The messages are JDK 17's.
+// badOptions maps the text after "-Xlog:" to JDK 17's complaints.
+var badOptions = map[string]string{
+	"foo":                      "Invalid tag 'foo' in log selection.",
+	"gcc":                      "Invalid tag 'gcc' in log selection.",
+	"gc,":                      "Invalid tag '' in log selection.",
+	"gc*x":                     "Invalid tag 'gc*x' in log selection.",
+	"all*=off":                 "Invalid tag 'all' in log selection. Did you mean 'alloc'?",
+	"gc=inf":                   "Invalid level 'inf' in log selection. Did you mean 'info'?",
+	"gc+gc":                    "Log selection contains duplicates of tag gc.",
+	"gc+heap+age+ref+cpu+task": "Too many tags in log selection 'gc' (can only have up to 5 tags).",
+	"gc::none,uptime":          "Invalid decorator 'none'.",
+	"gc:foo=bar":               "Unsupported log output type: foo=bar",
+	"gc:#5":                    "Invalid output index '#5'",
+	`gc:"a.log`:                `Missing terminating quote in -Xlog option '"a.log'`,
+	`gc:file="a"b`:             "Output name can not be partially quoted. Either surround the whole name with quotation marks, or do not use quotation marks at all.",
+	"gc:a::filesize":           "Invalid option 'filesize' for log file output.\nInitialization of output 'file=a' using options 'filesize' failed.",
+	"gc:a::filecount=1001":     "Invalid option: filecount must be in range [0, 1000]\nInitialization of output 'file=a' using options 'filecount=1001' failed.",
+	"gc:a::filesize=1kk":       "Invalid option: filesize must be in range [0, 18446744073709551615]\nInitialization of output 'file=a' using options 'filesize=1kk' failed.",
+	"gc:a::filesize=16777216t": "Invalid option: filesize must be in range [0, 18446744073709551615]\nInitialization of output 'file=a' using options 'filesize=16777216t' failed.",
+	"gc:.":                     "Unable to log to file . with log file rotation: . is not a regular file\nInitialization of output 'file=.' using options '(null)' failed.",
+}
+
+func complaint(option string) string {
+	const prefix = "[0.000s][error][logging] "
+	return prefix + strings.ReplaceAll(badOptions[option], "\n", "\n"+prefix) +
+		"\nInvalid -Xlog option '-Xlog:" + option + "', see error log for details."
+}
+
 func TestBadOptions(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for option, want := range map[string]string{
-		"foo":                      "Invalid tag 'foo' in log selection.",
-		"gcc":                      "Invalid tag 'gcc' in log selection.",
-		"gc,":                      "Invalid tag '' in log selection.",
-		"gc*x":                     "Invalid tag 'gc*x' in log selection.",
-		"all*=off":                 "Invalid tag 'all' in log selection. Did you mean 'alloc'?",
-		"gc=inf":                   "Invalid level 'inf' in log selection. Did you mean 'info'?",
-		"gc+gc":                    "Log selection contains duplicates of tag gc.",
-		"gc+heap+age+ref+cpu+task": "Too many tags in log selection 'gc' (can only have up to 5 tags).",
-		"gc::none,uptime":          "Invalid decorator 'none'.",
-		"gc:foo=bar":               "Unsupported log output type: foo=bar",
-		"gc:#5":                    "Invalid output index '#5'",
-		`gc:"a.log`:                `Missing terminating quote in -Xlog option '"a.log'`,
-		`gc:file="a"b`:             "Output name can not be partially quoted. Either surround the whole name with quotation marks, or do not use quotation marks at all.",
-		"gc:a::filesize":           "Invalid option 'filesize' for log file output.\nInitialization of output 'file=a' using options 'filesize' failed.",
-		"gc:a::filecount=1001":     "Invalid option: filecount must be in range [0, 1000]\nInitialization of output 'file=a' using options 'filecount=1001' failed.",
-		"gc:a::filesize=1kk":       "Invalid option: filesize must be in range [0, 18446744073709551615]\nInitialization of output 'file=a' using options 'filesize=1kk' failed.",
-		"gc:a::filesize=16777216t": "Invalid option: filesize must be in range [0, 18446744073709551615]\nInitialization of output 'file=a' using options 'filesize=16777216t' failed.",
-		"gc:.":                     "Unable to log to file . with log file rotation: . is not a regular file\nInitialization of output 'file=.' using options '(null)' failed.",
-	} {
-		const prefix = "[0.000s][error][logging] "
-		want = prefix + strings.ReplaceAll(want, "\n", "\n"+prefix) + "\nInvalid -Xlog option '-Xlog:" + option + "', see error log for details."
-		if _, err := gclog.Open(xlog("-Xlog:"+option), resolve(t, serial), io.Discard, io.Discard); err == nil || err.Error() != want {
-			t.Errorf("got %v\nwant %s", err, want)
+	for option := range badOptions {
+		if _, err := gclog.Open(xlog("-Xlog:"+option), resolve(t, serial), io.Discard, io.Discard); err == nil || err.Error() != complaint(option) {
+			t.Errorf("got %v\nwant %s", err, complaint(option))
 		}
+	}
+}
+
+func TestJDKRefusesTheSameOptions(t *testing.T) {
+	java := jdktest.Need(t, 17).Tool("java")
+	t.Chdir(t.TempDir())
+	uptime := regexp.MustCompile(`\[\d+\.\d{3}s\]`)
+	for option := range badOptions {
+		out, err := exec.CommandContext(t.Context(), java, "-Xlog:"+option, "-version").CombinedOutput()
+		if err == nil {
+			t.Errorf("java accepted %s", option)
+		}
+		wantParts(t, uptime.ReplaceAllString(string(out), "[0.000s]"), lines(complaint(option))...)
 	}
 }
 

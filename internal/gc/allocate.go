@@ -1,0 +1,212 @@
+package gc
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+)
+
+// Instance returns the body of a new instance. Its slow path is a parameter for
+// the same reason as that of [Store].
+func Instance(t *Thread, l *Layout, slow func(*Thread, *Layout) unsafe.Pointer) unsafe.Pointer {
+	obj := t.Top
+	if obj+l.FastSize > t.Limit || l.Core != t.Core {
+		return slow(t, l)
+	}
+	t.Top += l.FastSize
+	*(*object.Header)(unsafe.Add(nil, obj)) = l.Header
+	return unsafe.Add(nil, obj+object.HeaderSize)
+}
+
+// InstanceSlow is the slow path of [Instance].
+func InstanceSlow(t *Thread, l *Layout) unsafe.Pointer {
+	t.checkLayout(l)
+	if l.Element != 0 {
+		panic("tenure: " + l.Name + " is the layout of an array, which needs a length")
+	}
+	return t.allocate(l, l.base, 0)
+}
+
+// Array returns the body of a new array.
+func Array(t *Thread, l *Layout, length int) unsafe.Pointer {
+	obj := t.Top
+	next := obj + (l.Rounded+mem.Addr(length)*l.Element)&l.Mask
+	if uint(length) >= l.SlowLength || next > t.Limit || l.Core != t.Core {
+		return t.arraySlow(l, length)
+	}
+	t.Top = next
+	*object.HeaderOf(obj), *object.Length(obj) = l.Header, uint32(length)
+	return (obj + object.HeaderSize).Pointer()
+}
+
+func (t *Thread) arraySlow(l *Layout, length int) unsafe.Pointer {
+	t.checkLayout(l)
+	switch {
+	case l.Element == 0:
+		panic("tenure: " + l.Name + " is not the layout of an array")
+	case length < 0:
+		panic(fmt.Sprintf("tenure: negative array length %d", length))
+	case length > object.MaxLength:
+		t.Fail(ArrayTooLong)
+	}
+	return t.allocate(l, mem.Bytes((l.Rounded+mem.Addr(length)*l.Element)&l.Mask), uint32(length))
+}
+
+func (t *Thread) checkLayout(l *Layout) {
+	t.MustBeRunning()
+	if l.Core == nil {
+		panic(ErrFreedLayout)
+	} else if l.Core != t.Core {
+		panic(ErrForeignLayout)
+	}
+}
+
+// PretenureSize returns the size above which objects start out old, or zero.
+func (c *Core) PretenureSize() mem.Bytes {
+	if c.Config.Collector.IsParallel() || c.Config.Collector == config.G1 {
+		return 0
+	}
+	return c.Config.Generations.PretenureSize
+}
+
+func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Pointer {
+	c, b := t.Core, &t.buffer
+	if size > min(c.Config.MaxHeap, object.MaxSize) {
+		t.Fail(HeapSpace)
+	}
+	path, outside := event.InTLAB, mem.Range{}
+	if t.Top.Plus(size) > b.promised {
+		// The owner must outlive this call, or the shape would go with it.
+		scope := len(t.Locals.Cells)
+		if owner := c.Shape(l.Header).Owner; owner != 0 {
+			t.Keep(owner)
+		}
+		t.request(size)
+		path, outside = t.makeRoom(size)
+		t.Locals.Cells = t.Locals.Cells[:scope]
+	}
+	t.trace(path, l.Name, size)
+	if path == event.OutsideTLAB {
+		b.before += size
+		t.prepare(0)
+		return (t.initOutside(l, outside, length) + object.HeaderSize).Pointer()
+	}
+	t.prepare(size)
+	obj := t.Top
+	t.Top = obj.Plus(size)
+	*object.HeaderOf(obj), *object.Length(obj) = l.Header, length
+	return (obj + object.HeaderSize).Pointer()
+}
+
+// request is the safepoint and the checks that come before any slow allocation.
+func (t *Thread) request(size mem.Bytes) {
+	c, l := t.Core, &t.limits
+	t.MustBeRunning()
+	t.buffer.promised = 0
+	if c.Config.Checks.TraceAllocations && c.events.queue.Backlog() > maxBacklog/2 {
+		t.Blocking(c.events.queue.Flush) // a trace with gaps is no use
+	}
+	t.Poll()
+	if l.budget != 0 && t.Allocated()+size > l.budget {
+		t.abort(ErrBudget)
+	}
+	if l.failAfter > 0 {
+		if l.failAfter--; l.failAfter == 0 {
+			t.Fail(HeapSpace)
+		}
+	}
+	if n := c.Config.Checks.FailAllocation; n > 0 && c.requests.Add(1) == int64(n) {
+		t.Fail(HeapSpace)
+	}
+}
+
+func (t *Thread) trace(path event.Path, layout string, size mem.Bytes) {
+	if t.Core.Config.Checks.TraceAllocations {
+		t.Core.Emit(event.Allocation{Stamp: now(), Mutator: t.ID, Path: path, Layout: layout, Size: size})
+	}
+}
+
+// makeRoom finds size bytes: at Top, unless the path is outside the buffer.
+func (t *Thread) makeRoom(size mem.Bytes) (path event.Path, outside mem.Range) {
+	c, b := t.Core, &t.buffer
+	switch free := b.End.Minus(t.Top); {
+	case size > c.largestInBuffer():
+	case size <= free:
+		return event.InTLAB, outside
+	case c.Config.TLAB.Off:
+	case free > b.size.WasteLimit:
+		b.size.WentAround(&c.Config.TLAB)
+		b.stats.Outside++
+	default:
+		if _, largest := c.Policy.Limits(); size <= min(largest, bulkSize) {
+			if r := c.tryAllocate(t.bufferRequest(size), c.Policy.Allocate); !r.IsEmpty() {
+				t.adopt(r)
+				return event.Refill, outside
+			}
+		}
+	}
+	return event.OutsideTLAB, t.obtain(Request{Need: size, Want: size, Object: true})
+}
+
+// bulkSize is how much a mutator clears or copies between two safepoints.
+const bulkSize = mem.MB
+
+// initOutside makes an object of r, and returns where it is by then.
+func (t *Thread) initOutside(l *Layout, r mem.Range, length uint32) mem.Addr {
+	first := r.Clip(r.Start.Span(bulkSize))
+	if l.Element == 0 {
+		first = r
+	}
+	first.Zero()
+	*object.Length(r.Start) = length
+	if first == r {
+		object.SwapHeader(r.Start, 0, l.Header)
+		return r.Start
+	}
+
+	// Clearing a gigabyte would hold up every pause. Under a header without slots,
+	// the array can be seen, and moved, while the rest is still garbage.
+	object.SwapHeader(r.Start, 0, l.blank)
+	cell := len(t.Locals.Cells)
+	t.Keep(r.Start)
+	obj := r.Start
+	for done := bulkSize; done < r.Size(); done += bulkSize {
+		if t.StopRequested() {
+			t.Yield()
+			obj = t.Locals.Cells[cell].Ref
+		}
+		obj.Plus(done).Span(min(bulkSize, r.Size()-done)).Zero()
+	}
+	t.Locals.Cells = t.Locals.Cells[:cell]
+	h := object.LoadHeader(obj)
+	object.SwapHeader(obj, h, h^l.blank^l.Header)
+	return obj
+}
+
+// MaxReserve is the most that [Thread.Reserve] promises. Every collector can
+// provide a buffer of that size.
+const MaxReserve = 256 * mem.KB
+
+// Reserve makes sure that the next size bytes can be allocated without a safepoint.
+func (t *Thread) Reserve(size mem.Bytes) {
+	if size > MaxReserve {
+		panic(fmt.Sprintf("tenure: cannot reserve %d bytes; the limit is %d", size, MaxReserve))
+	}
+	size = mem.Bytes(t.Core.Align(mem.Addr(size)))
+	t.request(size)
+	if size > t.buffer.End.Minus(t.Top) {
+		t.adopt(t.obtain(t.bufferRequest(size)))
+	}
+	t.prepare(size)
+	t.buffer.promised = t.Top.Plus(size)
+}
+
+// HasReserve reports whether Reserve has nothing to do.
+func (t *Thread) HasReserve(size mem.Bytes) bool {
+	t.buffer.promised = min(t.Top+mem.Addr(min(size, MaxReserve)), t.Limit)
+	return t.buffer.promised == t.Top+mem.Addr(size)
+}

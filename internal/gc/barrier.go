@@ -1,0 +1,129 @@
+package gc
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/internal/card"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+)
+
+// One barrier serves every collector. Before a store, while a concurrent trace
+// is under way, it shades what the slot held: everything reachable when the trace
+// began is then marked, which is Yuasa's snapshot at the beginning. After the
+// store it dirties the slot's card.
+
+// The panics for a store that would corrupt the heap.
+var (
+	ErrForeignSlot   = errors.New("tenure: the field or object is nil, or lies in Go's memory or another heap")
+	ErrForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but into Go's memory or another heap")
+)
+
+// Store writes the object whose body is at v, or nil, to a slot. It is a plain
+// function with its slow path for a parameter so that it inlines: a call through
+// a parameter costs the compiler's budget 17, and a direct call 57.
+func Store[W uint32 | uint64](t *Thread, slot *W, v mem.Addr, slow func(*Thread, mem.Addr, mem.Addr)) {
+	if max(mem.Addr(unsafe.Pointer(slot))-t.Start, v-t.Start) >= t.Span {
+		slow(t, mem.Addr(unsafe.Pointer(slot))+mem.Addr(unsafe.Sizeof(*slot)/8), v)
+	} else {
+		if unsafe.Sizeof(*slot) == 8 {
+			*slot = W(v - object.HeaderSize)
+		} else {
+			*slot = W((v - t.Body) >> (t.Shift & 63))
+		}
+		*(*byte)(unsafe.Add(nil, t.Cards.Bias+mem.Addr(unsafe.Pointer(slot))>>card.Shift)) = card.Dirty
+	}
+}
+
+// StoreSlow is the slow path of [Store]. The slot is an [object.Slot].
+func StoreSlow(t *Thread, slot, body mem.Addr) {
+	if body == 0 && slot-t.Start < t.Span { // common, and needs no barrier
+		t.Core.Set(object.Slot(slot), 0)
+	} else {
+		t.Write(object.Slot(slot), t.Object(body))
+	}
+}
+
+// Object returns the object whose body is at the given address, or zero for nil.
+// It panics unless that lies in the heap.
+func (t *Thread) Object(body mem.Addr) mem.Addr {
+	if body == 0 {
+		return 0
+	}
+	if !t.Heap.Contains(body) {
+		panic(ErrForeignObject)
+	}
+	return body - object.HeaderSize
+}
+
+// Write stores an object of this heap, nil or a tagged value in a slot.
+func (t *Thread) Write(slot object.Slot, v mem.Addr) {
+	t.beforeWrite(slot)
+	t.Core.Set(slot, v)
+	t.Cards.Mark(slot.Addr())
+}
+
+// CompareAndSwap is Write, done atomically and only if the slot still holds old.
+func (t *Thread) CompareAndSwap(slot object.Slot, old, v mem.Addr) bool {
+	t.beforeWrite(slot)
+	swapped := t.Core.CompareAndSwap(slot, old, v)
+	if swapped {
+		t.Cards.Mark(slot.Addr())
+	}
+	return swapped
+}
+
+// WriteAtomic is Write, ordered with other atomic accesses.
+func (t *Thread) WriteAtomic(slot object.Slot, v mem.Addr) {
+	for t.beforeWrite(slot); !t.CompareAndSwap(slot, t.Core.Load(slot), v); {
+		continue
+	}
+}
+
+func (t *Thread) beforeWrite(slot object.Slot) {
+	if slot.Addr()-t.Start < t.Span {
+		return
+	}
+	t.MustBeRunning()
+	if !t.Heap.Contains(slot.Addr()) {
+		panic(ErrForeignSlot)
+	}
+	t.KeepAlive(t.Core.Target(slot))
+}
+
+// KeepAlive tells a concurrent trace of an object that it might otherwise miss:
+// one that is losing a reference, or was read from a weak one.
+func (t *Thread) KeepAlive(obj mem.Addr) {
+	if t.Core.marking {
+		t.Core.Marker.Shade(obj)
+	}
+}
+
+// BeforeBulkWrite and AfterBulkWrite go around a change to the part r of obj.
+func (t *Thread) BeforeBulkWrite(obj mem.Addr, r mem.Range) {
+	if c := t.Core; obj-t.Start >= t.Span {
+		t.MustBeRunning()
+		if c.marking {
+			c.ShapeOf(obj).EachSlot(obj, r, func(slot object.Slot) { c.Marker.Shade(c.Target(slot)) })
+		}
+	}
+}
+
+// AfterBulkWrite: see [Thread.BeforeBulkWrite].
+func (t *Thread) AfterBulkWrite(obj mem.Addr, r mem.Range) {
+	if t.Core.ShapeOf(obj).HasSlots() {
+		t.Cards.MarkRange(r)
+	}
+}
+
+// setMarking turns the snapshot barrier on, except within a range that holds
+// nothing to be marked, or off. The world must be stopped: each thread takes
+// note when it runs again.
+func (c *Core) setMarking(on bool, except mem.Range) { c.marking, c.unbarriered = on, except }
+
+// resumed must follow whatever lets a pause happen.
+func (t *Thread) resumed(err error) {
+	t.Start, t.Span = t.Core.unbarriered.Start, mem.Addr(t.Core.unbarriered.Size())
+	t.check(err)
+}

@@ -1,0 +1,146 @@
+// Package cms adds concurrent marking and sweeping of the old generation to the
+// generational policy.
+//
+// A cycle starts at the end of a young collection, when the only young objects
+// are the survivors, and takes a snapshot there. Marking then needs no second
+// look at roots or cards, which keeps the remark pause short. What is promoted
+// meanwhile is marked as it is allocated.
+package cms
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/gc/gen"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/trace"
+)
+
+// A Heap is a generational heap whose old generation is swept.
+type Heap struct {
+	*gen.Heap
+
+	mu       sync.Mutex
+	holes    holes
+	unswept  mem.Range
+	unlisted mem.Bytes // of holes that the sweep has yet to find again
+
+	forecast sizing.Forecast
+
+	lastYoung time.Time
+
+	// waiting is the timer of a cycle that is due, but has had no young
+	// collection to start from.
+	waiting atomic.Pointer[time.Timer]
+}
+
+// New commits the initial generations.
+func New(c *gc.Core) (*Heap, error) {
+	generations, err := gen.New(c)
+	if err != nil {
+		return nil, err
+	}
+	h := &Heap{Heap: generations, holes: holes{heap: c.Map}, lastYoung: time.Now()}
+	h.Old.Sweeper = h
+	c.OnClose(h.stopWaiting)
+	return h, nil
+}
+
+func (h *Heap) isOccupied(percent int) bool {
+	return h.Old.Used()*100 >= h.Old.Range().Size()*mem.Bytes(percent)
+}
+
+// AfterYoung implements [gen.Sweeper].
+func (h *Heap) AfterYoung(p *gc.Pause, promoted mem.Bytes, pressed bool) {
+	h.forecast.Promoted(promoted, time.Since(h.lastYoung))
+	h.lastYoung = time.Now()
+	if !h.InCycle() && h.isDue(pressed) {
+		h.initialMark(p)
+	}
+}
+
+func (h *Heap) isDue(pressed bool) bool {
+	cfg := &h.Config.CMS
+	switch {
+	case h.isOccupied(*cfg.InitiatingPercent):
+		return true
+	case cfg.OccupancyOnly:
+		return false
+	}
+	h.mu.Lock()
+	forecast := h.forecast
+	h.mu.Unlock()
+	if !forecast.IsReady() {
+		return pressed || h.isOccupied(*cfg.BootstrapPercent)
+	}
+	return pressed || h.Old.Room() < forecast.Headroom()
+}
+
+// Allocated implements [gen.Sweeper].
+func (h *Heap) Allocated(r mem.Range, inPause bool) {
+	if h.IsMarking() {
+		h.Marks.SetBlack(r)
+	}
+	// Objects that start out old can fill it with no young collection in sight.
+	if !inPause && h.waiting.Load() == nil && !h.InCycle() && h.isDue(false) {
+		timer := time.AfterFunc(time.Hour, func() { h.Serve(h.startUnasked) })
+		if h.waiting.CompareAndSwap(nil, timer) {
+			timer.Reset(*h.Config.CMS.Wait)
+		} else {
+			timer.Stop()
+		}
+	}
+}
+
+func (h *Heap) stopWaiting() {
+	if timer := h.waiting.Swap(nil); timer != nil {
+		timer.Stop()
+	}
+}
+
+func (h *Heap) startUnasked(t *gc.Thread) {
+	h.stopWaiting()
+	h.Pause(t, func() bool { return !h.InCycle() && h.isDue(false) }, func(p *gc.Pause) { h.StartCycle(p, event.CMSInitialMark) })
+}
+
+// StartCycle implements [gc.Concurrent].
+func (h *Heap) StartCycle(p *gc.Pause, cause event.Cause) {
+	h.Young(p, cause)
+	if !p.RanFull() && !h.InCycle() {
+		h.initialMark(p)
+	}
+}
+
+func (h *Heap) initialMark(p *gc.Pause) {
+	h.stopWaiting()
+	p.Step(event.InitialMark, event.CMSInitialMark, func(s *gc.Step) {
+		s.StartCycle(gc.CyclePlan{
+			Marking:      trace.Marking{Covered: h.Old.Reserved},
+			Young:        h.YoungRanges(),
+			Unbarriered:  mem.Range{Start: h.Map.Heap.Start, End: h.Old.Reserved.Start},
+			Workers:      (h.Gang.Size + 3) / 4,
+			RemarkCause:  event.CMSFinalRemark,
+			SerialRemark: h.Config.CMS.SerialRemark,
+			Remarked:     func(*gc.Step) { h.beginSweep() },
+			Reclaim: func(y *gc.Cycle) bool {
+				done := y.Phase(event.Sweep, func() bool {
+					h.mu.Lock()
+					defer h.mu.Unlock()
+					return h.sweep()
+				})
+				if done {
+					h.mu.Lock()
+					h.forecast.Cycled(time.Since(s.At))
+					h.mu.Unlock()
+					h.Old.Fit()
+				}
+				return done
+			},
+			Marked: func() []mem.Range { return []mem.Range{h.Old.Range()} },
+		})
+	})
+}

@@ -1,0 +1,112 @@
+package gc
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/work"
+)
+
+// softPolicy keeps a soft reference for longer the more of the heap is free.
+func (c *Core) softPolicy(clearAll bool) trace.SoftPolicy {
+	if clearAll {
+		return trace.SoftPolicy{KeepSince: math.MaxInt64}
+	}
+	lifetime := float64(c.freeAfterGC/mem.MB) * float64(c.Config.SoftLifetimePerMB.Milliseconds())
+	return trace.SoftPolicy{KeepSince: c.Clock - int64(min(lifetime, 1<<62))}
+}
+
+// Evacuate carries out a plan, to which it adds the roots. mixed says that old
+// objects may move too.
+func (s *Step) Evacuate(plan *trace.Evacuation, mixed bool) (result trace.Evacuated) {
+	c := s.pause.core
+	scope := youngRoots
+	if mixed {
+		scope = mixedRoots
+	}
+	plan.Roots, plan.Soft = c.roots(scope), c.softPolicy(false)
+	if c.marking {
+		plan.Overwriting = c.Marker.Shade
+	}
+	s.Phase("Evacuate Collection Set", func() { result = c.evacuator.Run(plan) })
+	s.Workers = result.Workers
+	c.Totals.Deferred += result.Deferred
+	if result.Failed {
+		s.Failure = event.PromotionFailed
+		c.Totals.Failures++
+	}
+	s.traced(plan.Roots, result.References)
+	c.Perm.FollowOwners()
+	return result
+}
+
+// traced deals with what reference processing found.
+func (s *Step) traced(set *roots.Set, refs trace.References) {
+	p := s.pause
+	s.References = refs.Counts
+	p.enqueued = p.enqueued || refs.Enqueued
+	if err := p.core.World.Damage(); err != nil {
+		panic(err)
+	}
+	p.core.reap()
+	first, at := len(s.Phases), s.Phases[len(s.Phases)-1].Stamp
+	for _, group := range slices.Concat(set.Strong, set.Weak) {
+		if last := &s.Phases[len(s.Phases)-1]; len(s.Phases) > first && last.Name == group.Name {
+			last.Duration += group.Spent
+		} else {
+			s.Phases = append(s.Phases, event.Phase{Stamp: at, Name: group.Name, Duration: group.Spent, Detail: true})
+		}
+	}
+}
+
+// A Compaction is a policy's part in a full collection.
+type Compaction struct {
+	// Used is all the memory that holds objects.
+	Used []mem.Range
+	// Plan plans every range of Used, once marking is over.
+	Plan      func(*trace.Compactor)
+	ClearSoft bool
+	// Serial uses one worker.
+	Serial bool
+}
+
+// Compact marks and compacts the whole heap, ending any concurrent cycle. The
+// caller then resets its spaces and their cards.
+func (s *Step) Compact(job Compaction) {
+	p, c := s.pause, s.pause.core
+	gang := &c.Gang
+	if job.Serial {
+		gang = &work.Gang{Size: 1}
+	}
+	c.abortCycle()
+
+	set := c.roots(fullRoots)
+	var refs trace.References
+	s.Phase("Phase 1: Mark live objects", func() {
+		c.Marker.Begin(trace.Marking{Covered: c.Heap, Soft: c.softPolicy(job.ClearSoft)})
+		c.Marker.ShadeRoots(set.Strong, gang)
+		s.Workers = c.Marker.Drain(gang)
+		refs = c.Marker.Finish(gang, set.Weak)
+	})
+	s.traced(set, refs)
+
+	compactor := trace.NewCompactor(c.Map)
+	s.Phase("Phase 2: Compute new object addresses", func() { job.Plan(compactor) })
+	s.Phase("Phase 3: Adjust roots", func() { compactor.UpdateRoots(set) })
+	s.Phase("Phase 4: Move objects and adjust pointers", func() {
+		s.Workers = max(s.Workers, compactor.Run(gang))
+		for _, r := range job.Used {
+			c.Marks.Clear(r)
+		}
+	})
+
+	c.Perm.Sweep(*c.Config.Sizing.MinFreePercent)
+	c.Perm.FollowOwners()
+	c.Refund(c.Globals.Trim() + c.Weaks.Trim())
+	c.fulls++
+	p.ranFull, p.keptSoft = true, refs.KeptSoft
+}

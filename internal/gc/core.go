@@ -1,0 +1,252 @@
+// Package gc is what every collector shares: mutators and their buffers, the
+// queue of pauses, the roots, the steps of each kind of collection, and the rule
+// for when a heap is full. A collector adds a [Policy].
+package gc
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/perm"
+	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/safepoint"
+	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/verify"
+	"github.com/tenure-gc/tenure/internal/work"
+)
+
+// A Request asks a policy for from Need to Want bytes.
+type Request struct {
+	Need, Want mem.Bytes
+	// Object says that the memory is for one object, which may be placed in the
+	// old generation. Otherwise it is a buffer, and must be young.
+	Object bool
+}
+
+// A Policy decides where objects go, and what to collect when.
+type Policy interface {
+	// Allocate returns memory if it can do so without a pause, or else an empty
+	// range. Running mutators call it at the same time.
+	Allocate(Request) mem.Range
+	// Relieve runs the cheapest collection that may make room for a request.
+	Relieve(*Pause, Request)
+	// Expand is Allocate after a collection, growing the heap if need be.
+	Expand(*Pause, Request) mem.Range
+	// Young and Full collect for a cause that the policy did not choose.
+	Young(*Pause, event.Cause)
+	Full(*Pause, FullRequest)
+	// Limits returns the size of eden and of the largest buffer.
+	Limits() (eden, buffer mem.Bytes)
+	// Usage leaves out the permanent space and external memory.
+	Usage() event.Usage
+	// Used is Usage().Used, but cheap.
+	Used() mem.Bytes
+	// Describe adds the spaces, in any order, to a heap that is to be walked.
+	Describe(*verify.Heap)
+}
+
+// A Concurrent policy can collect the old generation beside the mutators.
+type Concurrent interface {
+	// StartCycle begins a cycle. None may be under way.
+	StartCycle(*Pause, event.Cause)
+}
+
+// A Pinner is a policy that can collect around an object that must not move.
+type Pinner interface {
+	Pin(obj mem.Addr, delta int32)
+}
+
+// A FullRequest describes a full collection.
+type FullRequest struct {
+	// Cause is empty for a failed allocation, which each policy names its own way.
+	Cause event.Cause
+	// LastDitch clears soft references, and does all else that can make room.
+	LastDitch bool
+}
+
+// A Core is a heap without its collector.
+type Core struct {
+	*space.Map
+	Config config.Config
+	Policy Policy
+	Perm   *perm.Space
+	World  safepoint.World[*Thread]
+	Marker *trace.Marker
+	// Gang is the workers of a pause.
+	Gang work.Gang
+
+	// Stopped is held for writing while the world is stopped. Holding it for
+	// reading keeps a goroutine that is not a mutator out of pauses. A running
+	// mutator can take it too: the world cannot be stopped then.
+	Stopped sync.RWMutex
+	// Queued is closed, and replaced, when references have been enqueued.
+	Queued chan struct{}
+	// Clock is the time of the last collection, in milliseconds since the start.
+	Clock int64
+	// Cycle is the concurrent cycle under way, if any.
+	Cycle *Cycle
+	// Stepper, if set, is called between the steps of a concurrent phase, which
+	// are then made as small as they can be.
+	Stepper func(event.ConcurrentPhase)
+	// Totals adds up what the evacuations have had to cope with.
+	Totals struct{ Deferred, Failures int }
+
+	Globals, Weaks roots.Table
+	providers      providers
+	evacuator      *trace.Evacuator
+	events         events
+	cleanups       work.Serial[func()]
+	background     sync.WaitGroup
+
+	pauses sync.Mutex // the queue of operations
+	// critical is held for reading by each critical section.
+	critical sync.RWMutex
+	// The counts change only in a pause.
+	collections, fulls, nextID int
+	refusal                    refusal
+
+	started       time.Time
+	marking       bool      // the barrier must shade what it overwrites
+	unbarriered   mem.Range // stores within it can take the fast path
+	freeAfterGC   mem.Bytes
+	allocators    sizing.Average // mutators that allocate between two collections
+	newAllocators atomic.Int64   // those that took their first buffer since the last
+	stoppedFor    time.Duration  // in all
+	pins          atomic.Int32   // open critical sections, if the policy pins
+	external      atomic.Int64
+	newExternal   atomic.Int64 // since the last collection
+	requests      atomic.Int64 // counted only for fault injection
+	safepoints    atomic.Int64 // counted only under stress
+	instrumented  bool         // every allocation takes the slow path
+	closed        bool
+	closers       []func()
+}
+
+// New reserves a heap for a resolved configuration. newThread returns a zero
+// Thread, which may be part of something larger. The caller sets Policy, and
+// then calls Start.
+func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
+	c := &Core{Config: cfg, started: time.Now(), freeAfterGC: cfg.MaxHeap, Queued: make(chan struct{})}
+	var err error
+	if c.Map, err = space.NewMap(&c.Config); err != nil {
+		return nil, err
+	}
+	var ok bool
+	if c.Perm, ok = perm.New(c.Map, &c.Config.Permanent); !ok {
+		c.Reservation.Free()
+		return nil, errors.New("could not commit the permanent space")
+	}
+	checks := &cfg.Checks
+	c.instrumented = c.isStressed() || checks.FailAllocation > 0 || checks.TraceAllocations
+	c.unbarriered = c.Heap
+	c.Gang = work.Gang{Size: *cfg.Workers, Eager: checks.VerifyBefore || checks.VerifyAfter}
+	c.evacuator, c.Marker = trace.NewEvacuator(c.Map, &c.Gang), trace.NewMarker(c.Map)
+	c.events.init(cfg.Listener)
+	c.cleanups.Init(func(cleanup func()) { cleanup() })
+	c.World.Init()
+	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow
+	c.World.New = func() *safepoint.Thread[*Thread] { return newThread().init(c) }
+	return c, nil
+}
+
+// Start announces the heap.
+func (c *Core) Start() {
+	c.Init.At = c.started
+	c.Emit(c.Init)
+}
+
+func (c *Core) isStressed() bool {
+	return c.Config.Checks.YoungEvery > 0 || c.Config.Checks.FullEvery > 0
+}
+
+// Vacate is told of memory that objects have left.
+func (c *Core) Vacate(r mem.Range) {
+	if c.isStressed() {
+		r.Poison()
+	}
+}
+
+// Usage describes the heap. The caller must be in a pause or hold Stopped.
+func (c *Core) Usage() event.Usage {
+	if c.closed {
+		return event.Usage{}
+	}
+	u := c.Policy.Usage()
+	u.Permanent, u.External = c.Perm.Usage(), mem.Bytes(c.external.Load())
+	return u
+}
+
+// IsClosed reports whether the memory is gone. The caller must hold Stopped.
+func (c *Core) IsClosed() bool { return c.closed }
+
+// OnClose registers what a policy has to stop. It is for use before Start.
+func (c *Core) OnClose(f func()) { c.closers = append(c.closers, f) }
+
+// Background runs f on a goroutine and a thread of its own, unless the heap is
+// closing, and then calls done. It may be called only by an attached thread.
+func (c *Core) Background(f func(*Thread), done func()) {
+	c.background.Go(func() {
+		defer done()
+		c.Serve(f)
+	})
+}
+
+// Serve runs the heap's own work on a thread, unless the heap is closing.
+func (c *Core) Serve(f func(*Thread)) {
+	t, err := c.Attach()
+	if err != nil {
+		return
+	}
+	defer func() {
+		p := recover()
+		c.Detach(t)
+		// Only a broken heap unwinds such a thread, and its mutators report that.
+		if _, ok := p.(*Unwind); p != nil && !ok {
+			panic(p)
+		}
+	}()
+	f(t)
+}
+
+// Close waits for the mutators, frees the memory, and runs what is left to run.
+// It must be called only once.
+func (c *Core) Close() {
+	c.World.Close()
+	for _, f := range c.closers {
+		f()
+	}
+	c.background.Wait()
+
+	c.Stopped.Lock()
+	exit := event.Exit{Stamp: now(), Usage: c.Usage()}
+	c.closed = true
+	close(c.Queued)
+	c.Weaks.Visit(func(refs []mem.Addr) {
+		for i, obj := range refs {
+			if c.Heap.Contains(obj) {
+				refs[i] = 0
+			}
+		}
+	}, true, nil)
+	c.reap()
+	c.Reservation.Free()
+	c.Stopped.Unlock()
+
+	c.Emit(exit)
+	c.Flush()
+}
+
+// Flush waits for the events and cleanups that are already due.
+func (c *Core) Flush() {
+	c.cleanups.Flush()
+	c.events.queue.Flush()
+}
+
+func now() event.Stamp { return event.Stamp{At: time.Now()} }

@@ -1,0 +1,188 @@
+package gc
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/work"
+)
+
+// A Cycle is one concurrent collection of the old generation. Its goroutine is a
+// thread like any other: it works in short steps, and pauses happen between them.
+type Cycle struct {
+	ID     int
+	core   *Core
+	plan   CyclePlan
+	thread *Thread
+	gang   work.Gang
+	// aborted is set by a full collection, which takes over the cycle's state.
+	aborted bool
+	ended   atomic.Bool // its state has been cleaned up
+	done    chan struct{}
+}
+
+// A CyclePlan is a policy's part in a cycle.
+type CyclePlan struct {
+	trace.Marking
+	// Young holds the objects outside Covered. What they refer to is live.
+	Young []mem.Range
+	// Unbarriered holds nothing that is to be marked, for the whole cycle.
+	Unbarriered mem.Range
+	Workers     int
+	// Remarked is called in the pause that ends marking.
+	Remarked func(*Step)
+	// RemarkCause and SerialRemark describe that pause.
+	RemarkCause  event.Cause
+	SerialRemark bool
+	// Reclaim runs after it, and reports whether it got to the end.
+	Reclaim func(*Cycle) bool
+	// Marked returns the memory whose marks have to be cleared.
+	Marked func() []mem.Range
+}
+
+// StartCycle takes the snapshot that a concurrent cycle marks, and starts it.
+func (s *Step) StartCycle(plan CyclePlan) {
+	c := s.pause.core
+	y := &Cycle{ID: s.ID, core: c, plan: plan, gang: work.Gang{Size: plan.Workers, Eager: c.Gang.Eager}, done: make(chan struct{})}
+	if s.Kind != event.InitialMark {
+		y.ID = c.newID()
+	}
+	s.Phase("Mark Roots", func() {
+		plan.Soft = c.softPolicy(false)
+		c.Marker.Begin(plan.Marking)
+		c.Marker.ShadeRoots(c.roots(everyRoot).Strong, &c.Gang)
+		for _, r := range plan.Young {
+			c.Marker.ShadeFrom(r)
+		}
+	})
+	c.Cycle = y
+	c.setMarking(true, plan.Unbarriered)
+	c.Background(y.run, func() { close(y.done) })
+}
+
+// InCycle reports whether a cycle is under way.
+func (c *Core) InCycle() bool { return c.Cycle != nil && !c.Cycle.isOver() }
+
+// IsMarking reports whether a cycle is under way, and has not finished marking.
+func (c *Core) IsMarking() bool { return c.marking }
+
+func (y *Cycle) isOver() bool { return y.aborted || y.ended.Load() }
+
+func (c *Core) abortCycle() {
+	if !c.InCycle() {
+		return
+	}
+	c.Cycle.aborted = true
+	c.setMarking(false, c.Heap)
+	c.Marker.Abandon()
+	for _, r := range c.Cycle.plan.Marked() {
+		c.Marks.Clear(r)
+	}
+}
+
+func (y *Cycle) run(t *Thread) {
+	y.thread = t
+	y.report(event.Cycle, func() bool {
+		if !y.mark() || !y.remark() || !y.plan.Reclaim(y) || !y.reset() {
+			return false
+		}
+		y.ended.Store(true)
+		return true
+	})
+}
+
+func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
+	c := y.core
+	start, cpu, stopped := now(), c.cpuTime(), c.stoppedFor
+	c.Emit(event.Concurrent{Stamp: start, ID: y.ID, Phase: phase})
+	done := body()
+	wall := time.Since(start.At)
+	c.Emit(event.Concurrent{
+		Stamp: now(), ID: y.ID, Phase: phase, Done: true, Aborted: !done,
+		Wall: wall, Active: max(0, wall-(c.stoppedFor-stopped)), CPU: cpuSince(cpu, c.cpuTime()),
+	})
+	return done
+}
+
+func (y *Cycle) mustEnd() bool { return y.aborted || y.core.World.IsClosing() }
+
+// Phase calls step, which must be brief, until it returns true. It returns false
+// if the cycle was cut short first.
+func (y *Cycle) Phase(phase event.ConcurrentPhase, step func() (done bool)) bool {
+	return !y.mustEnd() && y.report(phase, func() bool {
+		for {
+			if stepper := y.core.Stepper; stepper != nil {
+				y.thread.Blocking(func() { stepper(phase) })
+			}
+			y.thread.Yield()
+			if y.mustEnd() {
+				return false
+			}
+			if step() {
+				return true
+			}
+		}
+	})
+}
+
+// interrupted tells a long step to return.
+func (y *Cycle) interrupted() bool {
+	return y.thread.Wanted() || y.core.World.IsClosing() || y.core.Stepper != nil
+}
+
+func (y *Cycle) mark() bool {
+	marker := y.core.Marker
+	next, precleaned := 0, false
+	return y.Phase(event.Mark, func() bool { return marker.Step(&y.gang, y.interrupted) }) &&
+		y.Phase(event.Preclean, func() bool {
+			if !precleaned {
+				next, precleaned = marker.Preclean(next, y.interrupted)
+				return false
+			}
+			return marker.Step(&y.gang, y.interrupted)
+		})
+}
+
+// Pause runs a step of the cycle with the world stopped. It returns false if the
+// cycle was cut short first.
+func (y *Cycle) Pause(kind event.Kind, cause event.Cause, body func(*Step)) bool {
+	return y.core.Pause(y.thread, func() bool { return !y.mustEnd() }, func(p *Pause) { p.Step(kind, cause, body) })
+}
+
+func (y *Cycle) remark() bool {
+	c := y.core
+	return y.Pause(event.Remark, y.plan.RemarkCause, func(s *Step) {
+		gang := &c.Gang
+		if y.plan.SerialRemark {
+			gang = &work.Gang{Size: 1}
+		}
+		set := c.roots(everyRoot)
+		set.Strong = nil
+		var refs trace.References
+		s.Phase("Finalize Marking", func() { s.Workers = c.Marker.Drain(gang) })
+		s.Phase("Reference Processing", func() { refs = c.Marker.Finish(gang, set.Weak) })
+		s.traced(set, refs)
+		c.setMarking(false, c.Heap)
+		s.isMarked = c.Marker.IsLive
+		y.plan.Remarked(s)
+	})
+}
+
+// reset clears the marks.
+func (y *Cycle) reset() bool {
+	const stepSize = 16 * mem.MB
+	rest := y.plan.Marked()
+	return y.Phase(event.Reset, func() bool {
+		if len(rest) > 0 {
+			part := rest[0].Clip(rest[0].Start.Span(stepSize))
+			y.core.Marks.Clear(part)
+			if rest[0].Start = part.End; rest[0].IsEmpty() {
+				rest = rest[1:]
+			}
+		}
+		return len(rest) == 0
+	})
+}

@@ -1,0 +1,72 @@
+package gc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/work"
+)
+
+// maxBacklog bounds the memory that a stuck listener can cost.
+const maxBacklog = 1 << 14
+
+// events keeps the listener apart from the heap, so that a log on a blocked pipe
+// stops nobody.
+type events struct {
+	on      bool
+	queue   work.Serial[event.Event]
+	dropped atomic.Int64
+}
+
+func (e *events) init(listener func(event.Event)) {
+	e.on = listener != nil
+	e.queue.Init(listener)
+}
+
+// Emit sends an event to the listener, without waiting for it.
+func (c *Core) Emit(ev event.Event) {
+	e := &c.events
+	if !e.on {
+		return
+	}
+	if _, last := ev.(event.Exit); !last && e.queue.Backlog() >= maxBacklog {
+		e.dropped.Add(1)
+		return
+	}
+	if n := e.dropped.Swap(0); n > 0 {
+		e.queue.Add(event.Dropped{Stamp: event.Stamp{At: ev.Time()}, Count: int(n)})
+	}
+	e.queue.Add(ev)
+}
+
+// reportSlow says who is holding up a pause, which would otherwise look like a hang.
+func (c *Core) reportSlow(ids []int) {
+	slow := event.SlowSafepoint{Stamp: now(), Waited: c.Config.SafepointTimeout, Mutators: ids, Stacks: mutatorStacks()}
+	if c.events.on {
+		c.Emit(slow)
+	} else {
+		fmt.Fprintf(os.Stderr, "tenure: mutators %v have not reached a safepoint in %v\n\n%s", ids, slow.Waited, slow.Stacks)
+	}
+}
+
+// mutatorStacks returns the stacks of the goroutines that are inside a heap and
+// have not stepped out of it.
+func mutatorStacks() string {
+	all := make([]byte, 16<<20)
+	all = all[:runtime.Stack(all, true)]
+	var stacks []byte
+	for stack := range bytes.SplitSeq(all, []byte("\n\n")) {
+		// A goroutine that waits inside a second Do has stopped only the inner one.
+		entered := bytes.Count(stack, []byte("tenure.(*Mutator).run("))
+		left := bytes.Count(stack, []byte("gc.(*Thread).Blocking(")) + bytes.Count(stack, []byte("gc.(*Thread).Yield(")) +
+			bytes.Count(stack, []byte("gc.(*Core).pause("))
+		if entered > left {
+			stacks = append(append(stacks, stack...), "\n\n"...)
+		}
+	}
+	return string(stacks)
+}

@@ -1,0 +1,207 @@
+package gc
+
+import (
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+)
+
+// A refusal records that nothing more could be done for a request.
+type refusal struct {
+	at   int // the count of collections then
+	need mem.Bytes
+	kind demandKind
+	err  error
+}
+
+// A demand is anything that needs room under the heap's limit.
+type demand struct {
+	Request
+	kind demandKind
+	// try makes one attempt. It is given a pause if one has just collected.
+	try func(p *Pause) bool
+}
+
+type demandKind int
+
+const (
+	forObject demandKind = iota // the easiest to place
+	forBuffer
+	forExternal
+)
+
+// tryAllocate calls allocate, unless external memory has taken the room.
+func (c *Core) tryAllocate(req Request, allocate func(Request) mem.Range) mem.Range {
+	if external := mem.Bytes(c.external.Load()); external > 0 {
+		room := mem.RoundDown(mem.Less(c.Config.MaxHeap, c.Policy.Used()+external), c.Config.Memory.Alignment)
+		if req.Want = min(req.Want, room); room < req.Need {
+			return mem.Range{}
+		}
+	}
+	return allocate(req)
+}
+
+// obtain returns memory for a request, or unwinds.
+func (t *Thread) obtain(req Request) (r mem.Range) {
+	c := t.Core
+	if r = c.tryAllocate(req, c.Policy.Allocate); !r.IsEmpty() {
+		return r
+	}
+	return t.obtainSlow(req)
+}
+
+func (t *Thread) obtainSlow(req Request) (r mem.Range) {
+	c := t.Core
+	d := demand{Request: req, kind: forBuffer, try: func(p *Pause) bool {
+		if p == nil {
+			r = c.tryAllocate(req, c.Policy.Allocate)
+		} else {
+			r = c.tryAllocate(req, func(req Request) mem.Range { return c.Policy.Expand(p, req) })
+		}
+		return !r.IsEmpty()
+	}}
+	if req.Object {
+		d.kind = forObject
+	}
+	t.satisfy(d)
+	return r
+}
+
+// satisfy collects until a demand that has just failed is met, or unwinds.
+func (t *Thread) satisfy(d demand) {
+	c := t.Core
+	for exclusive := false; ; {
+		// When several threads fail together, the first collects and the others
+		// try again.
+		seen := c.collections
+		var met, pinned bool
+		ran := c.pause(t, exclusive, func() bool { return c.collections == seen }, func(p *Pause) {
+			var err error
+			if met, err = c.makeRoom(p, d); !met {
+				if pinned = p.Pinned; !pinned {
+					c.refusal = refusal{c.collections, d.Need, d.kind, err}
+				}
+			}
+		})
+		if met || !ran && d.try(nil) {
+			return
+		}
+		// What was refused while this thread waited would have been refused to it.
+		if r := c.refusal; r.at > seen && d.Need >= r.need && (d.kind == r.kind || d.kind == forBuffer && r.kind == forObject) {
+			t.Fail(r.err)
+		}
+		exclusive = exclusive || pinned
+		t.check(t.Interrupted())
+	}
+}
+
+// makeRoom collects harder and harder until a demand is met.
+func (c *Core) makeRoom(p *Pause, d demand) (met bool, err error) {
+	for _, collect := range []func() bool{
+		func() bool { c.Policy.Relieve(p, d.Request); return true },
+		func() bool {
+			if p.ranFull {
+				return false
+			}
+			c.Policy.Full(p, FullRequest{})
+			return true
+		},
+		func() bool {
+			if !p.keptSoft && !p.CanDoMore {
+				return false
+			}
+			c.Policy.Full(p, FullRequest{LastDitch: true})
+			return true
+		},
+	} {
+		if !collect() {
+			continue
+		}
+		if p.OverLimit {
+			return false, OverheadLimit
+		}
+		if d.try(p) {
+			return true, nil
+		}
+	}
+	return false, HeapSpace
+}
+
+// ChargeExternal counts memory outside the heap against its limit, collecting if
+// need be, or unwinds.
+func (t *Thread) ChargeExternal(size mem.Bytes) {
+	c := t.Core
+	if size > c.Config.MaxHeap {
+		t.Fail(HeapSpace)
+	}
+	t.request(size)
+	// A small holder would otherwise keep a large buffer until eden fills.
+	if eden, _ := c.Policy.Limits(); mem.Bytes(c.newExternal.Load()) > eden {
+		c.CollectYoung(t, "")
+	}
+	try := func(*Pause) bool {
+		for {
+			before := c.external.Load()
+			if c.Policy.Used()+mem.Bytes(before)+size > c.Config.MaxHeap {
+				return false
+			}
+			if c.external.CompareAndSwap(before, before+int64(size)) {
+				return true
+			}
+		}
+	}
+	if !try(nil) {
+		t.satisfy(demand{Request: Request{Need: size, Want: size}, kind: forExternal, try: try})
+	}
+	c.newExternal.Add(int64(size))
+	t.buffer.before += size
+	t.Limit = 0 // the budget has less left
+}
+
+// charge counts the memory of handles, without a safepoint. The next allocation
+// that leaves its buffer collects if that is due; only what could never fit
+// fails here.
+func (t *Thread) charge(size mem.Bytes) (fits bool) {
+	return mem.Bytes(t.Core.external.Add(int64(size))) <= t.Core.Config.MaxHeap
+}
+
+// Refund undoes a charge.
+func (c *Core) Refund(size mem.Bytes) { c.external.Add(-int64(size)) }
+
+// CollectYoung runs a young collection, unless another thread gets one in first.
+// An empty cause stands for a failed allocation.
+func (c *Core) CollectYoung(t *Thread, cause event.Cause) {
+	seen := c.collections
+	c.Pause(t, func() bool { return c.collections == seen }, func(p *Pause) { c.Policy.Young(p, cause) })
+}
+
+// CollectFull runs a full collection, unless another thread gets one in first.
+func (c *Core) CollectFull(t *Thread, cause event.Cause) {
+	seen := c.fulls
+	c.Pause(t, func() bool { return c.fulls == seen }, func(p *Pause) { c.Policy.Full(p, FullRequest{Cause: cause}) })
+}
+
+// CollectConcurrently returns once a concurrent cycle, or a full collection,
+// has begun and ended since the call. Without a concurrent collector it is
+// CollectFull.
+func (c *Core) CollectConcurrently(t *Thread, cause event.Cause) {
+	policy, ok := c.Policy.(Concurrent)
+	if !ok {
+		c.CollectFull(t, cause)
+		return
+	}
+	early, fulls := c.Cycle, c.fulls
+	for c.fulls == fulls && !c.World.IsClosing() {
+		cycle := c.Cycle
+		if cycle == nil || cycle.isOver() {
+			c.Pause(t, func() bool { return !c.InCycle() && c.Cycle == cycle }, func(p *Pause) { policy.StartCycle(p, cause) })
+			if c.Cycle == cycle {
+				continue
+			}
+			cycle = c.Cycle
+		}
+		t.Blocking(func() { <-cycle.done })
+		if cycle != early {
+			return
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package g1
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tenure-gc/tenure/internal/card"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/trace"
+)
+
+// remembered is the candidates for mixed pauses, in the order of their collection.
+//
+// Their remembered sets are one byte for each card, however the heap is linked.
+// Each candidate has a rank that rises along the list, and a card's entry in
+// Ranks is the lowest rank that it refers to, or zero.
+//
+// Invariant g1.remembers: once the sets are built, an old slot that refers into a
+// candidate other than its own region lies on a card that is dirty or has an
+// entry no higher than the candidate's rank.
+type remembered struct {
+	state      state
+	candidates []*region
+	share      int // how many of them a mixed pause should take at least
+}
+
+type state int
+
+const (
+	none     state = iota
+	building       // the cycle is looking for references to the candidates
+	ready          // one more young pause comes first, to size eden for mixing
+	mixing
+)
+
+const highestRank = everyPause - 1
+
+// chooseCandidates lists the regions worth evacuating, emptiest first, and
+// reports whether there are any. It runs between pauses.
+func (h *Heap) chooseCandidates(marked []*region) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t, cfg := &h.regions, &h.Config.G1
+	var list []*region
+	for _, r := range marked {
+		if r.snapshot && t.kind(r) == old && r.live > 0 && r.live*100 < t.size*mem.Bytes(*cfg.MixedLivePercent) {
+			list = append(list, r)
+		}
+	}
+	slices.SortStableFunc(list, func(a, b *region) int { return cmp.Compare(a.live, b.live) })
+	// The last few would cost the most, and free the least.
+	waste := t.bytes(t.capacity()) * mem.Bytes(*cfg.WastePercent) / 100
+	for n := len(list); n > 0 && t.size-list[n-1].live <= waste; n-- {
+		waste, list = waste-(t.size-list[n-1].live), list[:n-1]
+	}
+	if len(list) == 0 {
+		return false
+	}
+	for i, r := range list {
+		r.interest.Store(uint32(1 + i*highestRank/len(list)))
+	}
+	h.remembered = remembered{building, list, (len(list) + cfg.MixedCountTarget - 1) / cfg.MixedCountTarget}
+	return true
+}
+
+// dropCandidates ends a round of mixed pauses. The world must be stopped.
+func (h *Heap) dropCandidates() {
+	if h.remembered.state == none {
+		return
+	}
+	for _, r := range h.remembered.candidates {
+		r.interest.Store(noInterest)
+	}
+	for r := range h.regions.of(old, humongous) {
+		h.Ranks.CleanRange(r.Used())
+	}
+	h.remembered = remembered{}
+}
+
+// takeCandidates removes from the list as many regions as a pause has time and
+// room for, and dirties the cards that may refer to them.
+func (h *Heap) takeCandidates(young mem.Bytes) []*region {
+	t, rem := &h.regions, &h.remembered
+	room := t.bytes(max(0, t.available()-2-t.holding(h.model.Survivors(young))))
+	budget, n := min(h.model.Old(young), room), 1
+	budget = mem.Less(budget, rem.candidates[0].live)
+	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(10))); n < most && rem.candidates[n].live <= budget; n++ {
+		budget -= rem.candidates[n].live
+	}
+	taken := rem.candidates[:n]
+	rem.candidates = rem.candidates[n:]
+
+	// The entry can go: scanning leaves the card dirty if it refers to a later one.
+	rank := byte(taken[n-1].interest.Load())
+	for r := range t.of(old, humongous) {
+		used := r.Used()
+		if h.Ranks.IsClean(used) {
+			continue
+		}
+		ranks, cards := mem.Slice[byte](h.Ranks.Entries(used)), mem.Slice[byte](h.Cards.Entries(used))
+		for i, entry := range ranks {
+			if entry-1 < rank {
+				ranks[i], cards[i] = 0, card.Dirty
+			}
+		}
+	}
+	return taken
+}
+
+// scanStep is how much of a region concurrent work scans between safepoints.
+const scanStep = 128 * mem.KB
+
+// remember notes the references from a run of cards in r into regions of
+// interest. If the caller has cleaned the cards, it dirties those that a young
+// pause needs. The caller holds scanning.
+func (h *Heap) remember(r *region, run mem.Range, cleaned bool) {
+	h.index(r)
+	trace.Windows(h.Map, run, r.Bottom, func(base mem.Addr, window object.Window) {
+		for !window.IsEmpty() {
+			slot := window.Next(base)
+			target := h.Target(slot)
+			if !h.Heap.Contains(target) {
+				continue
+			}
+			switch to := h.regions.at(target); {
+			case to == r:
+			case to.interest.Load() == everyPause:
+				if cleaned {
+					h.Cards.Mark(slot.Addr())
+				}
+			default:
+				rank, entry := byte(to.interest.Load()), h.Ranks.Entry(slot.Addr())
+				if rank-1 < *entry-1 { // zero wraps around, and so loses
+					*entry = rank
+				}
+			}
+		}
+	})
+}
+
+// index records the starts of an old region, if that is still to be done.
+func (h *Heap) index(r *region) {
+	if !r.unindexed {
+		return
+	}
+	r.unindexed = false
+	used := r.Used()
+	for obj := used.Start; obj < used.End; {
+		whole := obj.Span(mem.Bytes(h.Size(obj, h.ShapeOf(obj))))
+		h.Starts.RecordSmall(obj)
+		if whole.Size() > card.Size {
+			h.Starts.Record(whole)
+		}
+		obj = whole.End
+	}
+}
+
+// remembers checks g1.remembers, and that tracked humongous objects keep their
+// cards dirty, for a slot whose card is clean.
+func (h *Heap) remembers(slot, target mem.Addr) bool {
+	to := h.regions.at(target)
+	rank := to.interest.Load()
+	switch {
+	case rank == noInterest || to.Range().Contains(slot):
+		return true
+	case rank == everyPause:
+		return false
+	}
+	return h.remembered.state == building || *h.Ranks.Entry(slot)-1 < byte(rank)
+}

@@ -1,0 +1,103 @@
+package g1
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+)
+
+func (h *Heap) resizeAfterYoung(s *gc.Step) {
+	t := &h.regions
+	h.pauseShare.Add(s.Elapsed().Seconds()/max(time.Since(h.lastYoung), 1).Seconds(), 0.25)
+	h.lastYoung = time.Now()
+	// A pause that nobody's allocation forced says nothing about the heap's size.
+	if s.Before.Eden.Regions >= h.edenTarget && h.pauseShare.Mean > 1/float64(1+*h.Config.Sizing.TimeRatio) {
+		t.grow(max(1, t.capacity()/2))
+	}
+	if short := h.reserve() + max(1, h.percentOfCapacity(5)) - t.free(); short > 0 {
+		t.grow(short)
+	}
+	h.sizeEden(max(2*h.edenTarget, 4))
+}
+
+func (h *Heap) reserve() int { return h.percentOfCapacity(*h.Config.G1.ReservePercent) }
+
+// sizeEden sets the targets for the next pause. Unless the configuration demands
+// it, eden gets no more than most regions: survival changes with eden's size, so
+// the model is trusted only near sizes that it has seen.
+func (h *Heap) sizeEden(most int) {
+	t, cfg := &h.regions, &h.Config
+	survivors := t.count[survivor]
+	young := min(int(h.model.Young(h.remembered.state == mixing)>>t.shift), most+survivors)
+	if h.inPlace.IsOn() {
+		young = min(young, len(t.all)/32) // keeps the pauses that sample survival short
+	}
+	least, greatest := h.percentOfCapacity(*cfg.G1.MinYoungPercent), h.percentOfCapacity(*cfg.G1.MaxYoungPercent)
+	if size := cfg.Generations.InitialYoung; size != 0 {
+		least = t.holding(size)
+	}
+	if size := cfg.Generations.MaxYoung; size != 0 {
+		greatest = t.holding(size)
+	}
+	young = max(min(young, greatest), least)
+
+	// Eden leaves the reserve free, and room for its own survivors.
+	room := max(t.free()-h.reserve(), t.free()/2)
+	if h.InCycle() || len(h.remembered.candidates) > 0 {
+		room /= 2 // old may need several pauses' worth before it gets any back
+	}
+	edenTarget := min(young-survivors, room)
+	for edenTarget > 1 && edenTarget+h.regionsForCopies(edenTarget+survivors) >= t.available() {
+		edenTarget -= max(1, edenTarget/8)
+	}
+	h.edenTarget = max(1, edenTarget)
+	h.survivorTarget = (h.edenTarget + survivors + cfg.Generations.SurvivorRatio - 1) / cfg.Generations.SurvivorRatio
+}
+
+// fitCapacity applies the free ratios, at a moment when little garbage is left.
+// An idle heap gives back all that it can at once.
+func (h *Heap) fitCapacity(idle bool) {
+	t := &h.regions
+	h.freeRatio.AtOnce = idle
+	used := t.bytes(t.capacity() - t.free())
+	wanted := t.holding(h.freeRatio.Capacity(&h.Config.Sizing, used, t.bytes(t.capacity()), h.Config.MinHeap, h.Heap.Size()))
+	t.grow(wanted - t.capacity())
+	for _, k := range [...]kind{fresh, free} {
+		for i := len(t.kinds); t.capacity() > wanted && t.free() > 1; {
+			if i = bytes.LastIndexByte(t.kinds[:i], k); i < 0 {
+				break
+			}
+			t.set(i, retiring)
+		}
+	}
+	if t.count[retiring] > 0 && h.trimming.CompareAndSwap(false, true) {
+		h.Background(h.trim, func() {})
+	}
+}
+
+// trim gives retiring regions back to the system, which is too slow for a pause.
+func (h *Heap) trim(thread *gc.Thread) {
+	for h.trimSome() && !h.World.IsClosing() {
+		thread.Yield()
+	}
+	h.trimming.Store(false)
+}
+
+func (h *Heap) trimSome() (more bool) {
+	const step = 16 * mem.MB
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := &h.regions
+	first := bytes.IndexByte(t.kinds, retiring)
+	if first < 0 {
+		return false
+	}
+	n := 0
+	for ; first+n < len(t.kinds) && t.kinds[first+n] == retiring && t.bytes(n) < step; n++ {
+		t.set(first+n, uncommitted)
+	}
+	h.Uncommit(t.span(first, n))
+	return true
+}

@@ -1,0 +1,259 @@
+package g1
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/trace"
+)
+
+// A youngRequest describes a pause of any of the young kinds.
+type youngRequest struct {
+	cause event.Cause
+	// incoming is the regions of a humongous object that is waiting.
+	incoming int
+	// mayPromote allows promotion in place. Whoever asks for a collection by name
+	// expects the dead to be found.
+	mayPromote bool
+	startCycle bool
+}
+
+// Relieve implements [gc.Policy].
+func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
+	t := &h.regions
+	switch {
+	case h.isHumongous(req):
+		n := t.holding(req.Need)
+		h.young(p, youngRequest{cause: event.G1Humongous, incoming: n, mayPromote: t.available() > 2*n})
+	case t.available() == 0 && !h.hasTrackedHumongous():
+		h.Full(p, gc.FullRequest{}) // there is nowhere to copy to
+	case h.preventive:
+		h.young(p, youngRequest{cause: event.G1Preventive})
+	default:
+		h.young(p, youngRequest{cause: event.G1Evacuation, mayPromote: t.available() > 0})
+	}
+}
+
+func (h *Heap) hasTrackedHumongous() bool {
+	for r := range h.regions.of(humongous) {
+		if r.interest.Load() == everyPause {
+			return true
+		}
+	}
+	return false
+}
+
+// Young implements [gc.Policy].
+func (h *Heap) Young(p *gc.Pause, cause event.Cause) {
+	h.young(p, youngRequest{cause: cmp.Or(cause, event.G1Evacuation)})
+}
+
+// StartCycle implements [gc.Concurrent].
+func (h *Heap) StartCycle(p *gc.Pause, cause event.Cause) {
+	h.dropCandidates()
+	h.young(p, youngRequest{cause: cause, startCycle: true})
+}
+
+func (h *Heap) young(p *gc.Pause, req youngRequest) {
+	t, rem := &h.regions, &h.remembered
+	kind := event.Young
+	switch {
+	case rem.state == mixing:
+		kind = event.YoungMixed
+	case rem.state == ready:
+		kind = event.YoungPrepareMixed
+	case req.startCycle || h.cycleIsDue(req.incoming):
+		kind = event.YoungConcurrentStart
+	}
+	p.Step(kind, req.cause, func(s *gc.Step) {
+		if req.mayPromote && kind != event.YoungMixed && h.inPlace.IsNext() {
+			h.inPlace.Spend(s.Before.Young.Used)
+			s.Phase("Promote In Place", h.promoteInPlace)
+		} else {
+			h.evacuate(s)
+		}
+		h.allocating.Store(nil)
+		h.preventive = false
+		h.forecast.Promoted(t.bytes(max(0, t.tenured()-h.tenuredBefore)), time.Since(h.lastYoung))
+		h.tenuredBefore = t.tenured()
+
+		switch kind {
+		case event.YoungConcurrentStart:
+			h.snapshot(s)
+		case event.YoungPrepareMixed:
+			rem.state = mixing
+		case event.YoungMixed:
+			if len(rem.candidates) == 0 {
+				h.dropCandidates()
+				h.fitCapacity(req.cause == event.G1Periodic)
+			}
+		}
+		h.resizeAfterYoung(s)
+		h.settle()
+	})
+}
+
+// promoteInPlace makes every young region old, without looking inside.
+func (h *Heap) promoteInPlace() {
+	t := &h.regions
+	for r := range t.of(eden, survivor) {
+		t.set(r.index, old)
+		r.interest.Store(noInterest)
+		r.unindexed = true
+	}
+	// With nothing young left, only candidates and humongous objects have a use
+	// for dirty cards. Rather than have every new card scanned for the sake of
+	// the latter, leave them to the next cycle.
+	if len(h.remembered.candidates) == 0 {
+		for r := range t.of(old, humongous) {
+			h.Cards.CleanRange(r.Used())
+			r.interest.Store(noInterest)
+		}
+	}
+	h.startRefiner()
+}
+
+// evacuate collects the young regions and, in a mixed pause, some candidates.
+func (h *Heap) evacuate(s *gc.Step) {
+	t := &h.regions
+	plan := trace.Evacuation{Zoned: h.Heap, To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
+	var set []*region
+	var oldLive mem.Bytes
+	s.Phase("Pre Evacuate Collection Set", func() {
+		for r := range t.of(eden, survivor) {
+			set = append(set, r)
+		}
+		if s.Kind == event.YoungMixed {
+			for _, r := range h.takeCandidates(s.Before.Young.Used) {
+				set, oldLive = append(set, r), oldLive+r.live
+			}
+		}
+		h.setZones(set, &plan)
+	})
+	h.surviving = nil
+	result := s.Evacuate(&plan, s.Kind == event.YoungMixed)
+	s.Phase("Post Evacuate Collection Set", func() { h.finishEvacuation(set, &result) })
+
+	copied := result.Survived.From(0) + result.Promoted.From(0)
+	learned := sizing.Evacuation{
+		Pause: s.Working(), Young: s.Before.Young.Used, Survived: mem.Less(copied, oldLive), OldCopied: min(copied, oldLive),
+		CardsFound: result.CardBytes, Mixed: s.Kind == event.YoungMixed,
+	}
+	if result.Failed {
+		learned.Survived = learned.Young
+	}
+	h.model.Learn(learned)
+	// Less than a region says little: the program has hardly had time to drop any.
+	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed {
+		h.inPlace.Learn(learned, h.Heap.Size()/4)
+	}
+	h.refiner.wanted = h.model.CardsMatter(result.CardBytes + h.refiner.takeCleaned())
+	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))
+	h.threshold, s.Tenuring = tenuring.Threshold, &tenuring
+}
+
+func (h *Heap) setZones(set []*region, plan *trace.Evacuation) {
+	t := &h.regions
+	for _, r := range h.remembered.candidates {
+		h.Zones.Set(r.Range(), space.Remembered)
+	}
+	for _, r := range set {
+		zone := space.Young
+		if r.pins.Load() > 0 {
+			zone = space.Pinned
+		} else if t.kind(r) == old {
+			zone = space.Old
+		}
+		h.Zones.Set(r.Range(), zone)
+		plan.From = append(plan.From, r.Used())
+	}
+	for r := range t.of(old, humongous) {
+		if h.Zones.Of(r.Bottom).IsTraced() {
+			continue
+		}
+		if t.kind(r) == humongous && r.interest.Load() == everyPause {
+			*h.Zones.Of(r.Bottom) = space.Unreached
+		}
+		if used := r.Used(); !h.Cards.IsClean(used) {
+			h.index(r)
+			plan.Cards = append(plan.Cards, used)
+		}
+	}
+	h.survivorsLeft = h.survivorTarget
+}
+
+func (h *Heap) finishEvacuation(set []*region, result *trace.Evacuated) {
+	t := &h.regions
+	for i, r := range set {
+		if result.Kept[i] == 0 {
+			h.release(r)
+			continue
+		}
+		t.set(r.index, old)
+		r.interest.Store(noInterest)
+		r.unindexed = false
+	}
+	// The cards of a popular object stay dirty for as long as it is tracked.
+	crowded := h.model.CardsMatter(result.CardBytes)
+	for r := range t.of(humongous) {
+		// A marker has to see what an object in its snapshot refers to.
+		needed := r.snapshot && h.IsMarking() && h.ShapeOf(r.Bottom).HasSlots()
+		if *h.Zones.Of(r.Bottom) == space.Unreached && !needed {
+			h.release(r)
+		} else if crowded && !r.parsable.IsEmpty() {
+			r.interest.Store(noInterest)
+		}
+	}
+	h.Zones.Clear(h.Heap)
+}
+
+// destination is a Heap as a [trace.Destination].
+type destination Heap
+
+func (d *destination) SurvivorBuffer(need, want mem.Bytes) mem.Range {
+	return d.buffer(&d.surviving, survivor, need, want)
+}
+
+func (d *destination) OldBuffer(need, want mem.Bytes, prepare func(mem.Range)) mem.Range {
+	r := d.buffer(&d.promoting, old, need, want)
+	if !r.IsEmpty() {
+		prepare(r)
+	}
+	return r
+}
+
+func (d *destination) buffer(current **region, k kind, need, want mem.Bytes) mem.Range {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if *current != nil {
+		if r := (*current).Take(need, want); !r.IsEmpty() {
+			return r
+		}
+	}
+	t := &d.regions
+	if k == survivor && d.survivorsLeft == 0 || t.free() == 0 && !t.grow(1) {
+		return mem.Range{}
+	}
+	*current = t.take(k, 0)
+	if k == survivor {
+		d.survivorsLeft--
+		d.Zones.Set((*current).Range(), space.Remembered)
+	}
+	return (*current).Take(need, want)
+}
+
+func (d *destination) Unused(r mem.Range, old bool) {
+	switch {
+	case d.regions.at(r.Start).Untake(r):
+	case old:
+		d.FillOld(r)
+	default:
+		object.Fill(r)
+	}
+}

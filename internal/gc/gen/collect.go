@@ -1,0 +1,184 @@
+package gen
+
+import (
+	"cmp"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/trace"
+)
+
+// Relieve implements [gc.Policy].
+func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
+	// Emptying eden does nothing for an object that is bound for old. Growing
+	// old might, but without a collection first it would grow for garbage.
+	if eden, _ := h.Limits(); req.Object && (req.Need > eden || h.PretenureSize() != 0 && req.Need > h.PretenureSize()) {
+		h.Full(p, gc.FullRequest{})
+	} else {
+		h.Young(p, "")
+	}
+}
+
+// promotionLooksSafe reports whether room bytes are likely to hold what the next
+// young collection promotes.
+func (h *Heap) promotionLooksSafe(room mem.Bytes) bool {
+	return !h.stuck && float64(room) >= min(h.promoted.Padded(3), float64(h.young.used()))
+}
+
+// Young implements [gc.Policy]. It runs a full collection instead if promotion
+// looks unsafe, and as well if promotion fails or old has no room for the next.
+func (h *Heap) Young(p *gc.Pause, cause event.Cause) {
+	parallel := h.Config.Collector.IsParallel()
+	instead := gc.FullRequest{Cause: cause}
+	if parallel && cause == "" {
+		instead.Cause = event.Ergonomics
+	}
+	if !h.promotionLooksSafe(h.Old.Room()) {
+		h.full(p, instead)
+		return
+	}
+	result := h.scavenge(p, cmp.Or(cause, event.AllocationFailure))
+	grew := h.Old.grew
+	h.Old.grew = false
+	switch {
+	case result.Failed:
+		h.full(p, gc.FullRequest{Cause: cause})
+	case h.Old.Sweeper != nil:
+		pressed := grew || float64(h.Old.Room()) < min(h.promoted.Padded(3), float64(h.young.committed.Size()))
+		h.Old.Sweeper.AfterYoung(p, result.Promoted.From(0), pressed)
+	case grew:
+		// Old keeps what it grew by only if that is not all garbage.
+		h.full(p, instead)
+	}
+}
+
+func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated) {
+	y := &h.young
+	p.Step(event.Young, cause, func(s *gc.Step) {
+		if h.Old.Sweeper != nil {
+			h.Old.Sweeper.Replenish(mem.Less(y.used(), h.Old.Free().Size()))
+		}
+		from := []mem.Range{y.eden.Used(), y.from.Used()}
+		for _, r := range from {
+			h.Zones.Set(r, space.Young)
+		}
+		h.Zones.Set(y.to.Range(), space.Remembered)
+		share := y.to.Range().Size() / mem.Bytes(8*h.Gang.Size)
+		result = s.Evacuate(&trace.Evacuation{
+			Zoned: y.committed, From: from, Cards: []mem.Range{h.Old.Bump.Used()}, To: (*destination)(h),
+			Threshold: uint(h.threshold), BufferSize: mem.RoundUp(min(max(share, mem.KB), 64*mem.KB), mem.KB),
+		}, false)
+		h.Zones.Clear(y.committed)
+
+		promoted := result.Promoted.From(0)
+		for _, kept := range result.Kept {
+			promoted += kept
+		}
+		h.promoted.Add(float64(promoted), 0.25)
+		if result.Failed {
+			return // all three spaces hold objects, until the full collection
+		}
+		for _, r := range from {
+			h.Vacate(r)
+		}
+		y.flip()
+		h.resizeAfterYoung(s, &result)
+	})
+	return result
+}
+
+// destination is a Heap as a [trace.Destination].
+type destination Heap
+
+func (d *destination) SurvivorBuffer(need, want mem.Bytes) mem.Range {
+	return d.young.to.Take(need, want)
+}
+
+func (d *destination) OldBuffer(need, want mem.Bytes, prepare func(mem.Range)) mem.Range {
+	return d.Old.take(need, want, prepare, true)
+}
+
+func (d *destination) Unused(r mem.Range, old bool) {
+	switch {
+	case !old && !d.young.to.Untake(r):
+		object.Fill(r)
+	case old && !d.Old.Untake(r):
+		d.FillOld(r)
+	}
+}
+
+// Full implements [gc.Policy].
+func (h *Heap) Full(p *gc.Pause, req gc.FullRequest) {
+	if req.Cause == event.Explicit && *h.Config.Generations.YoungBeforeFull && h.promotionLooksSafe(h.Old.Room()) {
+		h.scavenge(p, req.Cause)
+	}
+	h.full(p, req)
+}
+
+func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
+	y, old := &h.young, &h.Old
+	// Only collections that allocation forces count toward the overhead limit.
+	forced := req.Cause == "" || req.Cause == event.Ergonomics
+	p.Step(event.Full, cmp.Or(req.Cause, event.AllocationFailure), func(s *gc.Step) {
+		if h.InCycle() {
+			s.Failure = event.ConcurrentModeInterrupted
+			if forced {
+				s.Failure = event.ConcurrentModeFailure
+			}
+		}
+		used := append([]mem.Range{old.Bump.Used()}, y.ranges()...)
+		oldTop, youngTop := old.Bottom, y.committed.Start
+		s.Compact(gc.Compaction{
+			Used:      used,
+			ClearSoft: req.LastDitch || forced && h.overhead.IsNear(),
+			Serial:    h.Config.Collector != config.Parallel,
+			Plan:      func(c *trace.Compactor) { oldTop, youngTop = h.plan(c, used) },
+		})
+
+		h.Cards.CleanRange(used[0])
+		h.Vacate(mem.Range{Start: oldTop, End: used[0].End})
+		for _, r := range used[1:] {
+			h.Vacate(mem.Range{Start: max(r.Start, youngTop), End: r.End})
+		}
+		old.Reset(old.Range(), oldTop)
+		if old.Sweeper != nil {
+			old.Sweeper.Compacted()
+		}
+		y.slidTo(youngTop)
+		if h.stuck = youngTop != y.committed.Start; h.stuck {
+			h.Cards.MarkRange(old.Bump.Used()) // card.covers, without looking
+		}
+		p.OverLimit = h.resizeAfterFull(s, forced)
+	})
+}
+
+// plan slides the live objects to the bottom of old, and those that do not fit
+// there to the bottom of young.
+func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (oldTop, youngTop mem.Addr) {
+	old := &h.Old
+	if old.Range() != old.Reserved {
+		var live mem.Bytes
+		for _, r := range used {
+			live += h.Marks.LiveBytes(r)
+		}
+		if live > old.Range().Size() {
+			_ = old.resize(live) // if that is refused, more stays in young
+		}
+	}
+	cursor := trace.Cursor{Free: old.Range()}
+	cursor.Next = func(mem.Bytes) mem.Range {
+		oldTop = cursor.Free.Start
+		return h.young.committed
+	}
+	for _, r := range used {
+		c.Plan(r, &cursor)
+	}
+	if oldTop == 0 {
+		return cursor.Free.Start, h.young.committed.Start
+	}
+	return oldTop, cursor.Free.Start
+}

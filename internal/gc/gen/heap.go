@@ -1,0 +1,146 @@
+// Package gen is the policy of the generational collectors: Serial, ParNew and
+// Parallel, and CMS apart from its concurrent cycle.
+//
+// The young generation comes first in the heap, as eden and two survivor spaces,
+// and the old generation follows it. The collectors differ in how many workers
+// they use, in whether sizes follow free ratios or goals, and in whether old has
+// a [Sweeper].
+package gen
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/verify"
+)
+
+// A Sweeper frees old memory between full collections, which leaves holes.
+type Sweeper interface {
+	// TakeHole is [trace.Destination.OldBuffer] for the holes of at least the
+	// given size.
+	TakeHole(least, need, want mem.Bytes, prepare func(mem.Range)) mem.Range
+	// HoleBytes returns the size of all holes.
+	HoleBytes() mem.Bytes
+	// Replenish sweeps, in a pause, until about size bytes of holes are ready.
+	Replenish(size mem.Bytes)
+	// Allocated is told of all old memory that is handed out.
+	Allocated(r mem.Range, inPause bool)
+	// AfterYoung may add steps to the pause of a young collection. pressed says
+	// that old has had to grow, or may not hold the next promotion.
+	AfterYoung(p *gc.Pause, promoted mem.Bytes, pressed bool)
+	// Compacted says that there are no holes any more.
+	Compacted()
+}
+
+// A Heap is a [gc.Policy] with two generations.
+type Heap struct {
+	*gc.Core
+	Old   Old
+	young young
+
+	threshold int
+	promoted  sizing.Average
+	// stuck says that old could not take all the live objects at the last full
+	// collection. Young collections are then no use, but old may have some room.
+	stuck bool
+
+	freeRatio           sizing.FreeRatio
+	adaptive            *sizing.Adaptive // or nil
+	overhead            sizing.Overhead
+	lastYoung, lastFull time.Time
+}
+
+// New commits the initial generations.
+func New(c *gc.Core) (*Heap, error) {
+	gens := &c.Config.Generations
+	h := &Heap{Core: c, threshold: *gens.InitialTenuringThreshold, lastYoung: time.Now()}
+	h.lastFull = h.lastYoung
+	if *c.Config.Sizing.Adaptive {
+		h.adaptive = sizing.NewAdaptive(&c.Config)
+	}
+	h.young.init(c.Map, c.Heap.Start.Span(gens.MaxYoung))
+	h.Old.init(c, mem.Range{Start: h.young.reserved.End, End: c.Heap.End})
+	err := h.young.resize(gens.Split(gens.InitialYoung, c.Config.Collector))
+	if err == nil {
+		err = h.Old.resize(gens.InitialOld)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("could not commit the initial heap of %dKB: %w", c.Config.InitialHeap/mem.KB, err)
+	}
+	return h, nil
+}
+
+// Allocate implements [gc.Policy].
+func (h *Heap) Allocate(req gc.Request) mem.Range {
+	if !req.Object {
+		return h.young.eden.Take(req.Need, req.Want)
+	}
+	pretenure := h.PretenureSize() != 0 && req.Need > h.PretenureSize()
+	if !pretenure {
+		if r := h.young.eden.Take(req.Need, req.Need); !r.IsEmpty() {
+			return r
+		}
+	}
+	if pretenure || h.stuck || req.Need > h.young.eden.Range().Size() {
+		return h.Old.takeObject(req.Need, false)
+	}
+	return mem.Range{}
+}
+
+// Expand implements [gc.Policy].
+func (h *Heap) Expand(p *gc.Pause, req gc.Request) mem.Range {
+	if r := h.Allocate(req); !r.IsEmpty() {
+		return r
+	}
+	if req.Object {
+		if r := h.Old.takeObject(req.Need, true); !r.IsEmpty() {
+			return r
+		}
+	}
+	if p.RanFull() {
+		h.growEden(req.Need)
+	}
+	return h.young.eden.Take(req.Need, req.Want)
+}
+
+// Limits implements [gc.Policy].
+func (h *Heap) Limits() (eden, buffer mem.Bytes) {
+	eden = h.young.eden.Range().Size()
+	return eden, eden
+}
+
+// Used implements [gc.Policy].
+func (h *Heap) Used() mem.Bytes { return h.young.used() + h.Old.Used() }
+
+// Usage implements [gc.Policy].
+func (h *Heap) Usage() event.Usage {
+	y := &h.young
+	maxEden, maxSurvivor := h.Config.Generations.Split(y.reserved.Size(), h.Config.Collector)
+	usage := func(s event.Space, reserved mem.Bytes) event.Space {
+		s.Reserved = max(s.Capacity, reserved)
+		return s
+	}
+	u := event.Usage{
+		Eden: usage(y.eden.Usage(), maxEden), From: usage(y.from.Usage(), maxSurvivor), To: usage(y.to.Usage(), maxSurvivor),
+		Old:   usage(h.Old.Usage(), h.Old.Reserved.Size()),
+		Young: event.Space{Start: uintptr(y.reserved.Start), Used: y.used(), Capacity: y.committed.Size(), Reserved: y.reserved.Size()},
+	}
+	u.Old.Used = h.Old.Used()
+	u.Used, u.Capacity = u.Young.Used+u.Old.Used, u.Eden.Capacity+u.From.Capacity+u.Old.Capacity
+	return u
+}
+
+// YoungRanges returns the used part of each young space, in address order.
+func (h *Heap) YoungRanges() []mem.Range { return h.young.ranges() }
+
+// Describe implements [gc.Policy].
+func (h *Heap) Describe(v *verify.Heap) {
+	v.Spaces = append(v.Spaces, verify.Space{Range: h.Old.Bump.Used(), Old: true})
+	for _, r := range h.young.ranges() {
+		v.Spaces = append(v.Spaces, verify.Space{Range: r})
+	}
+}

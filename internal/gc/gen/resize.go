@@ -1,0 +1,112 @@
+package gen
+
+import (
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/trace"
+)
+
+// A commit that the system refuses is never an error here. The space keeps its
+// size, and if that is too small, an allocation will fail and say so.
+
+func collection(s *gc.Step, last *time.Time) sizing.Collection {
+	c := sizing.Collection{Pause: s.Elapsed(), Interval: time.Since(*last)}
+	*last = time.Now()
+	return c
+}
+
+func (h *Heap) resizeAfterYoung(s *gc.Step, result *trace.Evacuated) {
+	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, h.young.to.Range().Size())
+	if h.adaptive != nil {
+		c := sizing.YoungCollection{
+			Collection: collection(s, &h.lastYoung), Overflowed: result.Overflowed, Persistence: -1,
+			Survived: result.Survived.From(0), Promoted: result.Promoted.From(0),
+		}
+		if before := s.Before.From.Used; before > 0 {
+			c.Persistence = float64(result.Survived.From(2)+result.Promoted.From(1)) / float64(before)
+		}
+		h.adaptive.AfterYoung(c)
+		_ = h.young.resize(h.adaptiveSpaces())
+		tenuring.Threshold, tenuring.Desired = h.adaptive.Threshold, h.young.to.Range().Size()
+	}
+	h.threshold, s.Tenuring = tenuring.Threshold, &tenuring
+}
+
+// adaptiveSpaces returns the sizes that the goals ask for, within the bounds of
+// the configuration.
+func (h *Heap) adaptiveSpaces() (eden, survivor mem.Bytes) {
+	grain := h.Config.Collector.Grain()
+	most := h.young.reserved.Size()
+	survivor = min(mem.RoundUp(h.adaptive.Survivor, grain), mem.RoundDown(most/3, grain))
+	eden = mem.RoundDown(h.adaptive.Eden, grain)
+	if h.Config.Sizing.PauseGoal == 0 {
+		eden = max(eden, mem.Less(h.least(h.Config.Generations.InitialYoung), 2*survivor))
+	}
+	return min(max(eden, grain), most-2*survivor), survivor
+}
+
+// least returns the size below which a generation does not shrink.
+func (h *Heap) least(initial mem.Bytes) mem.Bytes {
+	grain := h.Config.Collector.Grain()
+	share := float64(h.Config.MinHeap) / float64(h.Config.InitialHeap)
+	return min(initial, max(3*grain, mem.RoundUp(mem.Bytes(share*float64(initial)), grain)))
+}
+
+// resizeAfterFull reports whether the overhead limit is exceeded.
+func (h *Heap) resizeAfterFull(s *gc.Step, forced bool) (overLimit bool) {
+	cfg, old := &h.Config, &h.Old
+	c := collection(s, &h.lastFull)
+	used, capacity := old.Used(), old.Range().Size()
+	least := h.least(cfg.Generations.InitialOld)
+	if h.adaptive != nil && forced {
+		free := max(h.adaptive.AfterFull(c, mem.Less(capacity, used)), used/2, mem.Bytes(h.promoted.Padded(3)))
+		capacity = min(max(used+free, least), old.Reserved.Size())
+	}
+	_ = old.resize(h.freeRatio.Capacity(&cfg.Sizing, used, capacity, least, old.Reserved.Size()))
+	old.grew = false
+
+	eden, survivor := h.spacesFor(old.Range().Size() / mem.Bytes(cfg.Generations.OldRatio))
+	if h.adaptive != nil && !h.stuck {
+		eden, survivor = h.adaptiveSpaces()
+	}
+	h.resizeYoung(eden, survivor)
+
+	if !forced || !cfg.Collector.IsParallel() {
+		return false
+	}
+	maxEden, _ := h.spacesFor(cfg.Generations.MaxYoung)
+	most := old.Reserved.Size() + maxEden
+	return h.overhead.Note(&cfg.Sizing, c, mem.Less(most, h.Used()), most)
+}
+
+// spacesFor divides a young generation of about the given size.
+func (h *Heap) spacesFor(young mem.Bytes) (eden, survivor mem.Bytes) {
+	gens := &h.Config.Generations
+	if h.stuck || h.Old.Range() == h.Old.Reserved {
+		young = gens.MaxYoung
+	}
+	young = min(max(mem.RoundUp(young, h.Config.Collector.Grain()), h.least(gens.InitialYoung)), gens.MaxYoung)
+	return gens.Split(young, h.Config.Collector)
+}
+
+// resizeYoung sizes a young generation whose survivor spaces are empty.
+func (h *Heap) resizeYoung(eden, survivor mem.Bytes) {
+	y := &h.young
+	if y.resize(eden, survivor) != nil {
+		_, survivor = h.Config.Generations.Split(y.committed.Size(), h.Config.Collector)
+		survivor = min(survivor, mem.RoundDown((y.committed.Size()-y.eden.Used().Size())/2, h.Config.Collector.Grain()))
+		_ = y.resize(y.committed.Size()-2*survivor, survivor) // commits nothing, so cannot fail
+	}
+}
+
+// growEden makes room for need bytes after a full collection, if the largest
+// eden would hold them.
+func (h *Heap) growEden(need mem.Bytes) {
+	eden, survivor := h.spacesFor(h.Config.Generations.MaxYoung)
+	if free := h.young.eden.Free().Size(); free < need && h.young.eden.Used().Size()+need <= eden {
+		h.resizeYoung(eden, survivor)
+	}
+}

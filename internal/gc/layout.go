@@ -1,0 +1,121 @@
+package gc
+
+import (
+	"errors"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/perm"
+)
+
+// A Layout is a shape, with what allocating its objects takes.
+type Layout struct {
+	// Core is nil once the shape has been freed.
+	Core   *Core
+	Header object.Header
+	// FastSize is the size of an instance, or more than any buffer holds if
+	// instances must take the slow path.
+	FastSize mem.Addr
+	// The size of an array is Rounded + length*Element, with Mask applied.
+	// Lengths from SlowLength up take the slow path.
+	Rounded, Element, Mask mem.Addr
+	SlowLength             uint
+	Name                   string
+
+	base mem.Bytes
+	// blank is the header of a twin shape without slots, for an array that is
+	// still being cleared.
+	blank object.Header
+}
+
+// The panics for a layout that cannot be used.
+var (
+	ErrForeignLayout = errors.New("tenure: the layout belongs to another heap")
+	ErrFreedLayout   = errors.New("tenure: the layout was freed when its owner died")
+)
+
+// LayoutSize returns the permanent memory that a layout needs. Spec.Base need
+// not be aligned.
+func (c *Core) LayoutSize(spec object.Spec) mem.Bytes {
+	spec, blank := c.specs(spec)
+	return mem.RoundUp(spec.Size(), object.ShapeGrain) + blank.Size()
+}
+
+func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
+	if spec.Element == 0 {
+		spec.Base = mem.Bytes(c.Align(mem.Addr(max(spec.Base, object.MinSize))))
+	}
+	return spec, object.Spec{Base: spec.Base, Element: spec.Element, Owner: spec.Owner}
+}
+
+// NewLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
+// owner, the caller must be a running mutator, and freed is called in the pause
+// that frees it.
+func (c *Core) NewLayout(name string, spec object.Spec, block mem.Range, freed func()) *Layout {
+	spec, blank := c.specs(spec)
+	blankAt := block.Start.Plus(mem.RoundUp(spec.Size(), object.ShapeGrain))
+	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
+	shapes := []*object.Shape{spec.WriteTo(block.Start), blank.WriteTo(blankAt)}
+
+	l := &Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: 1 << 62}
+	largest := c.largestInBuffer()
+	if spec.Element != 0 {
+		l.Rounded, l.Element, l.Mask = mem.Addr(spec.Base)+c.AlignMask, mem.Addr(spec.Element), ^c.AlignMask
+		if largest >= spec.Base {
+			l.SlowLength = uint((largest-spec.Base)/spec.Element) + 1
+		}
+	} else if spec.Base <= largest {
+		l.FastSize = mem.Addr(spec.Base)
+	}
+	if spec.Owner != 0 {
+		c.Perm.Own(perm.Owned{Range: block, Shapes: shapes, Freed: func() {
+			l.Core = nil
+			freed()
+		}}, spec.Owner)
+	}
+	return l
+}
+
+// largestInBuffer returns the size above which objects bypass buffers.
+func (c *Core) largestInBuffer() mem.Bytes {
+	if size := c.PretenureSize(); size != 0 {
+		return mem.RoundDown(min(size, mem.GB), c.Config.Memory.Alignment)
+	}
+	return mem.GB
+}
+
+// AllocatePermanent returns zeroed permanent memory, collecting if that is due.
+func (t *Thread) AllocatePermanent(size mem.Bytes, name string) mem.Range {
+	c := t.Core
+	if size > c.Config.Permanent.Max {
+		t.Fail(c.PermanentError())
+	}
+	t.request(size)
+	r := c.Perm.Allocate(size, false)
+	if r.IsEmpty() {
+		due, lastDitch := event.MetadataThreshold, event.MetadataClearSoft
+		if c.Config.Permanent.PermGen {
+			due, lastDitch = event.PermGenFull, event.LastDitch
+		}
+		fulls := c.fulls
+		c.Pause(t, func() bool {
+			if c.fulls != fulls {
+				r = c.Perm.Allocate(size, false)
+			}
+			return r.IsEmpty()
+		}, func(p *Pause) {
+			c.Policy.Full(p, FullRequest{Cause: due})
+			if r = c.Perm.Allocate(size, true); r.IsEmpty() && p.keptSoft {
+				c.Policy.Full(p, FullRequest{Cause: lastDitch, LastDitch: true})
+				r = c.Perm.Allocate(size, true)
+			}
+		})
+	}
+	if r.IsEmpty() {
+		t.Fail(c.PermanentError())
+	}
+	t.buffer.before += r.Size()
+	t.trace(event.InPermanent, name, r.Size())
+	return r
+}

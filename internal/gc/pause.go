@@ -1,0 +1,250 @@
+package gc
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/verify"
+)
+
+// A Pause is one stop of the world.
+type Pause struct {
+	// Pinned says that some critical section is open, and its object must not move.
+	Pinned bool
+	// OverLimit is set by a policy that would rather fail the allocation than go on.
+	OverLimit bool
+	// CanDoMore is set by a policy whose last-ditch collection may make more room.
+	CanDoMore bool
+
+	core     *Core
+	report   event.Pause
+	mark     time.Time // where the last step ended
+	heldOff  bool      // a critical section delayed the pause
+	ranFull  bool
+	keptSoft bool
+	enqueued bool
+}
+
+// Pause queues an operation, and runs it with the world stopped if it is still
+// wanted when its turn comes. It reports whether it was. wanted may read only
+// what changes in pauses.
+func (c *Core) Pause(t *Thread, wanted func() bool, op func(*Pause)) bool {
+	return c.pause(t, false, wanted, op)
+}
+
+// pause is Pause. If exclusive is set, it waits for critical sections to end even
+// where they only pin.
+func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pause)) bool {
+	t.MustBeRunning()
+	t.Limit, t.buffer.promised = 0, 0
+	c.World.Leave(&t.Thread)
+	c.pauses.Lock()
+	if c.World.Damage() != nil || !wanted() {
+		// No pause can begin while the lock is held, so this does not wait.
+		err := c.World.Enter(&t.Thread)
+		c.pauses.Unlock()
+		t.resumed(err)
+		return false
+	}
+
+	p := &Pause{core: c}
+	if _, pins := c.Policy.(Pinner); exclusive || !pins {
+		if p.heldOff = !c.critical.TryLock(); p.heldOff {
+			c.critical.Lock()
+		}
+		defer c.critical.Unlock()
+	}
+	p.report.At = c.World.Stop()
+	c.Stopped.Lock()
+	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
+	p.Pinned = c.pins.Load() > 0
+
+	p.run(op)
+
+	if p.enqueued {
+		close(c.Queued)
+		c.Queued = make(chan struct{})
+	}
+	p.report.Duration = time.Since(p.report.At)
+	c.stoppedFor += p.report.Duration
+	c.Stopped.Unlock()
+	if n := len(p.report.Steps); n > 0 {
+		last := &p.report.Steps[n-1]
+		last.Duration = p.report.At.Add(p.report.Duration).Sub(last.At)
+		c.Emit(p.report) // first, so that nothing which follows the pause overtakes it
+	}
+	c.World.Resume(&t.Thread)
+	c.pauses.Unlock()
+	t.resumed(c.World.Damage())
+	return true
+}
+
+// run calls op. A panic in a pause leaves the heap half collected, so it breaks
+// the heap for every mutator instead of leaving them stopped for ever.
+func (p *Pause) run(op func(*Pause)) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			p.core.World.Break(fmt.Errorf("%w: %v", ErrBroken, fault))
+		}
+	}()
+	op(p)
+	if len(p.report.Steps) == 0 {
+		p.Step(event.Operation, event.NoCause, func(*Step) {})
+	}
+}
+
+// RanFull reports whether the pause has had a full collection.
+func (p *Pause) RanFull() bool { return p.ranFull }
+
+// A Step is one collection or other operation while it runs.
+type Step struct {
+	event.Step
+	pause *Pause
+	// isMarked, if set, must hold for every reachable object when the step ends.
+	isMarked func(mem.Addr) bool
+}
+
+// Step runs body as a step of the pause. Young and full steps take the mutators'
+// buffers first.
+func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
+	c := p.core
+	if p.heldOff && (cause == event.AllocationFailure || cause == event.G1Evacuation) {
+		cause = event.GCLocker
+	}
+	s := &Step{pause: p, Step: event.Step{Stamp: event.Stamp{At: p.mark}, Kind: kind, Cause: cause, Workers: 1}}
+	if kind == event.Remark || kind == event.Cleanup {
+		s.ID = c.Cycle.ID
+	} else {
+		s.ID = c.newID()
+	}
+	cpu := c.cpuTime()
+	s.Before = c.Usage()
+
+	moves := kind.IsYoung() || kind == event.Full
+	var users []*Thread
+	if moves {
+		users = c.retireBuffers(s.Before.Eden)
+	}
+	if c.Config.Checks.VerifyBefore {
+		s.verify("before")
+	}
+	body(s)
+	if moves {
+		c.collections++
+		c.newExternal.Store(0)
+		s.TLABs = c.resizeBuffers(users)
+	}
+	if c.Config.Checks.VerifyAfter {
+		s.verify("after")
+	}
+
+	s.After = c.Usage()
+	if kind != event.Operation {
+		c.Clock = time.Since(c.started).Milliseconds()
+		c.freeAfterGC = mem.Less(c.Config.MaxHeap, s.After.Used+s.After.External)
+	}
+	s.CPU = cpuSince(cpu, c.cpuTime())
+	p.mark = time.Now()
+	s.Duration = p.mark.Sub(s.At)
+	p.report.Steps = append(p.report.Steps, s.Step)
+}
+
+func (c *Core) newID() int {
+	c.nextID++
+	return c.nextID - 1
+}
+
+func (c *Core) cpuTime() event.CPU {
+	if !c.events.on {
+		return event.CPU{}
+	}
+	return mem.CPUTime()
+}
+
+func cpuSince(start, end event.CPU) event.CPU {
+	return event.CPU{User: end.User - start.User, System: end.System - start.System}
+}
+
+// Elapsed returns how long the step has taken so far.
+func (s *Step) Elapsed() time.Duration { return time.Since(s.At) }
+
+// Working is Elapsed, less any wait for the mutators to stop.
+func (s *Step) Working() time.Duration {
+	return min(s.Elapsed(), time.Since(s.pause.report.At)-s.pause.report.TimeToStop)
+}
+
+// Phase runs and times a part of the step.
+func (s *Step) Phase(name string, body func()) {
+	start := now()
+	body()
+	s.Phases = append(s.Phases, event.Phase{Stamp: start, Name: name, Duration: time.Since(start.At)})
+}
+
+// describe returns the heap, made parsable.
+func (c *Core) describe() verify.Heap {
+	for _, t := range c.World.Stopped() {
+		t.Owner.makeParsable()
+	}
+	h := verify.Heap{Map: c.Map, IsShape: c.Perm.HoldsShape}
+	c.Policy.Describe(&h)
+	return h
+}
+
+func (s *Step) verify(when string) {
+	c := s.pause.core
+	h := c.describe()
+	h.Roots, h.IsMarked = c.roots(everyRoot), s.isMarked
+	if err := verify.Check(h); err != nil {
+		panic(fmt.Errorf("verification %s GC(%d) failed: %w", when, s.ID, err))
+	}
+}
+
+// Walk stops the world and passes visit each object until it returns false. Some
+// may be dead: unless collect is set, which runs a full collection first.
+func (c *Core) Walk(t *Thread, collect bool, visit func(obj mem.Range) bool) {
+	var fault any
+	c.Pause(t, func() bool { return true }, func(p *Pause) {
+		if collect {
+			c.Policy.Full(p, FullRequest{Cause: event.HeapInspection})
+		}
+		p.Step(event.Operation, event.HeapInspection, func(*Step) {
+			defer func() { fault = recover() }() // a walk changes nothing, so the heap is sound
+			for _, s := range c.describe().Spaces {
+				if !c.Format.Walk(s.Range, func(obj mem.Range, _ *object.Shape) bool { return visit(obj) }) {
+					return
+				}
+			}
+		})
+	})
+	if fault != nil {
+		panic(fault)
+	}
+}
+
+// Critical runs f outside the heap, while the object in one of the thread's
+// handles stays where it is.
+func (t *Thread) Critical(cell int, f func(obj mem.Addr)) {
+	c := t.Core
+	if !c.critical.TryRLock() {
+		t.Blocking(c.critical.RLock)
+	}
+	obj := t.Locals.Cells[cell].Ref
+	pinner, pins := c.Policy.(Pinner)
+	if pins {
+		c.pins.Add(1)
+		pinner.Pin(obj, 1)
+	}
+	t.Blocking(func() {
+		defer func() {
+			if pins {
+				pinner.Pin(obj, -1)
+				c.pins.Add(-1)
+			}
+			c.critical.RUnlock()
+		}()
+		f(obj)
+	})
+}

@@ -1,0 +1,131 @@
+package gc
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/roots"
+)
+
+// A Provider is a client's group of roots.
+type Provider struct {
+	Name  string
+	Weak  bool
+	Visit func(roots.Visitor)
+}
+
+type providers struct {
+	mu  sync.Mutex
+	all []*Provider
+}
+
+// AddProvider registers p, and returns the function that removes it. Neither may
+// be called inside a pause.
+func (c *Core) AddProvider(p *Provider) (remove func()) {
+	change := func(f func()) {
+		c.Stopped.RLock()
+		defer c.Stopped.RUnlock()
+		c.providers.mu.Lock()
+		defer c.providers.mu.Unlock()
+		f()
+	}
+	change(func() { c.providers.all = append(c.providers.all, p) })
+	return func() {
+		change(func() { c.providers.all = slices.DeleteFunc(c.providers.all, func(q *Provider) bool { return q == p }) })
+	}
+}
+
+// A scope says which roots a collection needs.
+type scope int
+
+const (
+	youngRoots scope = iota // those that may refer to young objects
+	mixedRoots              // all, in an evacuation
+	everyRoot
+	fullRoots // all, with the owners of layouts weak
+)
+
+// threadsPerGroup is how many threads' handles a worker claims at a time.
+const threadsPerGroup = 64
+
+func (c *Core) roots(s scope) *roots.Set {
+	set := new(roots.Set)
+	add := func(name string, weak bool, visit func(roots.Visitor)) {
+		if group := (roots.Group{Name: name, Visit: visit}); weak {
+			set.Weak = append(set.Weak, group)
+		} else {
+			set.Strong = append(set.Strong, group)
+		}
+	}
+	for threads := range slices.Chunk(c.World.Stopped(), threadsPerGroup) {
+		add("Mutator handles", false, func(v roots.Visitor) {
+			for _, t := range threads {
+				t.Owner.Locals.Visit(v)
+			}
+		})
+	}
+	var isYoung func(mem.Addr) bool
+	if s <= mixedRoots {
+		isYoung = c.evacuator.IsYoung
+	}
+	add("Global handles", false, func(v roots.Visitor) { c.Globals.Visit(v, s != youngRoots, isYoung) })
+	add("Weak handles", true, func(v roots.Visitor) { c.Weaks.Visit(v, s != youngRoots, isYoung) })
+	add("Layout owners", s == fullRoots, c.Perm.VisitOwners)
+	for _, p := range c.providers.all {
+		add(p.Name, p.Weak, func(v roots.Visitor) {
+			// The panic must not unwind a worker that others are waiting for.
+			defer func() {
+				if fault := recover(); fault != nil {
+					c.World.Break(fmt.Errorf("%w: the root provider %q panicked: %v", ErrBroken, p.Name, fault))
+				}
+			}()
+			p.Visit(v)
+		})
+	}
+	return set
+}
+
+// Keep adds a scoped handle for an object, nil or a tagged value, and returns its
+// stamp. It is not a safepoint.
+func (t *Thread) Keep(ref mem.Addr) (stamp mem.Addr) {
+	s := &t.Locals
+	if len(s.Cells) == cap(s.Cells) {
+		t.growLocals()
+	}
+	s.Stamp++
+	s.Cells = append(s.Cells, roots.Cell{Ref: ref, Stamp: s.Stamp})
+	return s.Stamp
+}
+
+func (t *Thread) growLocals() {
+	t.MustBeRunning()
+	size := t.Locals.Growth()
+	if !t.charge(size) {
+		t.Core.Refund(size)
+		t.Fail(HeapSpace)
+	}
+	t.Locals.Grow()
+}
+
+// AddGlobal adds a handle to one of the core's tables. A non-nil onDeath is
+// called inside the pause that finds a weak handle's object dead, or at Close.
+func (t *Thread) AddGlobal(table *roots.Table, ref mem.Addr, onDeath func()) roots.Global {
+	t.MustBeRunning()
+	g, grew := table.Add(ref, onDeath)
+	if grew > 0 && !t.charge(grew) {
+		table.Remove(g)
+		t.Fail(HeapSpace)
+	}
+	return g
+}
+
+// Later runs a client's cleanup on a goroutine of the heap's, after those before it.
+func (c *Core) Later(cleanup func()) { c.cleanups.Add(cleanup) }
+
+func (c *Core) reap() {
+	for _, action := range c.Weaks.Reap() {
+		action()
+	}
+}

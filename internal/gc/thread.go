@@ -1,0 +1,227 @@
+package gc
+
+import (
+	"errors"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/card"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/safepoint"
+)
+
+// A Thread is the state of one mutator. Its owner uses it while running, and a
+// pause uses it otherwise.
+type Thread struct {
+	// The fields that inlined code reads are not nested, because each selector
+	// counts against the compiler's budget for inlining.
+
+	// Memory from Top to Limit is zero and free. Limit may be anything lower, to
+	// force the slow path.
+	Top, Limit mem.Addr
+	Core       *Core
+	// A store is plain if its slot and its value both lie in the Span bytes from
+	// Start. Those are the whole heap, less what is being marked.
+	Start, Span mem.Addr
+	// Body is the base of compressed references, plus a header.
+	Body  mem.Addr
+	Shift uint8
+	Cards card.Table
+	Heap  mem.Range
+
+	Locals roots.Stack
+	safepoint.Thread[*Thread]
+
+	buffer buffer
+	limits limits
+	// Failure is an out-of-memory error that no Try has caught yet.
+	Failure error
+
+	_ [64]byte // keeps another thread's Top off this cache line
+}
+
+// limits is what one call into the heap may do.
+type limits struct {
+	budget    mem.Bytes // the value of Allocated at which to stop, or zero
+	baseline  mem.Bytes // what earlier calls allocated
+	failAfter int       // requests until an injected failure, or zero
+
+	mu        sync.Mutex
+	call      uint64 // counts the calls that could be interrupted
+	armed     bool
+	interrupt error
+}
+
+const (
+	interruptBit = safepoint.FirstClientBit << iota
+	stressBit
+)
+
+func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
+	t.Core, t.Owner = c, t
+	t.Body, t.Shift, t.Cards, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards, c.Heap
+	if c.isStressed() {
+		t.Attention.Store(stressBit)
+	}
+	return &t.Thread
+}
+
+// Attach returns a running thread.
+func (c *Core) Attach() (*Thread, error) {
+	s, err := c.World.Attach()
+	if err != nil {
+		return nil, err
+	}
+	t := s.Owner
+	t.resumed(nil)
+	t.open(0)
+	t.limits.baseline = t.buffer.allocated(t.Top)
+	return t, nil
+}
+
+// Detach ends a call. The thread keeps its buffer for the next.
+func (c *Core) Detach(t *Thread) {
+	if refund := t.Locals.Reset(); refund > 0 {
+		c.Refund(refund)
+	}
+	// A use of the mutator after this reaches a slow path, which reports it.
+	t.Failure, t.buffer.promised, t.Limit, t.Span = nil, 0, 0, 0
+	if l := &t.limits; l.armed || l.budget != 0 || l.failAfter != 0 {
+		l.mu.Lock()
+		l.call++
+		l.armed, l.interrupt, l.budget, l.failAfter = false, nil, 0, 0
+		t.Attention.And(^uint32(interruptBit))
+		l.mu.Unlock()
+	}
+	c.World.Detach(&t.Thread)
+}
+
+// An Unwind is the value of the panic that carries an error to the nearest Do or Try.
+type Unwind struct {
+	Thread *Thread
+	Err    error
+}
+
+func (u *Unwind) Error() string { return u.Err.Error() }
+
+// Unwrap returns the error.
+func (u *Unwind) Unwrap() error { return u.Err }
+
+// Fail unwinds with an error that Try can catch.
+func (t *Thread) Fail(err error) {
+	t.Failure = err
+	panic(&Unwind{t, err})
+}
+
+func (t *Thread) check(err error) {
+	if err != nil {
+		t.abort(err)
+	}
+}
+
+// abort unwinds with an error that stays raised until the call ends.
+func (t *Thread) abort(err error) {
+	t.Interrupter()(err)
+	t.Limit, t.buffer.promised = 0, 0
+	panic(&Unwind{t, t.Interrupted()})
+}
+
+// Interrupter returns a function that any goroutine can use to interrupt the
+// present call. It does nothing once that has ended.
+func (t *Thread) Interrupter() func(error) {
+	l := &t.limits
+	l.armed = true
+	call := l.call
+	return func(err error) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.call == call && l.interrupt == nil {
+			l.interrupt = err
+			t.Attention.Or(interruptBit)
+		}
+	}
+}
+
+// Interrupted returns the interrupt that has been raised, if any.
+func (t *Thread) Interrupted() error {
+	if t.Attention.Load()&interruptBit == 0 {
+		return nil
+	}
+	t.limits.mu.Lock()
+	defer t.limits.mu.Unlock()
+	return t.limits.interrupt
+}
+
+// SetBudget limits what the rest of the call may allocate.
+func (t *Thread) SetBudget(bytes mem.Bytes) {
+	t.limits.budget, t.Limit = t.Allocated()+bytes, 0
+}
+
+// FailAfter makes the nth request from now fail, or none if n is zero.
+func (t *Thread) FailAfter(n int) { t.limits.failAfter, t.Limit, t.buffer.promised = n, 0, 0 }
+
+// Allocated returns the bytes that the present call has allocated.
+func (t *Thread) Allocated() mem.Bytes { return t.buffer.allocated(t.Top) - t.limits.baseline }
+
+// ErrNotInside is the panic for a mutator that is used where it is not valid.
+var ErrNotInside = errors.New("tenure: a Mutator was used after its Do returned, or inside Blocking")
+
+// MustBeRunning panics unless t may use the heap.
+func (t *Thread) MustBeRunning() {
+	if t.IsRunning() {
+		return
+	}
+	if t.Core.World.IsClosing() {
+		panic(safepoint.ErrClosed)
+	}
+	panic(ErrNotInside)
+}
+
+// Yield lets a waiting pause run.
+func (t *Thread) Yield() { t.resumed(t.Core.World.Yield(&t.Thread)) }
+
+// Poll is a client's safepoint.
+func (t *Thread) Poll() {
+	if t.Attention.Load() == 0 {
+		return
+	}
+	t.MustBeRunning()
+	t.Yield()
+	t.check(t.Interrupted())
+	if c := t.Core; c.isStressed() {
+		n, checks := int(c.safepoints.Add(1)), &c.Config.Checks
+		if checks.FullEvery > 0 && n%checks.FullEvery == 0 {
+			c.CollectFull(t, event.FullGCALot)
+		} else if checks.YoungEvery > 0 && n%checks.YoungEvery == 0 {
+			c.CollectYoung(t, event.ScavengeALot)
+		}
+	}
+}
+
+// Blocking runs f outside the heap.
+func (t *Thread) Blocking(f func()) {
+	t.MustBeRunning()
+	// With these at zero, a use of the mutator inside f reaches a slow path,
+	// which reports it.
+	t.Limit, t.Span, t.buffer.promised = 0, 0, 0
+	t.Core.World.Leave(&t.Thread)
+	defer func() {
+		t.resumed(t.Core.World.Enter(&t.Thread))
+		t.open(0)
+	}()
+	f()
+}
+
+// Hash returns the identity hash of obj, giving it one if need be.
+func Hash(obj mem.Addr) uint32 {
+	for {
+		h := object.LoadHeader(obj)
+		if h.Hash() != 0 {
+			return h.Hash()
+		}
+		object.SwapHeader(obj, h, h.WithHash(rand.Uint32()&object.MaxHash))
+	}
+}

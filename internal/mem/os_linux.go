@@ -1,0 +1,40 @@
+package mem
+
+import (
+	"bytes"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+func discard(r Range) {
+	if unix.Madvise(Slice[byte](r), unix.MADV_DONTNEED) != nil {
+		r.Zero() // locked pages cannot be dropped, and callers count on zeros
+	}
+}
+
+func adviseHuge(r Range, on bool) bool {
+	if !on {
+		if hugePagePolicy() == "always" {
+			_ = unix.Madvise(Slice[byte](r), unix.MADV_NOHUGEPAGE) // only advice
+		}
+		return false
+	}
+	return hugePagePolicy() != "never" && unix.Madvise(Slice[byte](r), unix.MADV_HUGEPAGE) == nil
+}
+
+// hugePagePolicy returns the bracketed word of "always [madvise] never".
+var hugePagePolicy = sync.OnceValue(func() string {
+	text, _ := os.ReadFile("/sys/kernel/mm/transparent_hugepage/enabled") // unknown: let madvise decide
+	_, text, _ = bytes.Cut(text, []byte("["))
+	text, _, _ = bytes.Cut(text, []byte("]"))
+	return string(text)
+})
+
+// LoadAverage returns the system's load over the last minute, if it is known.
+func LoadAverage() (load float64, ok bool) {
+	var info unix.Sysinfo_t
+	err := unix.Sysinfo(&info)
+	return float64(info.Loads[0]) / (1 << unix.SI_LOAD_SHIFT), err == nil
+}

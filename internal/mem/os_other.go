@@ -1,0 +1,8 @@
+//go:build !linux
+
+package mem
+
+func adviseHuge(Range, bool) bool { return false }
+
+// LoadAverage returns the system's load over the last minute, if it is known.
+func LoadAverage() (load float64, ok bool) { return 0, false }

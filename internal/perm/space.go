@@ -1,0 +1,230 @@
+// Package perm manages the permanent space: shapes, and other metadata that
+// never moves. A block may have an owner in the object heap, and is freed by the
+// first full collection after the owner has died.
+package perm
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/space"
+)
+
+const grain = object.ShapeGrain
+
+// A Space is one heap's permanent space. Its free memory is zero.
+type Space struct {
+	heap *space.Map
+	cfg  *config.Permanent
+
+	mu        sync.Mutex
+	top       mem.Addr
+	committed mem.Addr
+	used      mem.Bytes
+	// threshold is the use beyond which a collection is due.
+	threshold mem.Bytes
+	holes     [][]mem.Range // below top, by the logarithm of their size
+
+	// These change only in a pause, or under mu while the world runs.
+	owned  []Owned
+	owners []mem.Addr // one for each of owned
+}
+
+// Owned is a block that dies with an object.
+type Owned struct {
+	mem.Range
+	// Shapes are those in the block. Their Owner fields follow the owner's moves.
+	Shapes []*object.Shape
+	// Freed, if set, is called in the pause that frees the block.
+	Freed func()
+}
+
+// New returns a space that holds only the shapes of fillers.
+func New(heap *space.Map, cfg *config.Permanent) (*Space, bool) {
+	s := &Space{heap: heap, cfg: cfg, top: heap.Permanent.Start, committed: heap.Permanent.Start, threshold: cfg.Initial}
+	if s.Allocate(mem.Bytes(object.FirstID)*grain, true).IsEmpty() {
+		return nil, false
+	}
+	object.WriteFillerShapes(heap.Shapes)
+	return s, true
+}
+
+// Allocate returns at least size zeroed bytes, or an empty range. Unless expand
+// is set, it fails as soon as a collection is due.
+func (s *Space) Allocate(size mem.Bytes, expand bool) mem.Range {
+	size = mem.RoundUp(max(size, 1), grain)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	due := s.used+size > s.threshold
+	if due && !expand {
+		return mem.Range{}
+	}
+	r := s.takeHole(size)
+	if r.IsEmpty() {
+		if r = s.takeTop(size); r.IsEmpty() {
+			return r
+		}
+	}
+	s.used += size
+	if due {
+		s.threshold = max(s.threshold+s.expansion(size), s.used)
+	}
+	return r
+}
+
+// expansion returns how far the threshold rises for a request that crossed it.
+func (s *Space) expansion(size mem.Bytes) mem.Bytes {
+	switch {
+	case size <= s.cfg.MinExpansion:
+		return s.cfg.MinExpansion
+	case size <= s.cfg.MaxExpansion:
+		return s.cfg.MaxExpansion
+	}
+	return size + s.cfg.MinExpansion
+}
+
+func class(size mem.Bytes) int { return bits.Len64(uint64(size)) - 1 }
+
+func (s *Space) takeHole(size mem.Bytes) mem.Range {
+	// Any hole of a higher class fits. The request's own class is searched only
+	// when there is no other room.
+	for c := class(size); c < len(s.holes); c++ {
+		list := s.holes[c]
+		i := len(list) - 1
+		if c == class(size) && s.top.Plus(size) > s.heap.Permanent.End {
+			i = slices.IndexFunc(list, func(r mem.Range) bool { return r.Size() >= size })
+		}
+		if i >= 0 && list[i].Size() >= size {
+			hole := list[i]
+			s.holes[c] = slices.Delete(list, i, i+1)
+			s.addHole(mem.Range{Start: hole.Start.Plus(size), End: hole.End})
+			return hole.Start.Span(size)
+		}
+	}
+	return mem.Range{}
+}
+
+func (s *Space) addHole(r mem.Range) {
+	if r.IsEmpty() {
+		return
+	}
+	c := class(r.Size())
+	for len(s.holes) <= c {
+		s.holes = append(s.holes, nil)
+	}
+	s.holes[c] = append(s.holes[c], r)
+}
+
+const commitGrain = 64 * mem.KB
+
+func (s *Space) takeTop(size mem.Bytes) mem.Range {
+	if size > s.heap.Permanent.End.Minus(s.top) {
+		return mem.Range{}
+	}
+	r := s.top.Span(size)
+	if r.End > s.committed {
+		end := s.commitEnd(r.End)
+		if s.heap.Reservation.Commit(mem.Range{Start: s.committed, End: end}) != nil {
+			return mem.Range{}
+		}
+		s.committed = end
+	}
+	s.top = r.End
+	return r
+}
+
+func (s *Space) commitEnd(top mem.Addr) mem.Addr {
+	all := s.heap.Permanent
+	return min(all.Start.Plus(mem.RoundUp(top.Minus(all.Start), commitGrain)), all.End)
+}
+
+// Own ties a block to an object. The caller must be a running mutator.
+func (s *Space) Own(block Owned, owner mem.Addr) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owned, s.owners = append(s.owned, block), append(s.owners, owner)
+}
+
+// VisitOwners passes the owners to v. They are weak in a full collection, and
+// strong in others, which leave dead objects about that still need their shapes.
+func (s *Space) VisitOwners(v roots.Visitor) { v(s.owners) }
+
+// FollowOwners tells the shapes where a collection has moved their owners.
+func (s *Space) FollowOwners() {
+	for i, block := range s.owned {
+		for _, shape := range block.Shapes {
+			shape.Owner = s.owners[i]
+		}
+	}
+}
+
+// Sweep frees the blocks whose owners a full collection has cleared, and sets the
+// next threshold so that minFreePercent of it is free.
+func (s *Space) Sweep(minFreePercent int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var freed []mem.Range
+	n := 0
+	for i, block := range s.owned {
+		if s.owners[i] != 0 {
+			s.owned[n], s.owners[n] = block, s.owners[i]
+			n++
+			continue
+		}
+		if block.Freed != nil {
+			block.Freed()
+		}
+		block.Zero()
+		s.used -= block.Size()
+		freed = append(freed, block.Range)
+	}
+	clear(s.owned[n:])
+	s.owned, s.owners = s.owned[:n], s.owners[:n]
+	if len(freed) > 0 {
+		s.coalesce(freed)
+	}
+	s.threshold = max(s.cfg.Initial, s.used*100/mem.Bytes(max(1, 100-minFreePercent)))
+}
+
+func (s *Space) coalesce(holes []mem.Range) {
+	holes = append(holes, slices.Concat(s.holes...)...)
+	slices.SortFunc(holes, func(a, b mem.Range) int { return cmp.Compare(a.Start, b.Start) })
+	s.holes = nil
+	for i := 0; i < len(holes); {
+		hole := holes[i]
+		for i++; i < len(holes) && holes[i].Start == hole.End; i++ {
+			hole.End = holes[i].End
+		}
+		s.heap.Reservation.Discard(hole)
+		if hole.End == s.top {
+			s.top = hole.Start
+		} else {
+			s.addHole(hole)
+		}
+	}
+	end := s.commitEnd(s.top)
+	s.heap.Reservation.Uncommit(mem.Range{Start: end, End: s.committed})
+	s.committed = end
+}
+
+// HoldsShape reports whether id could name a shape, and is safe to read.
+func (s *Space) HoldsShape(id object.ID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return id != 0 && s.heap.Shapes+mem.Addr(id)*grain < s.top
+}
+
+// Usage describes the space.
+func (s *Space) Usage() event.Space {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := s.heap.Permanent
+	return event.Space{Start: uintptr(all.Start), Used: s.used, Capacity: s.committed.Minus(all.Start), Reserved: all.Size()}
+}

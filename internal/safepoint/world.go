@@ -1,0 +1,292 @@
+// Package safepoint stops and restarts the goroutines that use a heap.
+//
+// A thread that enters the heap marks itself running and then reads the gate. A
+// pause closes the gate and then reads each thread's state. Go's atomics are
+// sequentially consistent, so at least one of the two sees the other: either the
+// thread backs out and waits, or the pause waits for the thread. Nobody takes a
+// lock unless a pause is wanted.
+package safepoint
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// ErrClosed is the refusal to attach to a world that is closed or closing.
+var ErrClosed = errors.New("tenure: the heap is closed")
+
+// A thread's states.
+const (
+	idle    = iota // free for the next caller
+	running        // may be using the heap
+	blocked        // in use, but promises not to touch the heap
+	dropped        // no longer in the world
+)
+
+// Reasons to take the slow path of a poll. Bits from FirstClientBit up are the
+// client's.
+const (
+	stopBit = 1 << iota
+	handshakeBit
+	FirstClientBit
+)
+
+// A Thread is a goroutine's place in a [World]. It carries a T, which is reused
+// along with it.
+type Thread[T any] struct {
+	// Attention is not zero when the thread should call [World.Yield].
+	Attention atomic.Uint32
+	state     atomic.Uint32
+	ID        int
+	Owner     T
+	used      bool // attached since the last Trim
+}
+
+// StopRequested reports whether a pause is waiting for t.
+func (t *Thread[T]) StopRequested() bool { return t.Attention.Load()&stopBit != 0 }
+
+// Wanted reports whether a pause or a handshake is waiting for t.
+func (t *Thread[T]) Wanted() bool { return t.Attention.Load()&(stopBit|handshakeBit) != 0 }
+
+// The bits of the gate.
+const (
+	stopping = 1 << iota
+	closing
+	broken
+)
+
+// A World is the set of threads that use one heap.
+type World[T any] struct {
+	// New makes a thread, with its Owner set.
+	New func() *Thread[T]
+	// Slow is told of the threads that have kept a pause, or Close, waiting for
+	// Timeout.
+	Slow    func(ids []int)
+	Timeout time.Duration
+
+	gate atomic.Uint32
+	// recent only suggests a thread: it is claimed through its state. So it does
+	// no harm that Go's collector empties the pool.
+	recent sync.Pool
+
+	mu      sync.Mutex
+	left    sync.Cond // a thread has stopped running
+	resumed sync.Cond
+	threads []*Thread[T]
+	stopped []*Thread[T] // threads, as it was when the pause began
+	waiting int          // threads held up by the last pause that have not run since
+	cursor  int
+	lastID  int
+	damage  error
+}
+
+// Init must be called first.
+func (w *World[T]) Init() { w.left.L, w.resumed.L = &w.mu, &w.mu }
+
+// Attach returns a running thread for the calling goroutine.
+func (w *World[T]) Attach() (*Thread[T], error) {
+	t, _ := w.recent.Get().(*Thread[T])
+	if t == nil || !t.state.CompareAndSwap(idle, running) {
+		t = w.claim()
+	}
+	if gate := w.gate.Load(); gate != 0 {
+		err := ErrClosed
+		if gate&closing == 0 {
+			err = w.wait(t)
+		}
+		if err != nil {
+			w.Detach(t)
+			return nil, err
+		}
+	}
+	t.used = true
+	return t, nil
+}
+
+func (w *World[T]) claim() *Thread[T] {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A few probes find an idle thread unless nearly all are in use.
+	for range min(16, len(w.threads)) {
+		w.cursor = (w.cursor + 1) % len(w.threads)
+		if t := w.threads[w.cursor]; t.state.CompareAndSwap(idle, running) {
+			return t
+		}
+	}
+	t := w.New()
+	w.lastID++
+	t.ID = w.lastID
+	t.state.Store(running)
+	w.threads = append(w.threads, t)
+	return t
+}
+
+// Detach ends the caller's use of t.
+func (w *World[T]) Detach(t *Thread[T]) {
+	w.set(t, idle)
+	w.recent.Put(t)
+}
+
+// Leave promises that t will not touch the heap until it calls Enter.
+func (w *World[T]) Leave(t *Thread[T]) { w.set(t, blocked) }
+
+func (w *World[T]) set(t *Thread[T], state uint32) {
+	t.state.Store(state)
+	if w.gate.Load() != 0 {
+		w.mu.Lock()
+		w.left.Broadcast()
+		w.mu.Unlock()
+	}
+}
+
+// Enter makes t run again, once no pause is under way. It fails if the world is
+// broken.
+func (w *World[T]) Enter(t *Thread[T]) error {
+	t.state.Store(running)
+	if w.gate.Load()&^closing == 0 {
+		return nil
+	}
+	return w.wait(t)
+}
+
+// IsRunning reports whether t may use the heap.
+func (t *Thread[T]) IsRunning() bool { return t.state.Load() == running }
+
+// Yield lets a pause or a handshake that is waiting for t go ahead.
+func (w *World[T]) Yield(t *Thread[T]) error {
+	t.Attention.And(^uint32(stopBit | handshakeBit))
+	if w.gate.Load()&^closing == 0 {
+		return nil
+	}
+	return w.wait(t)
+}
+
+func (w *World[T]) wait(t *Thread[T]) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gate.Load()&stopping != 0 {
+		t.state.Store(blocked)
+		w.left.Broadcast()
+		w.waiting++
+		for w.gate.Load()&stopping != 0 {
+			w.resumed.Wait()
+		}
+		t.state.Store(running)
+		if w.waiting--; w.waiting == 0 {
+			w.left.Broadcast()
+		}
+	}
+	return w.damage
+}
+
+// Stop returns once no thread is running, with the time at which it asked them
+// to stop. The caller's own thread must have left. Only one caller at a time
+// may be between Stop and Resume.
+func (w *World[T]) Stop() (asked time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// Pauses in quick succession must not starve those whom the last one held up.
+	for w.waiting > 0 {
+		w.left.Wait()
+	}
+	asked = time.Now()
+	w.gate.Or(stopping)
+	w.stopped = w.threads
+	for _, t := range w.stopped {
+		if t.IsRunning() {
+			t.Attention.Or(stopBit)
+		}
+	}
+	w.await(w.stopped, (*Thread[T]).IsRunning)
+	return asked
+}
+
+// await waits, with the lock held, until busy is false for each thread in turn.
+func (w *World[T]) await(threads []*Thread[T], busy func(*Thread[T]) bool) {
+	var alarm *time.Timer
+	for _, t := range threads {
+		for busy(t) {
+			if alarm == nil {
+				alarm = time.AfterFunc(w.Timeout, func() { w.reportSlow(busy) })
+				defer alarm.Stop()
+			}
+			w.left.Wait()
+		}
+	}
+}
+
+func (w *World[T]) reportSlow(busy func(*Thread[T]) bool) {
+	var ids []int
+	w.mu.Lock()
+	for _, t := range w.threads {
+		if busy(t) {
+			ids = append(ids, t.ID)
+		}
+	}
+	w.mu.Unlock()
+	if len(ids) > 0 {
+		w.Slow(ids)
+	}
+}
+
+// Stopped returns the threads of a stopped world. One that attaches during the
+// pause holds nothing yet, and may be left out.
+func (w *World[T]) Stopped() []*Thread[T] { return w.stopped }
+
+// Trim drops the threads that nobody has attached to since the last call. The
+// world must be stopped.
+func (w *World[T]) Trim() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.threads = slices.DeleteFunc(slices.Clone(w.threads), func(t *Thread[T]) bool {
+		unused := !t.used && t.state.CompareAndSwap(idle, dropped)
+		t.used = false
+		return unused
+	})
+	w.stopped = w.threads
+}
+
+// Resume ends a pause. The requester's thread runs again before any other pause
+// can begin, so what the pause allocated for it is still there.
+func (w *World[T]) Resume(requester *Thread[T]) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	requester.state.Store(running)
+	w.stopped = nil
+	w.gate.And(^uint32(stopping))
+	w.resumed.Broadcast()
+}
+
+// Break makes every thread fail with err from its next safepoint on.
+func (w *World[T]) Break(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.damage == nil {
+		w.damage = err
+	}
+	w.gate.Or(broken)
+}
+
+// Damage returns what was given to Break.
+func (w *World[T]) Damage() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.damage
+}
+
+// IsClosing reports whether Close has been called.
+func (w *World[T]) IsClosing() bool { return w.gate.Load()&closing != 0 }
+
+// Close refuses new attachments, and waits for the present ones to end.
+func (w *World[T]) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.gate.Or(closing)
+	w.await(w.threads, func(t *Thread[T]) bool {
+		state := t.state.Load()
+		return state == running || state == blocked
+	})
+}

@@ -1,0 +1,318 @@
+package trace
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/tenure-gc/tenure/internal/card"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/space"
+)
+
+const (
+	stackSize = 1 << 14
+	// wholeObject is the largest object whose slots are all pushed at once.
+	wholeObject = 1024
+	// stackLimit leaves room for them.
+	stackLimit = stackSize - 2*wholeObject/4
+	// batch is how many root slots have their targets prefetched together.
+	batch = 32
+)
+
+// A copier is one worker's part of an evacuation.
+//
+// Its work is slots whose targets are traced and have yet to be updated. No
+// slot is listed twice, so a listed slot never holds a new address already.
+type copier struct {
+	// Copies of what the fast loop reads.
+	format    object.Format
+	zones     space.Zones
+	cards     card.Table
+	starts    card.Starts
+	zoned     mem.Addr
+	zonedSize mem.Addr
+	scale     mem.Addr
+	threshold uint
+	shared    bool // other workers are running
+	mixed     bool // old objects are being evacuated too
+
+	young, old mem.Range // what is left of its buffers
+	stack      []object.Slot
+	// found holds slots from cards and large objects. Their targets are far
+	// apart, so they reach the stack through the prefetcher.
+	found []object.Slot
+	// deferred lists the objects whose copies have yet to be scanned because
+	// the stack was full. They are linked through the bodies they left behind.
+	deferred mem.Addr
+	// prepared is a range in which no card is left to scan.
+	prepared mem.Range
+
+	result              Evacuated
+	kept, keptUnscanned bool
+	findings
+
+	e       *Evacuator
+	scratch *scratch
+	prepare func(mem.Range)
+}
+
+// scratch is memory that a worker needs only within a pause. It is pooled so
+// that thousands of idle heaps do not hold one each.
+type scratch struct {
+	stack [stackSize]object.Slot
+	found []object.Slot
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+func newCopier(e *Evacuator) *copier {
+	w := &copier{
+		format: e.heap.Format, zones: e.heap.Zones, cards: e.heap.Cards, starts: e.heap.Starts,
+		zoned: e.Zoned.Start, zonedSize: e.Zoned.End - e.Zoned.Start, scale: 1 << e.heap.Shift,
+		threshold: e.Threshold, e: e, scratch: scratchPool.Get().(*scratch),
+	}
+	w.stack, w.found, w.prepare = w.scratch.stack[:0], w.scratch.found[:0], w.scanCardsNear
+	w.mixed = slices.ContainsFunc(e.From, func(r mem.Range) bool {
+		return !r.IsEmpty() && *w.zones.Of(r.Start) != space.Young
+	})
+	return w
+}
+
+// retire gives back the worker's buffers, and adds its counts to total.
+func (w *copier) retire(total *Evacuated) {
+	w.release(&w.young)
+	w.release(&w.old)
+	for age := range total.Survived {
+		total.Survived[age] += w.result.Survived[age]
+		total.Promoted[age] += w.result.Promoted[age]
+	}
+	total.CardBytes += w.result.CardBytes
+	total.Deferred += w.result.Deferred
+	total.Failed = total.Failed || w.result.Failed
+	total.Overflowed = total.Overflowed || w.result.Overflowed
+	w.scratch.found = w.found
+	scratchPool.Put(w.scratch)
+}
+
+// run works until the evacuation has no work left.
+func (w *copier) run() {
+	e := w.e
+	w.shared = e.gang.Spent(0)
+	for {
+		w.drain()
+		if i, ok := e.groups.Next(); ok {
+			e.Roots.Strong[i].Run(w.visitRoots)
+		} else if s, ok := nextSlice(&e.slices); ok {
+			w.format.ShapeOf(s.obj).Slots(s.obj, s.rest, w.find)
+			w.spent(int(s.rest.Size() / 32))
+		} else if c := e.chunks.next(); c != nil {
+			w.scanChunk(c)
+		} else if slots, ok := e.surplus.Steal(); ok {
+			w.found = append(w.found, slots...)
+		} else if !e.gang.Idle(e.hasWork) {
+			return
+		}
+	}
+}
+
+func (w *copier) spent(effort int) {
+	if !w.shared {
+		w.shared = w.e.gang.Spent(effort)
+	}
+}
+
+func (w *copier) visitRoots(refs []mem.Addr) {
+	for i, obj := range refs {
+		if zone := w.e.zone(obj); zone.IsTraced() {
+			refs[i] = w.evacuate(obj)
+			if len(w.stack) > batch {
+				w.drainStack()
+			}
+		} else if zone == space.Unreached {
+			*w.zones.Of(obj) = space.Remembered
+		}
+	}
+}
+
+// drain does all the work that this worker holds.
+func (w *copier) drain() {
+	var targets [batch]mem.Addr
+	for {
+		w.drainStack()
+		n := len(w.found)
+		switch {
+		case n > 0:
+			// Copy one batch while the next is on its way from memory.
+			rest := max(0, n-batch)
+			ahead := w.found[max(0, rest-batch):rest]
+			for i, slot := range ahead {
+				targets[i] = w.format.Target(slot)
+			}
+			mem.Prefetch(targets[:len(ahead)])
+			w.stack, w.found = append(w.stack, w.found[rest:]...), w.found[:rest]
+		case w.deferred != 0:
+			obj := w.deferred
+			to := w.format.Heap.Start + object.HeaderOf(obj).Forwardee()
+			// The word goes back because it may be a length: space.parsable.
+			w.deferred, *deferredLink(obj) = *deferredLink(obj), *deferredLink(to)
+			w.scan(to)
+		default:
+			return
+		}
+	}
+}
+
+func deferredLink(obj mem.Addr) *mem.Addr { return mem.At[mem.Addr](obj + object.HeaderSize) }
+
+func (w *copier) drainStack() {
+	for len(w.stack) > 0 {
+		if w.shared && w.e.gang.Hungry() {
+			w.share()
+		}
+		w.copyPlain()
+		if n := len(w.stack); n > 0 {
+			slot := w.stack[n-1]
+			w.stack = w.stack[:n-1]
+			to := w.evacuate(w.format.Target(slot))
+			w.format.Point(slot, to)
+			if w.e.zone(to) != space.Ignored {
+				w.cards.Mark(slot.Addr()) // card.covers
+			}
+		}
+	}
+}
+
+// share leaves half of this worker's slots for others to steal. It gives away
+// the oldest, which lead to the most objects.
+func (w *copier) share() {
+	list := &w.found
+	if len(*list) < 2 {
+		list = &w.stack
+	}
+	if half := len(*list) / 2; half > 0 && w.e.surplus.IsEmpty() {
+		w.e.surplus.Put(slices.Clone((*list)[:half]))
+		*list = slices.Delete(*list, 0, half)
+	}
+	if w.e.hasWork() {
+		w.e.gang.Wake()
+	}
+}
+
+// copyPlain empties the stack, or stops with a slot on top that needs
+// [copier.evacuate]. It is that routine's fast path: compressed slots, small
+// plain objects, and room in the buffer.
+func (w *copier) copyPlain() {
+	stack, n := &w.scratch.stack, uint(len(w.stack))
+	for n-1 < stackLimit {
+		slot := mem.Addr(stack[n-1])
+		if object.Slot(slot).IsWide() {
+			break
+		}
+		obj := w.format.Base + mem.Addr(*(*uint32)(slot.Pointer()))*w.scale
+		h := object.LoadHeader(obj)
+		if h&object.Flags != 0 {
+			if h&object.Forwarded == 0 {
+				break
+			}
+			to := w.format.Heap.Start + h.Forwardee()
+			*(*uint32)(slot.Pointer()) = w.format.Encode(to)
+			if *w.zones.Of(to) != space.Ignored {
+				w.cards.Mark(slot)
+			}
+			n--
+			continue
+		}
+
+		shape := w.format.Shape(h)
+		size := w.format.Size(obj, shape)
+		if !shape.Plain || size > smallObject {
+			break
+		}
+		buffer := &w.old
+		if h.Age() < w.threshold {
+			buffer = &w.young
+		}
+		if w.mixed {
+			if zone := *w.zones.Of(obj); zone == space.Old {
+				buffer = &w.old
+			} else if zone == space.Pinned {
+				break
+			}
+		}
+		to := buffer.Start
+		if to+size > buffer.End {
+			break
+		}
+		if forwarded := h.ForwardedTo(to - w.format.Heap.Start); !w.shared {
+			*object.HeaderOf(obj) = forwarded
+		} else if !object.SwapHeader(obj, h, forwarded) {
+			continue
+		}
+		n--
+		buffer.Start = to + size
+		*(*uint32)(slot.Pointer()) = w.format.Encode(to)
+		if buffer == &w.young {
+			h = h.Older()
+			w.result.Survived[h.Age()] += mem.Bytes(size)
+			w.cards.Mark(slot)
+		} else {
+			w.result.Promoted[h.Age()] += mem.Bytes(size)
+			w.starts.RecordSmall(to)
+		}
+		mem.CopySmall(to, obj, size)
+		*object.HeaderOf(to) = h
+
+		for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
+			offset := mem.Addr(bits.TrailingZeros64(mask)) * 4
+			target := w.format.Base + mem.Addr(*(*uint32)((obj + offset).Pointer()))*w.scale
+			if w.isWork(to+offset, target) {
+				stack[n%stackSize] = object.Slot(to + offset)
+				n++
+			}
+		}
+	}
+	w.stack = stack[:n]
+}
+
+// isWork reports whether a slot that holds target has to be updated. If it only
+// has to be remembered, isWork does that.
+func (w *copier) isWork(slot, target mem.Addr) bool {
+	if target-w.zoned >= w.zonedSize {
+		return false
+	}
+	zone := w.zones.Of(target)
+	if *zone < space.Remembered {
+		return *zone != space.Ignored
+	}
+	w.cards.Mark(slot)
+	*zone = space.Remembered
+	return false
+}
+
+// collect appends to list the slots of a window that have to be updated.
+func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window) []object.Slot {
+	n := len(list)
+	list = slices.Grow(list, 64)
+	out, count := (*[64]object.Slot)(list[n:n+64]), uint(0)
+	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
+		slot := base + mem.Addr(bits.TrailingZeros64(mask))*4
+		if w.isWork(slot, w.format.Base+mem.Addr(*(*uint32)(slot.Pointer()))*w.scale) {
+			out[count%64] = object.Slot(slot)
+			count++
+		}
+	}
+	for mask := window.Wide; mask != 0; mask &= mask - 1 {
+		slot := base + mem.Addr(bits.TrailingZeros64(mask))*4
+		if w.isWork(slot, *(*mem.Addr)(slot.Pointer())) {
+			out[count%64] = object.WideSlot(slot)
+			count++
+		}
+	}
+	return list[:n+int(count)]
+}
+
+func (w *copier) find(base mem.Addr, window object.Window) {
+	w.found = w.collect(w.found, base, window)
+}

@@ -1,0 +1,238 @@
+package trace
+
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure/internal/bitmap"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/work"
+)
+
+const (
+	farSize = 512
+	// farLimit leaves room for the slots of one window.
+	farLimit = farSize - 64
+)
+
+// A scanner is one worker's part of a marking.
+type scanner struct {
+	// Copies of what the fast loop reads.
+	format object.Format
+	marks  bitmap.Marks
+	scale  mem.Addr
+	shared bool // others are setting bits too
+
+	// References within the page being scanned are noted here, with no atomics,
+	// and reach the marks a block at a time.
+	page   mem.Addr
+	blocks uint64 // those that may hold grey objects
+	near   [64]uint64
+	// Other references wait here, so that their cache misses overlap.
+	far      [farSize]mem.Addr
+	farCount uint
+
+	findings
+	m *Marker
+}
+
+func newScanner(m *Marker) *scanner {
+	return &scanner{format: m.heap.Format, marks: m.heap.Marks, scale: 1 << m.heap.Shift, page: m.heap.Heap.Start, m: m}
+}
+
+// run scans until there is nothing left. A stop function means that mutators are
+// running too.
+func (w *scanner) run(gang *work.Gang, stop func() bool) {
+	m := w.m
+	hasWork := func() bool { return m.hasWork() && (stop == nil || !stop()) }
+	for effort := 0; ; {
+		w.shared = gang.Spent(effort) || stop != nil
+		effort = w.scanSome()
+		w.flush()
+		if gang.Hungry() && m.hasWork() {
+			gang.Wake()
+		}
+		if (effort == 0 || stop != nil && stop()) && !gang.Idle(hasWork) {
+			return
+		}
+	}
+}
+
+// scanSome scans a slice or a page, and returns about how much work that was.
+// Slices come first so that the pages they lead to fill up.
+func (w *scanner) scanSome() (effort int) {
+	if s, ok := nextSlice(&w.m.slices); ok {
+		w.format.ShapeOf(s.obj).Slots(s.obj, s.rest, w.reachAll)
+		return 1 + int(s.rest.Size()/32)
+	}
+	page, blocks := w.m.heap.Worklist.Take(w.page)
+	if blocks == 0 {
+		return 0
+	}
+	w.page = page
+	if w.m.Exempt != nil && w.m.Exempt(page) {
+		return 1
+	}
+	for w.blocks = blocks; w.blocks != 0; effort += 8 {
+		w.scanBlock(uint(bits.TrailingZeros64(w.blocks)) % 64)
+	}
+	return effort
+}
+
+// scanBlock scans the grey objects of a block of the current page.
+func (w *scanner) scanBlock(index uint) {
+	base := w.page + mem.Addr(index)<<bitmap.BlockShift
+	block := w.marks.Block(base)
+	// Seen is read first. SetBlack writes the two in the other order, so a word
+	// that it has made seen is live as well.
+	seen := atomic.LoadUint64(&block.Seen)
+	before := atomic.LoadUint64(&block.Live)
+	w.near[index%64] |= seen
+
+	live, beyond := before, uint64(0)
+	for {
+		var grey uint64
+		if grey, live, beyond = w.scanPlain(base, &w.near[index%64], live, beyond); grey == 0 {
+			break
+		}
+		first := grey & -grey
+		w.scanObject(base + mem.Addr(bits.TrailingZeros64(first))<<3)
+		live |= first
+	}
+
+	if reached := w.near[index%64]; reached != seen {
+		bitmap.Or(&block.Seen, reached, w.shared)
+	}
+	if live != before {
+		bitmap.Or(&block.Live, live, w.shared)
+	}
+	if beyond != 0 {
+		bitmap.Or(&w.marks.Block(base+bitmap.BlockSize).Live, beyond, w.shared)
+	}
+	w.near[index%64] = 0
+	w.blocks &^= 1 << (index % 64)
+}
+
+// scanPlain is the fast path of [scanner.scanObject]. It scans the objects of
+// the block at base that are reached but not live, and adds their words to live
+// and, past the block's end, to beyond. If it meets one that it cannot take, it
+// returns the grey objects, of which that is the first.
+func (w *scanner) scanPlain(base mem.Addr, reached *uint64, live, beyond uint64) (_, _, _ uint64) {
+	n := w.farCount
+	for grey := *reached &^ live; grey != 0; grey = *reached &^ live {
+		for ; grey != 0; grey &= grey - 1 {
+			obj := base + mem.Addr(bits.TrailingZeros64(grey))<<3
+			h := *object.HeaderOf(obj)
+			shape := w.format.Shape(h)
+			size := w.format.Size(obj, shape)
+			if !shape.Plain || size > smallObject || h&object.Watched != 0 || n > farLimit {
+				w.farCount = n
+				return grey, live, beyond
+			}
+			// Multiplying by the object's bit shifts its words into two halves.
+			high, low := bits.Mul64(1<<(size>>3&63)-1, grey&-grey)
+			live, beyond = live|low, beyond|high
+
+			for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
+				r := *(*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer())
+				target := w.format.Base + mem.Addr(r)*w.scale
+				if offset := target - w.page; offset < bitmap.PageSize {
+					w.near[offset>>bitmap.BlockShift] |= bitmap.Bit(offset)
+					w.blocks |= 1 << (offset >> bitmap.BlockShift)
+				} else if r != 0 {
+					w.far[n%farSize] = target
+					n++
+				}
+			}
+		}
+	}
+	w.farCount = n
+	return 0, live, beyond
+}
+
+// scanObject makes a grey object live, and reaches what it refers to.
+func (w *scanner) scanObject(obj mem.Addr) {
+	h := object.LoadHeader(obj)
+	if h&object.Watched != 0 && object.SwapHeader(obj, h, h&^object.Watched) {
+		w.woken = append(w.woken, obj)
+	}
+	shape := w.format.Shape(h)
+	whole := obj.Span(mem.Bytes(w.format.Size(obj, shape)))
+	w.marks.SetLive(whole, w.shared)
+	w.makeRoom()
+	if shape.Owner != 0 {
+		w.far[w.farCount] = shape.Owner
+		w.farCount++
+	}
+	if !shape.HasSlots() {
+		return
+	}
+
+	var skip uint64
+	if shape.Strength != object.Strong && !w.m.IsLive(mem.Shared(&mem.At[object.Reference](obj).Referent).Load()) {
+		skip = w.discover(obj, shape.Strength, w.m.Soft)
+	}
+	first := whole.Clip(obj.Span(sliceSize))
+	shape.Slots(obj, first, func(base mem.Addr, window object.Window) {
+		window.Wide &^= skip
+		skip = 0
+		w.reachAll(base, window)
+	})
+	if first != whole {
+		w.m.slices.Put(slice{obj, mem.Range{Start: first.End, End: whole.End}})
+	}
+}
+
+func (w *scanner) makeRoom() {
+	if w.farCount > farLimit {
+		w.flush()
+	}
+}
+
+func (w *scanner) reachAll(base mem.Addr, window object.Window) {
+	w.makeRoom()
+	n := w.farCount
+	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
+		w.far[n%farSize] = w.format.Base + mem.Addr(*(*uint32)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()))*w.scale
+		n++
+	}
+	for mask := window.Wide; mask != 0; mask &= mask - 1 {
+		w.far[n%farSize] = *(*mem.Addr)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer())
+		n++
+	}
+	w.farCount = n
+}
+
+// flush shades the waiting references.
+func (w *scanner) flush() {
+	covered, worklist := w.m.Covered, &w.m.heap.Worklist
+	// Neighbouring references often lead to one block, and then share its update.
+	var last mem.Addr
+	var set uint64
+	for _, obj := range w.far[:w.farCount] {
+		if !covered.Contains(obj) {
+			continue
+		}
+		if (obj^last)>>bitmap.BlockShift != 0 {
+			w.shade(last, set, worklist)
+			last, set = obj, 0
+		}
+		set |= bitmap.Bit(obj)
+	}
+	w.shade(last, set, worklist)
+	w.farCount = 0
+}
+
+// shade makes grey the objects that set picks from the block of a.
+func (w *scanner) shade(a mem.Addr, set uint64, worklist *bitmap.Worklist) {
+	if set == 0 {
+		return
+	}
+	if seen := &w.marks.Block(a).Seen; set&^*seen != 0 {
+		bitmap.Or(seen, set, w.shared)
+		if !worklist.Has(a) {
+			worklist.Add(a, w.shared)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package work
+
+import "sync"
+
+// A Serial handles items in order on a goroutine of its own, which exists only
+// while there are any. Adding one never blocks.
+type Serial[T any] struct {
+	handle  func(T)
+	mu      sync.Mutex
+	handled sync.Cond
+	items   []T
+	added   uint64
+	done    uint64
+}
+
+// Init sets the function that handles each item.
+func (s *Serial[T]) Init(handle func(T)) { s.handle, s.handled.L = handle, &s.mu }
+
+// Add queues an item.
+func (s *Serial[T]) Add(item T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.added == s.done {
+		go s.run()
+	}
+	s.added++
+	s.items = append(s.items, item)
+}
+
+func (s *Serial[T]) run() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.items) > 0 {
+		items := s.items
+		s.items = nil
+		s.mu.Unlock()
+		for _, item := range items {
+			s.handle(item)
+		}
+		s.mu.Lock()
+		s.done += uint64(len(items))
+		s.handled.Broadcast()
+	}
+}
+
+// Backlog returns how many items are waiting or being handled.
+func (s *Serial[T]) Backlog() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return int(s.added - s.done)
+}
+
+// Flush waits until the items added so far have been handled.
+func (s *Serial[T]) Flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for target := s.added; s.done < target; {
+		s.handled.Wait()
+	}
+}

@@ -53,7 +53,7 @@ func (t *Thread) arraySlow(l *Layout, length int) unsafe.Pointer {
 	case length > object.MaxLength:
 		t.Fail(ArrayTooLong)
 	}
-	return t.allocate(l, mem.Bytes((l.Rounded+mem.Addr(length)*l.Element)&l.Mask), uint32(length))
+	return t.allocate(l, l.Size(length), uint32(length))
 }
 
 func (t *Thread) checkLayout(l *Layout) {

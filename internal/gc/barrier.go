@@ -45,6 +45,30 @@ func StoreSlow(t *Thread, slot, body mem.Addr) {
 	}
 }
 
+// StoreTagged is [Store] for a wide slot and the contents it is to have.
+func StoreTagged(t *Thread, slot *mem.Addr, v mem.Addr, slow func(*Thread, *mem.Addr, mem.Addr)) {
+	if mem.Addr(unsafe.Pointer(slot))-t.Start >= t.Span || v-t.Start >= t.Span && v-1 < 1<<object.TagShift-1 {
+		slow(t, slot, v)
+	} else {
+		*slot = v
+		*(*byte)(unsafe.Add(nil, t.Cards.Bias+mem.Addr(unsafe.Pointer(slot))>>card.Shift)) = card.Dirty
+	}
+}
+
+// StoreTaggedSlow is the slow path of [StoreTagged].
+func StoreTaggedSlow(t *Thread, slot *mem.Addr, v mem.Addr) {
+	t.Write(object.WideSlot(mem.AddrOf(slot)), t.Tagged(v))
+}
+
+// Tagged returns v, the contents for a wide slot. It panics if v is a reference to
+// anything outside the heap.
+func (t *Thread) Tagged(v mem.Addr) mem.Addr {
+	if v != 0 && !object.IsTagged(v) && !t.Heap.Contains(v) {
+		panic(ErrForeignObject)
+	}
+	return v
+}
+
 // Object returns the object whose body is at the given address, or zero for nil.
 // It panics unless that lies in the heap.
 func (t *Thread) Object(body mem.Addr) mem.Addr {
@@ -97,23 +121,6 @@ func (t *Thread) beforeWrite(slot object.Slot) {
 func (t *Thread) KeepAlive(obj mem.Addr) {
 	if t.Core.marking {
 		t.Core.Marker.Shade(obj)
-	}
-}
-
-// BeforeBulkWrite and AfterBulkWrite go around a change to the part r of obj.
-func (t *Thread) BeforeBulkWrite(obj mem.Addr, r mem.Range) {
-	if c := t.Core; obj-t.Start >= t.Span {
-		t.MustBeRunning()
-		if c.marking {
-			c.ShapeOf(obj).EachSlot(obj, r, func(slot object.Slot) { c.Marker.Shade(c.Target(slot)) })
-		}
-	}
-}
-
-// AfterBulkWrite: see [Thread.BeforeBulkWrite].
-func (t *Thread) AfterBulkWrite(obj mem.Addr, r mem.Range) {
-	if t.Core.ShapeOf(obj).HasSlots() {
-		t.Cards.MarkRange(r)
 	}
 }
 

@@ -88,6 +88,8 @@ type Core struct {
 	Stopped sync.RWMutex
 	// Queued is closed, and replaced, when references have been enqueued.
 	Queued chan struct{}
+	// Closing is closed when Close is called.
+	Closing chan struct{}
 	// Clock is the time of the last collection, in milliseconds since the start.
 	Clock int64
 	// Cycle is the concurrent cycle under way, if any.
@@ -133,7 +135,7 @@ type Core struct {
 // Thread, which may be part of something larger. The caller sets Policy, and
 // then calls Start.
 func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
-	c := &Core{Config: cfg, started: time.Now(), freeAfterGC: cfg.MaxHeap, Queued: make(chan struct{})}
+	c := &Core{Config: cfg, started: time.Now(), freeAfterGC: cfg.MaxHeap, Queued: make(chan struct{}), Closing: make(chan struct{})}
 	var err error
 	if c.Map, err = space.NewMap(&c.Config); err != nil {
 		return nil, err
@@ -218,6 +220,7 @@ func (c *Core) Serve(f func(*Thread)) {
 // Close waits for the mutators, frees the memory, and runs what is left to run.
 // It must be called only once.
 func (c *Core) Close() {
+	close(c.Closing)
 	c.World.Close()
 	for _, f := range c.closers {
 		f()
@@ -227,7 +230,6 @@ func (c *Core) Close() {
 	c.Stopped.Lock()
 	exit := event.Exit{Stamp: now(), Usage: c.Usage()}
 	c.closed = true
-	close(c.Queued)
 	c.Weaks.Visit(func(refs []mem.Addr) {
 		for i, obj := range refs {
 			if c.Heap.Contains(obj) {

@@ -90,7 +90,7 @@ func (t *Thread) satisfy(d demand) {
 			t.Fail(r.err)
 		}
 		exclusive = exclusive || pinned
-		t.check(t.Interrupted())
+		t.check(t.interrupted())
 	}
 }
 

@@ -22,6 +22,8 @@ type Layout struct {
 	Rounded, Element, Mask mem.Addr
 	SlowLength             uint
 	Name                   string
+	// Unique says that objects have state outside their bytes, and cannot be cloned.
+	Unique bool
 
 	base mem.Bytes
 	// blank is the header of a twin shape without slots, for an array that is
@@ -49,16 +51,17 @@ func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
 	return spec, object.Spec{Base: spec.Base, Element: spec.Element, Owner: spec.Owner}
 }
 
-// NewLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
+// InitLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
 // owner, the caller must be a running mutator, and freed is called in the pause
 // that frees it.
-func (c *Core) NewLayout(name string, spec object.Spec, block mem.Range, freed func()) *Layout {
+func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Range, freed func()) {
 	spec, blank := c.specs(spec)
 	blankAt := block.Start.Plus(mem.RoundUp(spec.Size(), object.ShapeGrain))
 	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
 	shapes := []*object.Shape{spec.WriteTo(block.Start), blank.WriteTo(blankAt)}
 
-	l := &Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: 1 << 62}
+	*l = Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: 1 << 62}
+	l.Unique = spec.Strength != object.Strong
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
 		l.Rounded, l.Element, l.Mask = mem.Addr(spec.Base)+c.AlignMask, mem.Addr(spec.Element), ^c.AlignMask
@@ -74,7 +77,14 @@ func (c *Core) NewLayout(name string, spec object.Spec, block mem.Range, freed f
 			freed()
 		}}, spec.Owner)
 	}
-	return l
+}
+
+// Size returns the size of an instance, or of an array of the given length.
+func (l *Layout) Size(length int) mem.Bytes {
+	if l.Element == 0 {
+		return l.base
+	}
+	return mem.Bytes((l.Rounded + mem.Addr(length)*l.Element) & l.Mask)
 }
 
 // largestInBuffer returns the size above which objects bypass buffers.

@@ -39,6 +39,8 @@ type Thread struct {
 	limits limits
 	// Failure is an out-of-memory error that no Try has caught yet.
 	Failure error
+	// Aborted is the interrupt that has unwound the call, if any.
+	Aborted error
 
 	_ [64]byte // keeps another thread's Top off this cache line
 }
@@ -93,6 +95,7 @@ func (c *Core) Detach(t *Thread) {
 		l.mu.Lock()
 		l.call++
 		l.armed, l.interrupt, l.budget, l.failAfter = false, nil, 0, 0
+		t.Aborted = nil
 		t.Attention.And(^uint32(interruptBit))
 		l.mu.Unlock()
 	}
@@ -125,8 +128,8 @@ func (t *Thread) check(err error) {
 // abort unwinds with an error that stays raised until the call ends.
 func (t *Thread) abort(err error) {
 	t.Interrupter()(err)
-	t.Limit, t.buffer.promised = 0, 0
-	panic(&Unwind{t, t.Interrupted()})
+	t.Limit, t.buffer.promised, t.Aborted = 0, 0, t.interrupted()
+	panic(&Unwind{t, t.Aborted})
 }
 
 // Interrupter returns a function that any goroutine can use to interrupt the
@@ -145,8 +148,8 @@ func (t *Thread) Interrupter() func(error) {
 	}
 }
 
-// Interrupted returns the interrupt that has been raised, if any.
-func (t *Thread) Interrupted() error {
+// interrupted returns the interrupt that has been raised, if any.
+func (t *Thread) interrupted() error {
 	if t.Attention.Load()&interruptBit == 0 {
 		return nil
 	}
@@ -190,7 +193,7 @@ func (t *Thread) Poll() {
 	}
 	t.MustBeRunning()
 	t.Yield()
-	t.check(t.Interrupted())
+	t.check(t.interrupted())
 	if c := t.Core; c.isStressed() {
 		n, checks := int(c.safepoints.Add(1)), &c.Config.Checks
 		if checks.FullEvery > 0 && n%checks.FullEvery == 0 {

@@ -178,3 +178,16 @@ func (p *Spec) WriteTo(a mem.Addr) *Shape {
 	s.Plain = p.Owner == 0 && len(p.Wide) == 0 && bits.OnesCount64(s.Narrow) == len(p.Narrow)
 	return s
 }
+
+// HasElementsOf reports whether two shapes of array can be copied between.
+func (s *Shape) HasElementsOf(other *Shape) bool {
+	if s.Element != other.Element || s.windows != other.windows {
+		return false
+	}
+	for i := uint32(0); i < s.windows && s != other; i++ {
+		if *s.window(i) != *other.window(i) {
+			return false
+		}
+	}
+	return true
+}

@@ -66,7 +66,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 }
 
 // committed returns the memory that may have marks: even a region outside the
-// snapshot can have seen bits. Giving a region back clears its own.
+// snapshot can have seen bits.
 func (h *Heap) committed() (ranges []mem.Range) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

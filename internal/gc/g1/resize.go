@@ -98,6 +98,7 @@ func (h *Heap) trimSome() (more bool) {
 	for ; first+n < len(t.kinds) && t.kinds[first+n] == retiring && t.bytes(n) < step; n++ {
 		t.set(first+n, uncommitted)
 	}
+	h.Marks.Clear(t.span(first, n)) // a cycle's reset passes over uncommitted regions
 	h.Uncommit(t.span(first, n))
 	return true
 }

@@ -1,0 +1,124 @@
+package tenure
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+)
+
+// maxInstance bounds an instance or an element. Larger things are arrays.
+const maxInstance = 64 * mem.MB
+
+// A description is what reflection finds in a Go type.
+type description struct {
+	object.Spec
+	name          string
+	unique        bool
+	narrowField   string // the path of some compressed slot
+	targets, held map[reflect.Type]string
+}
+
+// whole marks the types that are objects of a special kind, and cannot be made by
+// a [Layout] or be part of anything else.
+type whole struct{}
+
+func (d *description) instance(t reflect.Type) error {
+	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
+	return d.walkAll(t, object.HeaderSize)
+}
+
+func (d *description) array(element reflect.Type, base Bytes) error {
+	if element.Size() == 0 {
+		return errors.New("the elements have no size")
+	}
+	d.name, d.Base, d.Element = "[]"+element.String(), base, Bytes(element.Size())
+	note(&d.held, element, d.name)
+	return d.walkAll(element, 0)
+}
+
+func (d *description) walkAll(t reflect.Type, offset Bytes) error {
+	if Bytes(t.Size()) > maxInstance {
+		return fmt.Errorf("its %d bytes are above the limit of %d; use an Array", t.Size(), maxInstance)
+	}
+	return d.walk(t, offset, t.String())
+}
+
+func note(set *map[reflect.Type]string, t reflect.Type, path string) {
+	if *set == nil {
+		*set = map[reflect.Type]string{}
+	}
+	(*set)[t] = path
+}
+
+func (d *description) walk(t reflect.Type, offset Bytes, path string) error {
+	switch kind := t.Kind(); {
+	case kind >= reflect.Bool && kind <= reflect.Complex128:
+		return nil
+	case kind == reflect.Struct:
+		return d.walkStruct(t, offset, path)
+	case kind != reflect.Array:
+		return fmt.Errorf("%s is a %v, which holds a Go pointer; use a Field, an Array or a Host", path, t)
+	}
+	note(&d.held, t.Elem(), path)
+	for i := range t.Len() {
+		slots := len(d.Narrow) + len(d.Wide)
+		err := d.walk(t.Elem(), offset+Bytes(i)*Bytes(t.Elem().Size()), path+"[]")
+		if err != nil || slots == len(d.Narrow)+len(d.Wide) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) error {
+	if t.NumField() > 0 && t.Field(0).Name == "_" {
+		switch marker := reflect.Zero(t.Field(0).Type).Interface().(type) {
+		case whole:
+			return fmt.Errorf("%s is a %v, which is an object of its own; refer to it with a Field", path, t)
+		case untraced:
+			return fmt.Errorf("%s is a Value, which collections would not update; use a ValueField", path)
+		case traced:
+			d.Wide = append(d.Wide, offset)
+			return nil
+		case interface{ target() reflect.Type }:
+			if t.Field(0).Type.Size() == 0 {
+				d.slot(marker.target(), Bytes(t.Size()), offset, path)
+				return nil
+			}
+		}
+	}
+	for field := range t.Fields() {
+		note(&d.held, field.Type, path+"."+field.Name)
+		if err := d.walk(field.Type, offset+Bytes(field.Offset), path+"."+field.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *description) slot(target reflect.Type, size, offset Bytes, path string) {
+	note(&d.targets, target, path)
+	if size == mem.Word {
+		d.Wide = append(d.Wide, offset)
+	} else {
+		d.Narrow, d.narrowField = append(d.Narrow, offset), path
+	}
+}
+
+// check holds the description against a heap and its other layouts.
+func (d *description) check(wideHeap bool, targets, held map[reflect.Type]string) error {
+	if wideHeap && len(d.Narrow) > 0 {
+		return fmt.Errorf("%s is a 32-bit Field, but this heap has 64-bit references; use a WideField", d.narrowField)
+	}
+	for _, sets := range [...][2]map[reflect.Type]string{{d.targets, d.held}, {d.targets, held}, {targets, d.held}} {
+		for t, referrer := range sets[0] {
+			if holder, ok := sets[1][t]; ok {
+				return fmt.Errorf("%s refers to a %v, and %s holds one by value; a Field cannot point inside an object", referrer, t, holder)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package tenure
+
+import (
+	"errors"
+
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/roots"
+)
+
+var errStaleHandle = errors.New("tenure: a handle was used after its scope ended, its Do returned or its heap was closed")
+
+// A Handle holds an object across safepoints. It lasts until the innermost
+// [Mutator.Scope], [Mutator.Try] or [Heap.Do] in which it was made ends, and panics
+// if it is used after that. Copies of a Handle are the same handle.
+type Handle[T any] struct{ local }
+
+// Keep returns a handle for a whole object, or nil. It is not a safepoint. Handles
+// count against the heap's limit, so make them in a scope when in a loop.
+func Keep[T any](m *Mutator, obj *T) Handle[T] { return Handle[T]{keep(&m.t, mem.AddrOf(obj))} }
+
+// Get returns the object where it is now.
+func (h Handle[T]) Get() *T { return bodyOf[T](h.cell().Ref) }
+
+// Set makes the handle hold another object, or nil.
+func (h Handle[T]) Set(obj *T) { h.cell().Ref = h.t.Object(mem.AddrOf(obj)) }
+
+// A ValueHandle is a [Handle] for a [Value].
+type ValueHandle struct{ local }
+
+// KeepValue is [Keep] for a [Value].
+func KeepValue(m *Mutator, v Value) ValueHandle {
+	h := ValueHandle{keep(&m.t, 0)}
+	h.Set(v)
+	return h
+}
+
+// Get returns the value as it is now.
+func (h ValueHandle) Get() Value { return Value{bits: h.cell().Ref} }
+
+// Set makes the handle hold another value.
+func (h ValueHandle) Set(v Value) { h.cell().Ref = h.t.Tagged(v.bits) }
+
+type local struct {
+	t     *gc.Thread
+	index int
+	stamp mem.Addr
+}
+
+func keep(t *gc.Thread, body mem.Addr) local {
+	index := len(t.Locals.Cells)
+	return local{t, index, t.Keep(t.Object(body))}
+}
+
+func (h local) cell() *roots.Cell {
+	cells := h.t.Locals.Cells
+	if uint(h.index) >= uint(len(cells)) || cells[h.index].Stamp != h.stamp {
+		panic(errStaleHandle)
+	}
+	return &cells[h.index]
+}
+
+// A Global is a handle that lasts until it is released, and may be shared by
+// goroutines. Copies of a Global are the same handle. None of its methods is a
+// safepoint.
+type Global[T any] struct{ global }
+
+// NewGlobal returns a global handle for a whole object, or nil. It is not a
+// safepoint.
+func NewGlobal[T any](m *Mutator, obj *T) Global[T] {
+	return Global[T]{newGlobal(m, &m.t.Core.Globals, addrOf(m, obj), nil)}
+}
+
+// Get returns the object where it is now.
+func (g Global[T]) Get(m *Mutator) *T { return bodyOf[T](g.use(m).Load()) }
+
+// Set makes the handle hold another object, or nil.
+func (g Global[T]) Set(m *Mutator, obj *T) { g.use(m).Store(addrOf(m, obj)) }
+
+// Release frees the handle. It may be called inside Do or outside, more than once,
+// and after the heap is closed.
+func (g Global[T]) Release() { g.release() }
+
+// A WeakGlobal is a [Global] that does not keep its object alive. It becomes nil
+// at the same time as a phantom reference would be cleared.
+type WeakGlobal[T any] struct{ global }
+
+// NewWeakGlobal is [NewGlobal] for a weak handle.
+func NewWeakGlobal[T any](m *Mutator, obj *T) WeakGlobal[T] {
+	return WeakGlobal[T]{newGlobal(m, &m.t.Core.Weaks, addrOf(m, obj), nil)}
+}
+
+// Get returns the object, or nil if it has died.
+func (g WeakGlobal[T]) Get(m *Mutator) *T {
+	obj := g.use(m).Load()
+	m.t.KeepAlive(obj)
+	return bodyOf[T](obj)
+}
+
+// Release is [Global.Release].
+func (g WeakGlobal[T]) Release() { g.release() }
+
+type global struct {
+	core  *gc.Core
+	table *roots.Table
+	cell  roots.Global
+}
+
+func newGlobal(m *Mutator, table *roots.Table, obj mem.Addr, onDeath func()) global {
+	return global{m.t.Core, table, m.t.AddGlobal(table, obj, onDeath)}
+}
+
+func (g *global) use(m *Mutator) roots.Global {
+	if g.core != m.t.Core || m.t.Span == 0 || !g.cell.IsValid() {
+		g.explain(m)
+	}
+	return g.cell
+}
+
+func (g *global) explain(m *Mutator) {
+	m.t.MustBeRunning()
+	switch {
+	case g.core != nil && g.core != m.t.Core && g.core.World.IsClosing():
+		panic(ErrClosed)
+	case g.core != nil && g.core != m.t.Core:
+		panic(errors.New("tenure: the global handle belongs to another heap"))
+	case !g.cell.IsValid():
+		panic(errors.New("tenure: the global handle was released, or never made"))
+	}
+}
+
+func (g *global) release() bool {
+	if g.core == nil {
+		return false
+	}
+	g.core.Stopped.RLock()
+	defer g.core.Stopped.RUnlock()
+	return g.table.Remove(g.cell)
+}

@@ -1,0 +1,142 @@
+package tenure
+
+import (
+	"context"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/gc/cms"
+	"github.com/tenure-gc/tenure/internal/gc/g1"
+	"github.com/tenure-gc/tenure/internal/gc/gen"
+	"github.com/tenure-gc/tenure/internal/safepoint"
+)
+
+// A Config describes a heap. Its zero value is valid.
+type Config = config.Config
+
+// Bytes is an amount of memory.
+type Bytes = event.Bytes
+
+// Errors that end a [Heap.Do].
+var (
+	// ErrOutOfMemory matches the errors for a full heap or permanent space. Their
+	// text is HotSpot's, such as "Java heap space".
+	ErrOutOfMemory = gc.ErrOutOfMemory
+	// ErrBudget is the interrupt raised by [Mutator.SetBudget].
+	ErrBudget = gc.ErrBudget
+	// ErrClosed is returned, or is the panic, for the use of a closed heap.
+	ErrClosed = safepoint.ErrClosed
+	// ErrBroken matches the error of a heap that failed verification, or whose root
+	// provider panicked. All that can be done with it is to close it.
+	ErrBroken = gc.ErrBroken
+)
+
+// A Heap is a garbage-collected heap with a hard limit. Any number of goroutines
+// may use it at once.
+type Heap struct {
+	core    *gc.Core
+	layouts layouts
+	hosts   hosts
+	closing sync.Once
+}
+
+// New makes a heap. It must be closed to give its memory back.
+func New(cfg Config) (*Heap, error) {
+	cfg, err := cfg.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	h := new(Heap)
+	if h.core, err = gc.New(cfg, func() *gc.Thread { return &(&Mutator{heap: h}).t }); err != nil {
+		return nil, err
+	}
+	switch {
+	case cfg.Collector == config.G1:
+		h.core.Policy, err = g1.New(h.core)
+	case cfg.Collector.IsCMS():
+		h.core.Policy, err = cms.New(h.core)
+	default:
+		h.core.Policy, err = gen.New(h.core)
+	}
+	if err != nil {
+		h.core.Reservation.Free()
+		return nil, err
+	}
+	h.core.Start()
+	h.SetPeriodicInterval(cfg.G1.PeriodicInterval)
+	return h, nil
+}
+
+// Close refuses new calls of Do, waits for the running ones, and frees the heap.
+// It runs the remaining cleanups and delivers the remaining events before it
+// returns, so neither a cleanup nor the listener may call it. Closing a heap again
+// does nothing. The error is that of a broken heap.
+func (h *Heap) Close() error {
+	h.closing.Do(func() {
+		h.core.Close()
+		h.layouts.byType.Store(nil)
+	})
+	return h.core.World.Damage()
+}
+
+// Do runs f with access to the heap, and returns its error.
+//
+// If an allocation fails and no [Mutator.Try] catches that, or if f is interrupted,
+// Do returns that error instead, even if f recovers from the unwinding.
+//
+// Do is cheap enough to call for each request. It must not be called inside
+// another Do, on any heap, except under [Mutator.Blocking].
+func (h *Heap) Do(f func(m *Mutator) error) error {
+	t, err := h.core.Attach()
+	if err != nil {
+		return err
+	}
+	return (*Mutator)(unsafe.Pointer(t)).run(f)
+}
+
+// DoContext is [Heap.Do], except that f is interrupted at its next safepoint once
+// ctx is done. The error is then the context's cause.
+func (h *Heap) DoContext(ctx context.Context, f func(m *Mutator) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return h.Do(func(m *Mutator) error {
+		if ctx.Done() != nil {
+			interrupt := m.Interrupter()
+			defer context.AfterFunc(ctx, func() { interrupt(context.Cause(ctx)) })()
+		}
+		return f(m)
+	})
+}
+
+// Config returns the heap's configuration, with every default filled in. The
+// values behind its pointers must not be changed.
+func (h *Heap) Config() Config { return h.core.Config }
+
+// Placement says where the heap lies and how its references are encoded.
+func (h *Heap) Placement() event.Init { return h.core.Init }
+
+// Usage returns the present use of memory, which is zero once the heap is closed.
+// It may be called inside Do or outside, and is not a safepoint.
+func (h *Heap) Usage() event.Usage {
+	h.core.Stopped.RLock()
+	defer h.core.Stopped.RUnlock()
+	return h.core.Usage()
+}
+
+// Flush waits until the cleanups that are due have run, and the listener has had
+// the events so far. Neither of those may call it.
+func (h *Heap) Flush() { h.core.Flush() }
+
+// SetPeriodicInterval makes a G1 heap collect, and give memory back, whenever it
+// has gone that long without a collection. Zero turns that off. Other collectors
+// ignore it.
+func (h *Heap) SetPeriodicInterval(interval time.Duration) {
+	if policy, ok := h.core.Policy.(*g1.Heap); ok {
+		policy.SetPeriodicInterval(interval)
+	}
+}

@@ -1,0 +1,150 @@
+package tenure
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+)
+
+// A LayoutID tells the layouts of one heap apart.
+type LayoutID uint32
+
+// A Layout allocates objects of type T in one heap.
+type Layout[T any] struct{ core gc.Layout }
+
+// LayoutOf returns the layout of T in h, which is made on the first call. It may
+// be called inside Do or outside, and is not a safepoint.
+//
+// T may hold numbers, booleans, a [Slot] or a [ValueField], and arrays and structs
+// of those, but no Go pointer, slice, string, map, channel, function or interface.
+// A slot refers to a whole object, so a type cannot be both the target of a slot
+// and held by value in some layout.
+func LayoutOf[T any](h *Heap) (*Layout[T], error) {
+	l, err := h.layoutOf(reflect.TypeFor[T](), func(d *description) error { return d.instance(reflect.TypeFor[T]()) })
+	return (*Layout[T])(unsafe.Pointer(l)), err
+}
+
+// New returns a zeroed object. If the heap is full, it unwinds to the enclosing
+// [Heap.Do] or [Mutator.Try]. It may reach a safepoint.
+func (l *Layout[T]) New(m *Mutator) *T { return (*T)(gc.Instance(&m.t, &l.core, gc.InstanceSlow)) }
+
+// Size returns the bytes that one object takes, with its header.
+func (l *Layout[T]) Size() Bytes { return l.core.Size(0) }
+
+// ID returns what [Mutator.LayoutID] does for the layout's objects.
+func (l *Layout[T]) ID() LayoutID { return LayoutID(l.core.Header.ID()) }
+
+// Cast returns ref as a *T if it has this layout, and otherwise nil.
+func (l *Layout[T]) Cast(ref Ref) *T { return (*T)(cast(&l.core, ref)) }
+
+func cast(l *gc.Layout, ref Ref) unsafe.Pointer {
+	body := mem.Addr(unsafe.Pointer(ref))
+	if !l.Core.Heap.Contains(body) || object.HeaderOf(body-object.HeaderSize).ID() != l.Header.ID() {
+		return nil
+	}
+	return unsafe.Pointer(ref)
+}
+
+// layouts is the registry of a heap's layouts.
+type layouts struct {
+	// byType is copied on each change, so that a lookup takes no lock.
+	byType atomic.Pointer[map[reflect.Type]*gc.Layout]
+
+	mu   sync.RWMutex
+	byID map[object.ID]*gc.Layout
+	// For each type that some layout refers to, or holds by value, the path of a
+	// field that does.
+	targets, held map[reflect.Type]string
+}
+
+func (r *layouts) find(key reflect.Type) *gc.Layout {
+	if known := r.byType.Load(); known != nil {
+		return (*known)[key]
+	}
+	return nil
+}
+
+func (r *layouts) withID(id object.ID) *gc.Layout {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.byID[id]
+}
+
+// add registers a layout. The caller holds mu.
+func (r *layouts) add(l *gc.Layout) {
+	if r.byID == nil {
+		r.byID = map[object.ID]*gc.Layout{}
+	}
+	r.byID[l.Header.ID()] = l
+}
+
+func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*gc.Layout, error) {
+	if l := h.layouts.find(key); l != nil {
+		return l, nil
+	}
+	d := &description{}
+	if err := describe(d); err != nil {
+		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
+	}
+	return h.register(key, d)
+}
+
+func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
+	c, r := h.core, &h.layouts
+	c.Stopped.RLock()
+	defer c.Stopped.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c.IsClosed() {
+		return nil, ErrClosed
+	}
+	if l := r.find(key); l != nil {
+		return l, nil
+	}
+	if err := d.check(c.Wide, r.targets, r.held); err != nil {
+		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
+	}
+	block := c.Perm.Allocate(c.LayoutSize(d.Spec), true)
+	if block.IsEmpty() {
+		return nil, c.PermanentError()
+	}
+	l := new(gc.Layout)
+	c.InitLayout(l, d.name, d.Spec, block, nil)
+	l.Unique = d.unique
+
+	r.add(l)
+	r.targets, r.held = merged(r.targets, d.targets), merged(r.held, d.held)
+	known := map[reflect.Type]*gc.Layout{key: l}
+	if before := r.byType.Load(); before != nil {
+		maps.Copy(known, *before)
+	}
+	r.byType.Store(&known)
+	return l, nil
+}
+
+func merged(into, from map[reflect.Type]string) map[reflect.Type]string {
+	if into == nil {
+		return from
+	}
+	maps.Copy(into, from)
+	return into
+}
+
+// builtin returns the layout of one of this package's own kinds of object.
+func builtin[Key any](m *Mutator, name string, spec func() object.Spec) *gc.Layout {
+	l, err := m.heap.layoutOf(reflect.TypeFor[Key](), func(d *description) error {
+		d.name, d.Spec, d.unique = name, spec(), true
+		return nil
+	})
+	if err != nil {
+		m.t.Fail(err)
+	}
+	return l
+}

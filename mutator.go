@@ -1,0 +1,199 @@
+package tenure
+
+import (
+	"cmp"
+	"errors"
+	"sync"
+
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/perm"
+)
+
+// A Mutator is one goroutine's access to a heap. It is valid until its [Heap.Do]
+// returns, and only on that goroutine.
+type Mutator struct {
+	t    gc.Thread // first, so that one pointer serves for both
+	heap *Heap
+}
+
+// Heap returns the heap that m works on.
+func (m *Mutator) Heap() *Heap { return m.heap }
+
+// run is a Do. The report of a slow safepoint looks for its name in stacks.
+func (m *Mutator) run(f func(*Mutator) error) (err error) {
+	t := &m.t
+	defer func() {
+		failure := cmp.Or(t.Aborted, t.Failure)
+		t.Core.Detach(t)
+		// Other panics are left alone if possible, to keep their stack.
+		if failure != nil {
+			err = m.caught(recover(), failure, err)
+		}
+	}()
+	return f(m)
+}
+
+// caught returns the error of a call that has failed, given what it returned and
+// what it was panicking with.
+func (m *Mutator) caught(fault any, failure, returned error) error {
+	if unwind, ok := fault.(*gc.Unwind); fault != nil && (!ok || unwind.Thread != &m.t) {
+		panic(fault)
+	}
+	if errors.Is(returned, failure) {
+		return returned
+	}
+	return failure
+}
+
+// Try runs f in a scope of its own, and returns its error, or the error of an
+// allocation that failed inside it. It does not catch an interrupt.
+func (m *Mutator) Try(f func() error) (err error) {
+	t := &m.t
+	scope, outer := len(t.Locals.Cells), t.Failure
+	t.Failure = nil
+	defer func() {
+		failure := t.Failure
+		t.Locals.Cells, t.Failure = t.Locals.Cells[:scope], outer
+		if failure != nil && t.Aborted == nil {
+			err = m.caught(recover(), failure, err)
+		}
+	}()
+	err = f()
+	if t.Aborted != nil {
+		t.Poll() // f has recovered from an interrupt
+	}
+	return err
+}
+
+// Scope runs f, and then releases the handles that f made.
+func (m *Mutator) Scope(f func()) {
+	scope := len(m.t.Locals.Cells)
+	f()
+	m.t.Locals.Cells = m.t.Locals.Cells[:scope]
+}
+
+// Scope is [Mutator.Scope] for a function with a result, which may be a pointer
+// into the heap.
+func Scope[R any](m *Mutator, f func() R) R {
+	scope := len(m.t.Locals.Cells)
+	result := f()
+	m.t.Locals.Cells = m.t.Locals.Cells[:scope]
+	return result
+}
+
+// Poll is a safepoint. It costs one load unless a pause or an interrupt is waiting.
+func (m *Mutator) Poll() {
+	if m.t.Attention.Load() != 0 {
+		m.t.Poll()
+	}
+}
+
+// Blocking runs f outside the heap, so that collections go on while it waits. f
+// must not use m, its handles or any pointer into the heap. Blocking is a safepoint.
+func (m *Mutator) Blocking(f func()) {
+	m.t.Blocking(f)
+	m.Poll()
+}
+
+// A TryLocker is a lock such as [sync.Mutex].
+type TryLocker interface {
+	sync.Locker
+	TryLock() bool
+}
+
+// Lock takes a lock, and leaves the heap while it has to wait. Calling the lock's
+// own method inside Do would deadlock at the next collection. Lock may reach a
+// safepoint, but is never interrupted. Unlock in a deferred call, since an
+// allocation may unwind.
+func (m *Mutator) Lock(l TryLocker) {
+	if !l.TryLock() {
+		m.t.Blocking(l.Lock)
+	}
+}
+
+// RLock is [Mutator.Lock] for reading.
+func (m *Mutator) RLock(l *sync.RWMutex) {
+	if !l.TryRLock() {
+		m.t.Blocking(l.RLock)
+	}
+}
+
+// MaxReserve is the most that [Mutator.Reserve] takes.
+const MaxReserve = gc.MaxReserve
+
+// Reserve may reach a safepoint, and fail like an allocation. Once it returns,
+// objects of that many bytes in all can be allocated without either, until some
+// other safepoint. [Layout.Size] and [ArrayLayout.Size] give the sizes.
+func (m *Mutator) Reserve(bytes Bytes) {
+	if !m.t.HasReserve(bytes) {
+		m.t.Reserve(bytes)
+	}
+}
+
+// Allocated returns the bytes that this Do has allocated, whether in the heap, the
+// permanent space or external memory.
+func (m *Mutator) Allocated() Bytes { return m.t.Allocated() }
+
+// SetBudget interrupts this Do with [ErrBudget] as soon as it would allocate more
+// than that many bytes from now on.
+func (m *Mutator) SetBudget(bytes Bytes) { m.t.SetBudget(bytes) }
+
+// ErrInterrupted is the interrupt that stands in for a nil one.
+var ErrInterrupted = errors.New("tenure: interrupted")
+
+// Interrupter returns a function with which any goroutine can end this Do at its
+// next safepoint, with the given error. No Try or recover can stop that: every
+// later safepoint unwinds again. The function does nothing once Do has returned.
+func (m *Mutator) Interrupter() func(error) {
+	interrupt := m.t.Interrupter()
+	return func(err error) { interrupt(cmp.Or(err, ErrInterrupted)) }
+}
+
+// FailAllocation makes this Do's nth allocation from now fail as if the heap were
+// full, to test what a failure leaves behind. Zero cancels that. A Reserve counts
+// as one, and the allocations that it covers as none.
+func (m *Mutator) FailAllocation(n int) { m.t.FailAfter(n) }
+
+// Collect collects the whole heap, as System.gc() does. It is a safepoint.
+func (m *Mutator) Collect() {
+	switch c := m.t.Core; {
+	case c.Config.IgnoreExplicit:
+	case c.Config.ExplicitConcurrent:
+		c.CollectConcurrently(&m.t, event.Explicit)
+	default:
+		c.CollectFull(&m.t, event.Explicit)
+	}
+	m.Poll()
+}
+
+// CollectYoung collects the young generation. It is a safepoint.
+func (m *Mutator) CollectYoung() {
+	if c := m.t.Core; !c.Config.IgnoreExplicit {
+		c.CollectYoung(&m.t, event.ExplicitYoung)
+	}
+	m.Poll()
+}
+
+// AllocatePermanent returns zeroed memory in the permanent space, aligned to 64
+// bytes. It never moves, and is not traced. It lasts until a full collection finds
+// its owner dead, or for as long as the heap if owner is nil. AllocatePermanent
+// may reach a safepoint.
+func (m *Mutator) AllocatePermanent(size Bytes, owner Ref) []byte {
+	block, kept := m.permanent(size, "metadata", owner)
+	if kept != 0 {
+		m.t.Core.Perm.Own(perm.Owned{Range: block}, kept)
+	}
+	return mem.Slice[byte](block)[:size:size]
+}
+
+// permanent allocates a block, and returns where its owner is afterwards.
+func (m *Mutator) permanent(size Bytes, name string, owner Ref) (block mem.Range, moved mem.Addr) {
+	m.Scope(func() {
+		kept := Keep(m, owner)
+		block = m.t.AllocatePermanent(size, name)
+		moved = addrOf(m, kept.Get())
+	})
+	return block, moved
+}

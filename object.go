@@ -1,0 +1,114 @@
+package tenure
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/object"
+)
+
+// An Object is an object of any layout. It is only ever pointed at, so a
+// Field[Object] or a Handle[Object] holds anything.
+type Object struct{ _ whole }
+
+// A Ref points at an object of any layout. Like every pointer into the heap, it is
+// good until the next safepoint.
+type Ref = *Object
+
+// RefOf returns a pointer to a whole object as a Ref. [Layout.Cast] goes the other way.
+func RefOf[T any](obj *T) Ref { return Ref(unsafe.Pointer(obj)) }
+
+// LayoutID returns the id of the layout of obj, for a switch.
+func (m *Mutator) LayoutID(obj Ref) LayoutID { return LayoutID(object.HeaderOf(objectOf(m, obj)).ID()) }
+
+func (m *Mutator) layoutOf(obj mem.Addr) *gc.Layout {
+	return m.heap.layouts.withID(object.HeaderOf(obj).ID())
+}
+
+// SizeOf returns the bytes that obj takes, with its header.
+func (m *Mutator) SizeOf(obj Ref) Bytes {
+	c, at := m.t.Core, objectOf(m, obj)
+	return Bytes(c.Size(at, c.ShapeOf(at)))
+}
+
+// IdentityHash returns a 31-bit number that stays with obj when it moves. It is not
+// a safepoint.
+func (m *Mutator) IdentityHash(obj Ref) uint32 { return gc.Hash(objectOf(m, obj)) }
+
+// LockBits returns the two bits of the header of obj that are the client's to use.
+// They start at zero, and stay with the object when it moves.
+func (m *Mutator) LockBits(obj Ref) uint8 { return object.LoadHeader(objectOf(m, obj)).Lock() }
+
+// CompareAndSwapLockBits sets the lock bits of obj if they are still old.
+func (m *Mutator) CompareAndSwapLockBits(obj Ref, old, bits uint8) bool {
+	if bits > object.MaxLock {
+		panic(fmt.Sprintf("tenure: %d does not fit in two lock bits", bits))
+	}
+	for at := objectOf(m, obj); ; {
+		h := object.LoadHeader(at)
+		if h.Lock() != old {
+			return false
+		}
+		if object.SwapHeader(at, h, h.WithLock(bits)) {
+			return true
+		}
+	}
+}
+
+// Clone returns a shallow copy of obj, with a new identity and no lock bits. It may
+// reach a safepoint. It panics on a [Reference], a [Queue] or a [Host].
+func Clone[T any](m *Mutator, obj *T) *T {
+	t, source := &m.t, objectOf(m, obj)
+	l := m.layoutOf(source)
+	if l.Unique {
+		panic("tenure: a " + l.Name + " cannot be cloned")
+	}
+	return Scope(m, func() *T {
+		kept := Keep(m, obj)
+		var clone *T
+		if l.Element == 0 {
+			clone = (*T)(gc.Instance(t, l, gc.InstanceSlow))
+		} else {
+			clone = (*T)(gc.Array(t, l, int(*object.Length(source))))
+		}
+		body := mem.AddrOf(clone).Span(m.SizeOf(RefOf(clone)) - object.HeaderSize)
+		t.Copy(objectOf(m, clone), body, mem.AddrOf(kept.Get()))
+		return clone
+	})
+}
+
+// An ObjectInfo describes an object that a walk has come to.
+type ObjectInfo struct {
+	Ref    Ref
+	Layout LayoutID
+	Name   string // of the layout
+	Size   Bytes
+}
+
+// Walk stops the world and passes visit every object, until it returns false. With
+// live set, a full collection comes first; otherwise dead objects are among them,
+// and their references must not be followed.
+//
+// visit runs inside the pause. It may read the fields of the object that hold no
+// references, but must not keep it, block, or call into the heap. Walk is a safepoint.
+func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
+	m.t.Core.Walk(&m.t, live, func(obj mem.Range) bool {
+		l := m.layoutOf(obj.Start)
+		// An array that is still being cleared has a layout of no name.
+		return l == nil || visit(ObjectInfo{bodyOf[Object](obj.Start), LayoutID(l.Header.ID()), l.Name, obj.Size()})
+	})
+}
+
+// Critical runs f with the elements of an array, which stays where it is until f
+// returns. f runs outside the heap, as under [Mutator.Blocking], and may hand the
+// memory to a system call. It must be short: G1 collects around the array, but
+// the other collectors wait. Critical is a safepoint.
+func Critical[E Scalar](m *Mutator, a *Array[E], f func(elements []E)) {
+	objectOf(m, a)
+	m.Scope(func() {
+		m.t.Critical(Keep(m, a).index, func(obj mem.Addr) { f(View(bodyOf[Array[E]](obj))) })
+	})
+	m.Poll()
+}

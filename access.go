@@ -57,6 +57,29 @@ func (m *Mutator) CompareAndSwapRef(obj Ref, offset Offset, old, v Ref) bool {
 	return m.t.CompareAndSwap(m.refSlot(obj, offset), addrOf(m, old), addrOf(m, v))
 }
 
+// FieldAt returns the reference at an offset as a [Field], whose methods inline
+// as FieldAt does. It needs a heap with compressed references.
+func (m *Mutator) FieldAt(obj Ref, offset Offset) *Field[Object] {
+	return (*Field[Object])(unsafe.Add(unsafe.Pointer(obj), checkField(m, mem.Addr(unsafe.Pointer(obj)), offset, checkFieldSlow)))
+}
+
+// checkField returns the distance of a field from the body of its object. Its slow
+// path is a parameter so that it inlines. Rotating makes an unaligned offset huge.
+func checkField(m *Mutator, body mem.Addr, offset Offset, slow func(*Mutator, mem.Addr, Offset)) Offset {
+	if body-m.t.Start >= m.t.Span || (*object.Shape)(unsafe.Add(nil,
+		m.t.Shapes+*(*mem.Addr)(unsafe.Add(nil, body-object.HeaderSize))>>object.IDShift*object.ShapeGrain,
+	)).Narrow>>(offset>>2|offset<<62)&1 == 0 {
+		slow(m, body, offset)
+	}
+	return offset - object.HeaderSize
+}
+
+func checkFieldSlow(m *Mutator, body mem.Addr, offset Offset) {
+	if obj := mem.At[Object](body); m.refSlot(obj, offset).IsWide() {
+		m.badOffset(obj, offset, "a compressed reference")
+	}
+}
+
 // ValueAt returns the field or element of [ValueKind] at an offset.
 func (m *Mutator) ValueAt(obj Ref, offset Offset) *ValueField {
 	at, slots := m.locate(obj, offset, mem.Word)

@@ -28,11 +28,18 @@ type ArrayLayout[E any] struct{ core gc.Layout }
 
 // ArrayLayoutOf is [LayoutOf] for arrays.
 func ArrayLayoutOf[E any](h *Heap) (*ArrayLayout[E], error) {
-	l, err := h.layoutOf(reflect.TypeFor[ArrayLayout[E]](), func(d *description) error {
-		var a *Array[E]
-		return d.array(reflect.TypeFor[E](), object.HeaderSize+Bytes(unsafe.Offsetof(a.elements)))
-	})
+	l, err := h.layoutOf(reflect.TypeFor[builtinKey[Array[E]]](), describeArray[E])
 	return (*ArrayLayout[E])(unsafe.Pointer(l)), err
+}
+
+func describeArray[E any](d *description) error {
+	var a *Array[E]
+	return d.array(reflect.TypeFor[E](), object.HeaderSize+Bytes(unsafe.Offsetof(a.elements)))
+}
+
+// NewArray is [NewObject] for arrays.
+func NewArray[E any](m *Mutator, length int) *Array[E] {
+	return (*Array[E])(gc.Array(&m.t, m.layoutFor(reflect.TypeFor[builtinKey[Array[E]]](), describeArray[E]), length))
 }
 
 // New returns a zeroed array. It may reach a safepoint, and fails as [Layout.New] does.

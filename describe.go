@@ -16,6 +16,7 @@ const maxInstance = 64 * mem.MB
 type description struct {
 	object.Spec
 	name          string
+	wideHeap      bool
 	unique        bool
 	narrowField   string // the path of some compressed slot
 	targets, held map[reflect.Type]string
@@ -24,6 +25,11 @@ type description struct {
 // whole marks the types that are objects of a special kind, and cannot be made by
 // a [Layout] or be part of anything else.
 type whole struct{}
+
+// Standalone, as the type of a field of a struct, makes [LayoutOf] refuse to hold
+// that struct by value. It is for types whose methods keep their receiver in a
+// handle. Put it first, where it takes no room.
+type Standalone struct{}
 
 func (d *description) instance(t reflect.Type) error {
 	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
@@ -77,7 +83,7 @@ func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) erro
 	if t.NumField() > 0 && t.Field(0).Name == "_" {
 		switch marker := reflect.Zero(t.Field(0).Type).Interface().(type) {
 		case whole:
-			return fmt.Errorf("%s is a %v, which is an object of its own; refer to it with a Field", path, t)
+			return errWhole(path, t)
 		case untraced:
 			return fmt.Errorf("%s is a Value, which collections would not update; use a ValueField", path)
 		case traced:
@@ -91,6 +97,12 @@ func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) erro
 		}
 	}
 	for field := range t.Fields() {
+		if field.Type == reflect.TypeFor[Standalone]() {
+			if path != d.name {
+				return errWhole(path, t)
+			}
+			continue
+		}
 		note(&d.held, field.Type, path+"."+field.Name)
 		if err := d.walk(field.Type, offset+Bytes(field.Offset), path+"."+field.Name); err != nil {
 			return err
@@ -99,18 +111,25 @@ func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) erro
 	return nil
 }
 
+func errWhole(path string, t reflect.Type) error {
+	return fmt.Errorf("%s is a %v, which is an object of its own; refer to it with a Field", path, t)
+}
+
 func (d *description) slot(target reflect.Type, size, offset Bytes, path string) {
 	note(&d.targets, target, path)
-	if size == mem.Word {
+	if size < mem.Word {
+		d.narrowField = path
+	}
+	if d.wideHeap {
 		d.Wide = append(d.Wide, offset)
 	} else {
-		d.Narrow, d.narrowField = append(d.Narrow, offset), path
+		d.Narrow = append(d.Narrow, offset)
 	}
 }
 
 // check holds the description against a heap and its other layouts.
-func (d *description) check(wideHeap bool, targets, held map[reflect.Type]string) error {
-	if wideHeap && len(d.Narrow) > 0 {
+func (d *description) check(targets, held map[reflect.Type]string) error {
+	if d.wideHeap && d.narrowField != "" {
 		return fmt.Errorf("%s is a 32-bit Field, but this heap has 64-bit references; use a WideField", d.narrowField)
 	}
 	for _, sets := range [...][2]map[reflect.Type]string{{d.targets, d.held}, {d.targets, held}, {targets, d.held}} {

@@ -26,7 +26,8 @@ type Slot[T any, W Width] struct {
 // which is any of less than 32 GB unless they are turned off.
 type Field[T any] = Slot[T, uint32]
 
-// A WideField is a [Slot] that works in every heap.
+// A WideField is a [Slot] that works in every heap. Where references are
+// compressed, it uses half of its eight bytes.
 type WideField[T any] = Slot[T, uint64]
 
 // refersTo tells reflection a slot's target. A [0]*T would pad a Field to 8 bytes.
@@ -39,9 +40,6 @@ func (s *Slot[T, W]) Get(m *Mutator) *T {
 	if s.bits == 0 {
 		return nil
 	}
-	if unsafe.Sizeof(s.bits) == 8 {
-		return (*T)(unsafe.Add(nil, s.bits+object.HeaderSize))
-	}
 	return (*T)(unsafe.Add(nil, m.t.Body+mem.Addr(s.bits)<<(m.t.Shift&63)))
 }
 
@@ -51,23 +49,21 @@ func (s *Slot[T, W]) IsNil() bool { return s.bits == 0 }
 // Set stores a whole object of m's heap, or nil. It panics if the slot or the
 // object lies anywhere else.
 func (s *Slot[T, W]) Set(m *Mutator, v *T) {
-	gc.Store(&m.t, &s.bits, mem.Addr(unsafe.Pointer(v)), gc.StoreSlow)
+	gc.Store[W](&m.t, unsafe.Pointer(s), mem.Addr(unsafe.Pointer(v)), gc.StoreSlow)
 }
 
-func (s *Slot[T, W]) slot() object.Slot {
-	return object.Slot(mem.AddrOf(s) + mem.Addr(unsafe.Sizeof(s.bits)/8))
-}
+func (s *Slot[T, W]) slot(m *Mutator) object.Slot { return m.t.Core.SlotAt(mem.AddrOf(s)) }
 
 // Load is an atomic Get. Races between Get and Set never tear a reference, but
 // only Load, Store and CompareAndSwap order other memory, as [sync/atomic] does.
-func (s *Slot[T, W]) Load(m *Mutator) *T { return bodyOf[T](m.t.Core.Load(s.slot())) }
+func (s *Slot[T, W]) Load(m *Mutator) *T { return bodyOf[T](m.t.Core.Load(s.slot(m))) }
 
 // Store is an atomic Set.
-func (s *Slot[T, W]) Store(m *Mutator, v *T) { m.t.WriteAtomic(s.slot(), addrOf(m, v)) }
+func (s *Slot[T, W]) Store(m *Mutator, v *T) { m.t.WriteAtomic(s.slot(m), addrOf(m, v)) }
 
 // CompareAndSwap stores v if the slot still holds old.
 func (s *Slot[T, W]) CompareAndSwap(m *Mutator, old, v *T) bool {
-	return m.t.CompareAndSwap(s.slot(), addrOf(m, old), addrOf(m, v))
+	return m.t.CompareAndSwap(s.slot(m), addrOf(m, old), addrOf(m, v))
 }
 
 // A program's pointers are to the bodies of objects, and the collectors' are to

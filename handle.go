@@ -2,6 +2,7 @@ package tenure
 
 import (
 	"errors"
+	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
@@ -23,7 +24,7 @@ func Keep[T any](m *Mutator, obj *T) Handle[T] { return Handle[T]{keep(&m.t, mem
 func (h Handle[T]) Get() *T { return bodyOf[T](h.cell().Ref) }
 
 // Set makes the handle hold another object, or nil.
-func (h Handle[T]) Set(obj *T) { h.cell().Ref = h.t.Object(mem.AddrOf(obj)) }
+func (h Handle[T]) Set(obj *T) { h.cell().Ref = h.t.Object(mem.Addr(unsafe.Pointer(obj))) }
 
 // A ValueHandle is a [Handle] for a [Value].
 type ValueHandle struct{ local }
@@ -48,8 +49,8 @@ type local struct {
 }
 
 func keep(t *gc.Thread, body mem.Addr) local {
-	index := len(t.Locals.Cells)
-	return local{t, index, t.Keep(t.Object(body))}
+	index, stamp := t.Keep(t.Object(body))
+	return local{t, index, stamp}
 }
 
 func (h local) cell() *roots.Cell {

@@ -69,7 +69,7 @@ func (h *Host[T]) Get(m *Mutator) T {
 
 // AsHost returns obj as a Host[T] if it is one, and otherwise nil.
 func AsHost[T any](m *Mutator, obj Ref) *Host[T] {
-	if l := m.heap.layouts.find(reflect.TypeFor[Host[T]]()); l != nil {
+	if l := m.heap.layouts.find(reflect.TypeFor[builtinKey[Host[T]]]()); l != nil {
 		return (*Host[T])(cast(l, obj))
 	}
 	return nil

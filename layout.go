@@ -1,6 +1,7 @@
 package tenure
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -27,13 +28,21 @@ type Layout[T any] struct{ core gc.Layout }
 // A slot refers to a whole object, so a type cannot be both the target of a slot
 // and held by value in some layout.
 func LayoutOf[T any](h *Heap) (*Layout[T], error) {
-	l, err := h.layoutOf(reflect.TypeFor[T](), func(d *description) error { return d.instance(reflect.TypeFor[T]()) })
+	l, err := h.layoutOf(reflect.TypeFor[T](), describeInstance[T])
 	return (*Layout[T])(unsafe.Pointer(l)), err
 }
 
 // New returns a zeroed object. If the heap is full, it unwinds to the enclosing
 // [Heap.Do] or [Mutator.Try]. It may reach a safepoint.
 func (l *Layout[T]) New(m *Mutator) *T { return (*T)(gc.Instance(&m.t, &l.core, gc.InstanceSlow)) }
+
+// NewObject is [Layout.New] for code that has nowhere to keep a layout, and is a few
+// nanoseconds slower. It panics with the error that [LayoutOf] would return.
+func NewObject[T any](m *Mutator) *T {
+	return (*T)(gc.Instance(&m.t, m.layoutFor(reflect.TypeFor[T](), describeInstance[T]), gc.InstanceSlow))
+}
+
+func describeInstance[T any](d *description) error { return d.instance(reflect.TypeFor[T]()) }
 
 // Size returns the bytes that one object takes, with its header.
 func (l *Layout[T]) Size() Bytes { return l.core.Size(0) }
@@ -89,7 +98,7 @@ func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*g
 	if l := h.layouts.find(key); l != nil {
 		return l, nil
 	}
-	d := &description{}
+	d := &description{wideHeap: h.core.Wide}
 	if err := describe(d); err != nil {
 		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
 	}
@@ -108,7 +117,7 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	if l := r.find(key); l != nil {
 		return l, nil
 	}
-	if err := d.check(c.Wide, r.targets, r.held); err != nil {
+	if err := d.check(r.targets, r.held); err != nil {
 		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
 	}
 	block := c.Perm.Allocate(c.LayoutSize(d.Spec), true)
@@ -137,14 +146,35 @@ func merged(into, from map[reflect.Type]string) map[reflect.Type]string {
 	return into
 }
 
+// A recentLayout spares a mutator the registry's map.
+type recentLayout struct {
+	key    reflect.Type
+	layout *gc.Layout
+}
+
+// layoutFor is [Heap.layoutOf] inside Do, where a full permanent space unwinds.
+func (m *Mutator) layoutFor(key reflect.Type, describe func(*description) error) *gc.Layout {
+	recent := &m.recent[reflect.ValueOf(key).Pointer()*0x9E3779B97F4A7C15>>60]
+	if recent.key == key {
+		return recent.layout
+	}
+	l, err := m.heap.layoutOf(key, describe)
+	if errors.Is(err, ErrOutOfMemory) {
+		m.t.Fail(err)
+	} else if err != nil {
+		panic(err)
+	}
+	*recent = recentLayout{key, l}
+	return l
+}
+
 // builtin returns the layout of one of this package's own kinds of object.
 func builtin[Key any](m *Mutator, name string, spec func() object.Spec) *gc.Layout {
-	l, err := m.heap.layoutOf(reflect.TypeFor[Key](), func(d *description) error {
+	return m.layoutFor(reflect.TypeFor[builtinKey[Key]](), func(d *description) error {
 		d.name, d.Spec, d.unique = name, spec(), true
 		return nil
 	})
-	if err != nil {
-		m.t.Fail(err)
-	}
-	return l
 }
+
+// builtinKey keeps [LayoutOf] from finding a built-in layout under its public type.
+type builtinKey[T any] struct{}

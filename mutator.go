@@ -14,8 +14,9 @@ import (
 // A Mutator is one goroutine's access to a heap. It is valid until its [Heap.Do]
 // returns, and only on that goroutine.
 type Mutator struct {
-	t    gc.Thread // first, so that one pointer serves for both
-	heap *Heap
+	t      gc.Thread // first, so that one pointer serves for both
+	heap   *Heap
+	recent [16]recentLayout // by a hash of the type
 }
 
 // Heap returns the heap that m works on.
@@ -126,11 +127,7 @@ const MaxReserve = gc.MaxReserve
 // Reserve may reach a safepoint, and fail like an allocation. Once it returns,
 // objects of that many bytes in all can be allocated without either, until some
 // other safepoint. [Layout.Size] and [ArrayLayout.Size] give the sizes.
-func (m *Mutator) Reserve(bytes Bytes) {
-	if !m.t.HasReserve(bytes) {
-		m.t.Reserve(bytes)
-	}
-}
+func (m *Mutator) Reserve(bytes Bytes) { gc.Reserve(&m.t, mem.Addr(bytes), gc.ReserveSlow) }
 
 // Allocated returns the bytes that this Do has allocated, whether in the heap, the
 // permanent space or external memory.

@@ -3,6 +3,7 @@ package tenure
 import (
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
@@ -109,7 +110,7 @@ func (f *ValueField) Get() Value { return Value{bits: f.bits} }
 // Set stores a value. It panics if the field, or an object that v refers to, lies
 // outside m's heap.
 func (f *ValueField) Set(m *Mutator, v Value) {
-	gc.StoreTagged(&m.t, &f.bits, v.bits, gc.StoreTaggedSlow)
+	gc.StoreTagged(&m.t, mem.Addr(unsafe.Pointer(f)), v.bits, gc.StoreTaggedSlow)
 }
 
 func (f *ValueField) slot() object.Slot { return object.WideSlot(mem.AddrOf(f)) }

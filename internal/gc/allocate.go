@@ -171,8 +171,7 @@ func (t *Thread) initOutside(l *Layout, r mem.Range, length uint32) mem.Addr {
 	// Clearing a gigabyte would hold up every pause. Under a header without slots,
 	// the array can be seen, and moved, while the rest is still garbage.
 	object.SwapHeader(r.Start, 0, l.blank)
-	cell := len(t.Locals.Cells)
-	t.Keep(r.Start)
+	cell, _ := t.Keep(r.Start)
 	obj := r.Start
 	for done := bulkSize; done < r.Size(); done += bulkSize {
 		if t.StopRequested() {
@@ -187,26 +186,29 @@ func (t *Thread) initOutside(l *Layout, r mem.Range, length uint32) mem.Addr {
 	return obj
 }
 
-// MaxReserve is the most that [Thread.Reserve] promises. Every collector can
+// MaxReserve is the most that [Reserve] promises. Every collector can
 // provide a buffer of that size.
 const MaxReserve = 256 * mem.KB
 
 // Reserve makes sure that the next size bytes can be allocated without a safepoint.
-func (t *Thread) Reserve(size mem.Bytes) {
-	if size > MaxReserve {
-		panic(fmt.Sprintf("tenure: cannot reserve %d bytes; the limit is %d", size, MaxReserve))
+func Reserve(t *Thread, size mem.Addr, slow func(*Thread, mem.Addr)) {
+	t.buffer.promised = t.Top + size
+	if size > mem.Addr(MaxReserve) || t.buffer.promised > t.Limit {
+		slow(t, size)
 	}
-	size = mem.Bytes(t.Core.Align(mem.Addr(size)))
+}
+
+// ReserveSlow is the slow path of [Reserve].
+func ReserveSlow(t *Thread, bytes mem.Addr) {
+	t.buffer.promised = 0
+	if bytes > mem.Addr(MaxReserve) {
+		panic(fmt.Sprintf("tenure: cannot reserve %d bytes; the limit is %d", bytes, MaxReserve))
+	}
+	size := mem.Bytes(t.Core.Align(bytes))
 	t.request(size)
 	if size > t.buffer.End.Minus(t.Top) {
 		t.adopt(t.obtain(t.bufferRequest(size)))
 	}
 	t.prepare(size)
 	t.buffer.promised = t.Top.Plus(size)
-}
-
-// HasReserve reports whether Reserve has nothing to do.
-func (t *Thread) HasReserve(size mem.Bytes) bool {
-	t.buffer.promised = min(t.Top+mem.Addr(min(size, MaxReserve)), t.Limit)
-	return t.buffer.promised == t.Top+mem.Addr(size)
 }

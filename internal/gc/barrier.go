@@ -20,45 +20,38 @@ var (
 	ErrForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but into Go's memory or another heap")
 )
 
-// Store writes the object whose body is at v, or nil, to a slot. It is a plain
-// function with its slow path for a parameter so that it inlines: a call through
-// a parameter costs the compiler's budget 17, and a direct call 57.
-func Store[W uint32 | uint64](t *Thread, slot *W, v mem.Addr, slow func(*Thread, mem.Addr, mem.Addr)) {
-	if max(mem.Addr(unsafe.Pointer(slot))-t.Start, v-t.Start) >= t.Span {
-		slow(t, mem.Addr(unsafe.Pointer(slot))+mem.Addr(unsafe.Sizeof(*slot)/8), v)
-	} else {
-		if unsafe.Sizeof(*slot) == 8 {
-			*slot = W(v - object.HeaderSize)
-		} else {
-			*slot = W((v - t.Body) >> (t.Shift & 63))
-		}
-		*(*byte)(unsafe.Add(nil, t.Cards.Bias+mem.Addr(unsafe.Pointer(slot))>>card.Shift)) = card.Dirty
-	}
-}
+// The two stores are plain functions with their slow paths for parameters so that
+// they inline: a call through a parameter costs the compiler's budget 17, and a
+// direct call 57. There is no room in that budget for a shared helper.
 
-// StoreSlow is the slow path of [Store]. The slot is an [object.Slot].
-func StoreSlow(t *Thread, slot, body mem.Addr) {
-	if body == 0 && slot-t.Start < t.Span { // common, and needs no barrier
-		t.Core.Set(object.Slot(slot), 0)
+// Store writes the object whose body is at v, or nil, to a slot of the heap's own
+// width, which starts a W.
+func Store[W uint32 | uint64](t *Thread, slot unsafe.Pointer, v mem.Addr, slow func(*Thread, unsafe.Pointer, mem.Addr)) {
+	if mem.Addr(slot)-t.Start < t.Span && (v-t.Start < t.Span || v == 0) {
+		*(*W)(slot) = W((max(v, t.Body) - t.Body) >> (t.Shift & 63))
+		*(*byte)(unsafe.Add(nil, t.CardBias+mem.Addr(slot)>>card.Shift)) = card.Dirty
 	} else {
-		t.Write(object.Slot(slot), t.Object(body))
-	}
-}
-
-// StoreTagged is [Store] for a wide slot and the contents it is to have.
-func StoreTagged(t *Thread, slot *mem.Addr, v mem.Addr, slow func(*Thread, *mem.Addr, mem.Addr)) {
-	if mem.Addr(unsafe.Pointer(slot))-t.Start >= t.Span || v-t.Start >= t.Span && v-1 < 1<<object.TagShift-1 {
 		slow(t, slot, v)
+	}
+}
+
+// StoreSlow is the slow path of [Store].
+func StoreSlow(t *Thread, slot unsafe.Pointer, v mem.Addr) {
+	t.Write(t.Core.SlotAt(mem.Addr(slot)), t.Object(v))
+}
+
+// StoreTagged is [Store] for a wide slot, given the contents that it is to have.
+func StoreTagged(t *Thread, slot, v mem.Addr, slow func(*Thread, mem.Addr, mem.Addr)) {
+	if slot-t.Start < t.Span && (v-1 >= 1<<object.TagShift-1 || v-t.Start < t.Span) {
+		*(*mem.Addr)(unsafe.Add(nil, slot)) = v
+		*(*byte)(unsafe.Add(nil, t.CardBias+slot>>card.Shift)) = card.Dirty
 	} else {
-		*slot = v
-		*(*byte)(unsafe.Add(nil, t.Cards.Bias+mem.Addr(unsafe.Pointer(slot))>>card.Shift)) = card.Dirty
+		slow(t, slot, v)
 	}
 }
 
 // StoreTaggedSlow is the slow path of [StoreTagged].
-func StoreTaggedSlow(t *Thread, slot *mem.Addr, v mem.Addr) {
-	t.Write(object.WideSlot(mem.AddrOf(slot)), t.Tagged(v))
-}
+func StoreTaggedSlow(t *Thread, slot, v mem.Addr) { t.Write(object.WideSlot(slot), t.Tagged(v)) }
 
 // Tagged returns v, the contents for a wide slot. It panics if v is a reference to
 // anything outside the heap.
@@ -85,7 +78,7 @@ func (t *Thread) Object(body mem.Addr) mem.Addr {
 func (t *Thread) Write(slot object.Slot, v mem.Addr) {
 	t.beforeWrite(slot)
 	t.Core.Set(slot, v)
-	t.Cards.Mark(slot.Addr())
+	t.Core.Cards.Mark(slot.Addr())
 }
 
 // CompareAndSwap is Write, done atomically and only if the slot still holds old.
@@ -93,7 +86,7 @@ func (t *Thread) CompareAndSwap(slot object.Slot, old, v mem.Addr) bool {
 	t.beforeWrite(slot)
 	swapped := t.Core.CompareAndSwap(slot, old, v)
 	if swapped {
-		t.Cards.Mark(slot.Addr())
+		t.Core.Cards.Mark(slot.Addr())
 	}
 	return swapped
 }

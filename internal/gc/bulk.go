@@ -80,6 +80,6 @@ func (t *Thread) bulkWrite(obj mem.Addr, r mem.Range, write func(hasSlots bool))
 	}
 	write(shape.HasSlots())
 	if shape.HasSlots() {
-		t.Cards.MarkRange(r)
+		c.Cards.MarkRange(r)
 	}
 }

@@ -102,6 +102,7 @@ type Core struct {
 
 	Globals, Weaks roots.Table
 	providers      providers
+	prefaults      prefaults
 	evacuator      *trace.Evacuator
 	events         events
 	cleanups       work.Serial[func()]

@@ -88,15 +88,16 @@ func (c *Core) roots(s scope) *roots.Set {
 }
 
 // Keep adds a scoped handle for an object, nil or a tagged value, and returns its
-// stamp. It is not a safepoint.
-func (t *Thread) Keep(ref mem.Addr) (stamp mem.Addr) {
+// place and stamp. It is not a safepoint.
+func (t *Thread) Keep(ref mem.Addr) (index int, stamp mem.Addr) {
 	s := &t.Locals
-	if len(s.Cells) == cap(s.Cells) {
+	if index = len(s.Cells); index == cap(s.Cells) {
 		t.growLocals()
 	}
 	s.Stamp++
-	s.Cells = append(s.Cells, roots.Cell{Ref: ref, Stamp: s.Stamp})
-	return s.Stamp
+	s.Cells = s.Cells[:index+1]
+	s.Cells[index] = roots.Cell{Ref: ref, Stamp: s.Stamp}
+	return index, s.Stamp
 }
 
 func (t *Thread) growLocals() {

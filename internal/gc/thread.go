@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/card"
 	"github.com/tenure-gc/tenure/internal/mem"
 	"github.com/tenure-gc/tenure/internal/object"
 	"github.com/tenure-gc/tenure/internal/roots"
@@ -27,10 +26,11 @@ type Thread struct {
 	// Start. Those are the whole heap, less what is being marked.
 	Start, Span mem.Addr
 	// Body is the base of compressed references, plus a header.
-	Body  mem.Addr
-	Shift uint8
-	Cards card.Table
-	Heap  mem.Range
+	Body     mem.Addr
+	Shift    uint8
+	CardBias mem.Addr
+	Shapes   mem.Addr
+	Heap     mem.Range
 
 	Locals roots.Stack
 	safepoint.Thread[*Thread]
@@ -63,8 +63,8 @@ const (
 )
 
 func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
-	t.Core, t.Owner = c, t
-	t.Body, t.Shift, t.Cards, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards, c.Heap
+	t.Core, t.Owner, t.Shapes = c, t, c.Shapes
+	t.Body, t.Shift, t.CardBias, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards.Bias, c.Heap
 	if c.isStressed() {
 		t.Attention.Store(stressBit)
 	}

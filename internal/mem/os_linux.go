@@ -14,6 +14,12 @@ func discard(r Range) {
 	}
 }
 
+// Populate asks the system to back r with memory now. Unlike [Range.Touch] it is
+// safe whatever happens to r meanwhile.
+func (r Range) Populate() {
+	_ = unix.Madvise(Slice[byte](r.Outward(PageSize)), unix.MADV_POPULATE_WRITE) // only advice
+}
+
 func adviseHuge(r Range, on bool) bool {
 	if !on {
 		if hugePagePolicy() == "always" {

@@ -2,6 +2,9 @@
 
 package mem
 
+// Populate is advice that only Linux takes.
+func (r Range) Populate() {}
+
 func adviseHuge(Range, bool) bool { return false }
 
 // LoadAverage returns the system's load over the last minute, if it is known.

@@ -20,7 +20,7 @@ type Format struct {
 
 // Shape returns the shape that a header names.
 func (f *Format) Shape(h Header) *Shape {
-	return (*Shape)((f.Shapes + mem.Addr(h>>idShift)*ShapeGrain).Pointer())
+	return (*Shape)((f.Shapes + mem.Addr(h>>IDShift)*ShapeGrain).Pointer())
 }
 
 // ShapeOf returns the shape of obj.
@@ -58,6 +58,14 @@ type Slot mem.Addr
 
 // WideSlot returns the 64-bit slot at a.
 func WideSlot(a mem.Addr) Slot { return Slot(a | 1) }
+
+// SlotAt returns the slot of the heap's own width at a.
+func (f *Format) SlotAt(a mem.Addr) Slot {
+	if f.Wide {
+		return WideSlot(a)
+	}
+	return Slot(a)
+}
 
 // IsWide reports whether s holds 64 bits.
 func (s Slot) IsWide() bool { return s&1 != 0 }

@@ -47,7 +47,9 @@ const (
 	lockShift = 3
 	ageShift  = 5
 	hashShift = 9
-	idShift   = 40
+
+	// IDShift is the position of the layout id.
+	IDShift = 40
 
 	// MaxAge is the greatest age that a header can record.
 	MaxAge = 15
@@ -56,7 +58,7 @@ const (
 	// MaxHash is the greatest identity hash. Zero means that none is assigned.
 	MaxHash = 1<<31 - 1
 
-	forwardeeMask = (1<<idShift - 1) &^ Flags
+	forwardeeMask = (1<<IDShift - 1) &^ Flags
 )
 
 // HeaderOf returns the header of obj, for use where no other goroutine can be
@@ -75,7 +77,7 @@ func SwapHeader(obj mem.Addr, old, h Header) bool {
 func Length(obj mem.Addr) *uint32 { return (*uint32)((obj + HeaderSize).Pointer()) }
 
 // ID returns the id of the object's shape.
-func (h Header) ID() ID { return ID(h >> idShift) }
+func (h Header) ID() ID { return ID(h >> IDShift) }
 
 // Age returns how many young collections the object has survived.
 func (h Header) Age() uint { return uint(h>>ageShift) & MaxAge }
@@ -105,7 +107,7 @@ func (h Header) WithLock(bits uint8) Header {
 // ForwardedTo returns the header of an object whose copy lies at the given
 // offset from the start of the heap.
 func (h Header) ForwardedTo(offset mem.Addr) Header {
-	return h>>idShift<<idShift | Header(offset) | Forwarded
+	return h>>IDShift<<IDShift | Header(offset) | Forwarded
 }
 
 // Forwardee returns the offset that was given to ForwardedTo.

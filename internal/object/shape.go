@@ -16,7 +16,7 @@ type ID uint32
 const ShapeGrain = 64
 
 // Prototype returns the header of a new object of shape id.
-func (id ID) Prototype() Header { return Header(id) << idShift }
+func (id ID) Prototype() Header { return Header(id) << IDShift }
 
 // A Shape is all that the collectors know of a layout. It lives in the
 // permanent space, followed by its windows.
@@ -63,6 +63,9 @@ func (w *Window) Next(base mem.Addr) Slot {
 
 // IsEmpty reports whether w marks no slot.
 func (w Window) IsEmpty() bool { return w.Narrow|w.Wide == 0 }
+
+// IsDense reports whether w is compressed slots and nothing else.
+func (w Window) IsDense() bool { return w.Narrow == ^uint64(0) }
 
 // HasSlots reports whether objects of this shape can hold references.
 func (s *Shape) HasSlots() bool { return s.windows != 0 }

@@ -33,6 +33,17 @@ type Zones struct{ heap, table mem.Addr }
 // Of returns the zone of a, which lies in the heap.
 func (z Zones) Of(a mem.Addr) *Zone { return (*Zone)((z.table + (a-z.heap)>>zoneShift).Pointer()) }
 
+// A ZoneRun is the zones from some address on.
+type ZoneRun mem.Addr
+
+// From returns the zones from a, which starts one.
+func (z Zones) From(a mem.Addr) ZoneRun { return ZoneRun(mem.AddrOf(z.Of(a))) }
+
+// At returns the zone at an offset from the start of the run.
+func (r ZoneRun) At(offset mem.Addr) Zone {
+	return *(*Zone)((mem.Addr(r) + offset>>zoneShift).Pointer())
+}
+
 // Set puts every part that r touches in one zone.
 func (z Zones) Set(r mem.Range, zone Zone) {
 	for a := r.Start; a < r.End; a += ZoneSize {

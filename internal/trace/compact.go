@@ -198,6 +198,9 @@ func (c *Compactor) slide(m move) {
 			to, a = to+end-a, end
 			continue
 		}
+		if ahead := base + lookahead*bitmap.BlockSize; ahead < m.from.End && marks.Block(ahead).Live != 0 {
+			mem.Prefetch512(ahead)
+		}
 		if a = base + bitmap.BlockSize; a > m.from.End {
 			live &= bitmap.Bit(m.from.End) - 1
 		}
@@ -225,28 +228,37 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 	format, marks, starts := &c.heap.Format, c.heap.Marks, c.heap.Starts
 	obj := r.Start
 	for obj < r.End {
+		id := object.HeaderOf(obj).ID()
 		shape := format.ShapeOf(obj)
-		size := format.Size(obj, shape)
+		size, narrow := format.Size(obj, shape), shape.Narrow
 		if !shape.Plain || size > smallObject {
 			break
 		}
-		starts.RecordSmall(obj)
-		for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
-			if slot := (*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
-				*slot = format.Encode(forward(marks, format.Decode(*slot)))
+		// In a run of one shape, the next object's place does not wait for this
+		// one's header, so the processor overlaps them.
+		for again := true; again; again = obj < r.End && object.HeaderOf(obj).ID() == id && shape.Element == 0 {
+			starts.RecordSmall(obj)
+			for mask := narrow; mask != 0; mask &= mask - 1 {
+				if slot := (*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
+					*slot = format.Encode(forward(marks, format.Decode(*slot)))
+				}
 			}
+			obj += size
 		}
-		obj += size
 	}
 	return obj
 }
 
 func (c *Compactor) updateWindow(base mem.Addr, window object.Window) {
 	format, marks := &c.heap.Format, c.heap.Marks
-	for !window.IsEmpty() {
-		slot := window.Next(base)
-		if obj := format.Target(slot); format.Heap.Contains(obj) {
-			format.Point(slot, forward(marks, obj))
+	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
+		if slot := (*uint32)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
+			*slot = format.Encode(forward(marks, format.Decode(*slot)))
+		}
+	}
+	for mask := window.Wide; mask != 0; mask &= mask - 1 {
+		if slot := mem.At[mem.Addr](base + mem.Addr(bits.TrailingZeros64(mask))*4); format.Heap.Contains(*slot) {
+			*slot = forward(marks, *slot)
 		}
 	}
 }

@@ -18,7 +18,7 @@ const (
 	// stackLimit leaves room for them.
 	stackLimit = stackSize - 2*wholeObject/4
 	// batch is how many root slots have their targets prefetched together.
-	batch = 32
+	batch = 12
 )
 
 // A copier is one worker's part of an evacuation.
@@ -43,6 +43,7 @@ type copier struct {
 	// found holds slots from cards and large objects. Their targets are far
 	// apart, so they reach the stack through the prefetcher.
 	found []object.Slot
+	taken int // from the start of found
 	// deferred lists the objects whose copies have yet to be scanned because
 	// the stack was full. They are linked through the bodies they left behind.
 	deferred mem.Addr
@@ -138,20 +139,26 @@ func (w *copier) visitRoots(refs []mem.Addr) {
 
 // drain does all the work that this worker holds.
 func (w *copier) drain() {
-	var targets [batch]mem.Addr
+	var targets [3 * batch]mem.Addr
 	for {
 		w.drainStack()
-		n := len(w.found)
-		switch {
-		case n > 0:
-			// Copy one batch while the next is on its way from memory.
-			rest := max(0, n-batch)
-			ahead := w.found[max(0, rest-batch):rest]
+		switch rest := w.found[w.taken:]; {
+		case len(rest) > 0:
+			// Copy one batch while the next is on its way from memory. Taking them
+			// in order keeps objects that were allocated in a row in a row.
+			n := min(batch, len(rest))
+			ahead := rest[n:min(2*batch, len(rest))]
 			for i, slot := range ahead {
-				targets[i] = w.format.Target(slot)
+				// What an object refers to was often allocated just before it.
+				obj := w.format.Target(slot)
+				targets[3*i], targets[3*i+1], targets[3*i+2] = obj+24, obj-40, obj-104
 			}
-			mem.Prefetch(targets[:len(ahead)])
-			w.stack, w.found = append(w.stack, w.found[rest:]...), w.found[:rest]
+			mem.Prefetch(targets[:3*len(ahead)])
+			w.stack, w.taken = append(w.stack, rest[:n]...), w.taken+n
+			slices.Reverse(w.stack)
+			if n == len(rest) {
+				w.found, w.taken = w.found[:0], 0
+			}
 		case w.deferred != 0:
 			obj := w.deferred
 			to := w.format.Heap.Start + object.HeaderOf(obj).Forwardee()
@@ -184,20 +191,21 @@ func (w *copier) drainStack() {
 	}
 }
 
-// share leaves half of this worker's slots for others to steal. It gives away
-// the oldest, which lead to the most objects.
+// share leaves half of this worker's slots for others to steal. Of the stack it
+// gives away the oldest, which lead to the most objects.
 func (w *copier) share() {
-	list := &w.found
-	if len(*list) < 2 {
-		list = &w.stack
+	switch found, stacked := (len(w.found)-w.taken)/2, len(w.stack)/2; {
+	case w.e.hasWork():
+	case found > 0:
+		w.e.surplus.Put(slices.Clone(w.found[len(w.found)-found:]))
+		w.found = w.found[:len(w.found)-found]
+	case stacked > 0:
+		w.e.surplus.Put(slices.Clone(w.stack[:stacked]))
+		w.stack = slices.Delete(w.stack, 0, stacked)
+	default:
+		return
 	}
-	if half := len(*list) / 2; half > 0 && w.e.surplus.IsEmpty() {
-		w.e.surplus.Put(slices.Clone((*list)[:half]))
-		*list = slices.Delete(*list, 0, half)
-	}
-	if w.e.hasWork() {
-		w.e.gang.Wake()
-	}
+	w.e.gang.Wake()
 }
 
 // copyPlain empties the stack, or stops with a slot on top that needs
@@ -293,6 +301,9 @@ func (w *copier) isWork(slot, target mem.Addr) bool {
 
 // collect appends to list the slots of a window that have to be updated.
 func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window) []object.Slot {
+	if window.IsDense() {
+		window.Narrow = w.zonedAmong(mem.At[[64]uint32](base))
+	}
 	n := len(list)
 	list = slices.Grow(list, 64)
 	out, count := (*[64]object.Slot)(list[n:n+64]), uint(0)
@@ -311,6 +322,20 @@ func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window
 		}
 	}
 	return list[:n+int(count)]
+}
+
+// zonedAmong returns a bit for each reference that leads to a zone of interest. In a
+// large array few do, so they are sieved out with no branch to mispredict.
+func (w *copier) zonedAmong(refs *[64]uint32) (mask uint64) {
+	first, count := w.format.Encode(w.zoned), w.zonedSize>>(w.format.Shift&63)
+	zones, scale := w.zones.From(w.zoned), w.scale
+	for i := len(refs) - 1; i >= 0; i-- {
+		distance := mem.Addr(refs[i] - first)
+		inside := mem.Addr(int64(distance-count) >> 63) // all ones, or zero
+		zone := mem.Addr(zones.At(distance&inside*scale)) & inside
+		mask = mask<<1 | uint64(-zone>>63)
+	}
+	return mask
 }
 
 func (w *copier) find(base mem.Addr, window object.Window) {

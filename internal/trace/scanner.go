@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	farSize = 512
+	// lookahead is how many blocks are on their way from memory.
+	lookahead = 5
+	farSize   = 512
 	// farLimit leaves room for the slots of one window.
 	farLimit = farSize - 64
 )
@@ -32,6 +34,9 @@ type scanner struct {
 	// Other references wait here, so that their cache misses overlap.
 	far      [farSize]mem.Addr
 	farCount uint
+	// While they are flushed: the blocks that they lead to, and the bits for each.
+	entries [farSize]mem.Addr
+	sets    [farSize]uint64
 
 	findings
 	m *Marker
@@ -74,10 +79,24 @@ func (w *scanner) scanSome() (effort int) {
 	if w.m.Exempt != nil && w.m.Exempt(page) {
 		return 1
 	}
+	// The processor foresees the objects by itself only where they are dense.
+	ahead := blocks
+	for range lookahead {
+		ahead = w.prefetch(ahead)
+	}
 	for w.blocks = blocks; w.blocks != 0; effort += 8 {
+		ahead = w.prefetch(ahead)
 		w.scanBlock(uint(bits.TrailingZeros64(w.blocks)) % 64)
 	}
 	return effort
+}
+
+// prefetch starts loading the first of some blocks of the page, and returns the rest.
+func (w *scanner) prefetch(blocks uint64) uint64 {
+	if blocks != 0 {
+		mem.Prefetch512(w.page + mem.Addr(bits.TrailingZeros64(blocks))<<bitmap.BlockShift)
+	}
+	return blocks & (blocks - 1)
 }
 
 // scanBlock scans the grey objects of a block of the current page.
@@ -192,9 +211,17 @@ func (w *scanner) makeRoom() {
 
 func (w *scanner) reachAll(base mem.Addr, window object.Window) {
 	w.makeRoom()
-	n := w.farCount
+	n, refs, zero, scale := w.farCount, mem.At[[64]uint32](base), w.format.Base, w.scale
+	if window.IsDense() {
+		far := (*[64]mem.Addr)(w.far[n:])
+		for i := range refs {
+			far[i] = zero + mem.Addr(refs[i])*scale
+		}
+		w.farCount += 64
+		return
+	}
 	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-		w.far[n%farSize] = w.format.Base + mem.Addr(*(*uint32)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()))*w.scale
+		w.far[n%farSize] = zero + mem.Addr(refs[bits.TrailingZeros64(mask)%64])*scale
 		n++
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
@@ -206,8 +233,8 @@ func (w *scanner) reachAll(base mem.Addr, window object.Window) {
 
 // flush shades the waiting references.
 func (w *scanner) flush() {
-	covered, worklist := w.m.Covered, &w.m.heap.Worklist
 	// Neighbouring references often lead to one block, and then share its update.
+	covered, n := w.m.Covered, uint(0)
 	var last mem.Addr
 	var set uint64
 	for _, obj := range w.far[:w.farCount] {
@@ -215,24 +242,27 @@ func (w *scanner) flush() {
 			continue
 		}
 		if (obj^last)>>bitmap.BlockShift != 0 {
-			w.shade(last, set, worklist)
 			last, set = obj, 0
+			w.far[n%farSize], w.entries[n%farSize] = obj, mem.AddrOf(w.marks.Block(obj))
+			n++
 		}
 		set |= bitmap.Bit(obj)
+		w.sets[(n-1)%farSize] = set
 	}
-	w.shade(last, set, worklist)
 	w.farCount = 0
-}
 
-// shade makes grey the objects that set picks from the block of a.
-func (w *scanner) shade(a mem.Addr, set uint64, worklist *bitmap.Worklist) {
-	if set == 0 {
-		return
-	}
-	if seen := &w.marks.Block(a).Seen; set&^*seen != 0 {
-		bitmap.Or(seen, set, w.shared)
-		if !worklist.Has(a) {
-			worklist.Add(a, w.shared)
+	const group = 24 // of blocks that are on their way from memory together
+	worklist := &w.m.heap.Worklist
+	mem.Prefetch(w.entries[:min(group, n)])
+	for i, entry := range w.entries[:n] {
+		if i%group == 0 {
+			mem.Prefetch(w.entries[min(uint(i)+group, n):min(uint(i)+2*group, n)])
+		}
+		if seen := &mem.At[bitmap.Block](entry).Seen; w.sets[i]&^*seen != 0 {
+			bitmap.Or(seen, w.sets[i], w.shared)
+			if !worklist.Has(w.far[i]) {
+				worklist.Add(w.far[i], w.shared)
+			}
 		}
 	}
 }

@@ -62,6 +62,9 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 		if h.Old.Sweeper != nil {
 			h.Old.Sweeper.Replenish(mem.Less(y.used(), h.Old.Free().Size()))
 		}
+		if y.used() == 0 {
+			h.Cards.CleanRange(h.Old.Bump.Used()) // there is nothing for them to refer to
+		}
 		from := []mem.Range{y.eden.Used(), y.from.Used()}
 		for _, r := range from {
 			h.Zones.Set(r, space.Young)
@@ -87,6 +90,7 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 		}
 		y.flip()
 		h.resizeAfterYoung(s, &result)
+		h.armPrefault()
 	})
 	return result
 }
@@ -144,6 +148,7 @@ func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
 		for _, r := range used[1:] {
 			h.Vacate(mem.Range{Start: max(r.Start, youngTop), End: r.End})
 		}
+		old.touched = max(old.touched, used[0].End)
 		old.Reset(old.Range(), oldTop)
 		if old.Sweeper != nil {
 			old.Sweeper.Compacted()
@@ -153,6 +158,7 @@ func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
 			h.Cards.MarkRange(old.Bump.Used()) // card.covers, without looking
 		}
 		p.OverLimit = h.resizeAfterFull(s, forced)
+		h.armPrefault()
 	})
 }
 

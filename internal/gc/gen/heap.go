@@ -42,6 +42,9 @@ type Heap struct {
 	Old   Old
 	young young
 
+	// prefaultAt is the top of eden at which to get ready for the next pause.
+	prefaultAt mem.AtomicAddr
+
 	threshold int
 	promoted  sizing.Average
 	// stuck says that old could not take all the live objects at the last full
@@ -71,11 +74,15 @@ func New(c *gc.Core) (*Heap, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not commit the initial heap of %dKB: %w", c.Config.InitialHeap/mem.KB, err)
 	}
+	h.armPrefault()
 	return h, nil
 }
 
 // Allocate implements [gc.Policy].
 func (h *Heap) Allocate(req gc.Request) mem.Range {
+	if h.young.eden.Used().End >= h.prefaultAt.Load() {
+		h.prefault()
+	}
 	if !req.Object {
 		return h.young.eden.Take(req.Need, req.Want)
 	}

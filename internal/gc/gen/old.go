@@ -18,6 +18,7 @@ type Old struct {
 
 	core    *gc.Core
 	growing sync.Mutex
+	touched mem.Addr // the highest that the top has been at a full collection
 	grew    bool // for a promotion or an allocation, since somebody last asked
 }
 
@@ -51,7 +52,10 @@ func (o *Old) resize(capacity mem.Bytes) error {
 		}
 	}
 	o.SetEnd(end)
-	o.core.Uncommit(mem.Range{Start: end, End: before})
+	if end < before {
+		o.core.Uncommit(mem.Range{Start: end, End: before})
+		o.touched = min(o.touched, end)
+	}
 	return nil
 }
 

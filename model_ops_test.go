@@ -1,0 +1,322 @@
+package tenure_test
+
+import (
+	"slices"
+	"strconv"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+)
+
+type operation struct {
+	name   string
+	weight int
+	run    func(*program)
+}
+
+var operations = []operation{
+	{"new", 120, (*program).allocate},
+	{"new large", 8, (*program).allocateLarge},
+	{"new chain", 10, (*program).allocateChain},
+	{"new layout", 8, (*program).defineLayout},
+	{"new of the same layout", 10, (*program).allocateAlike},
+	{"clone", 15, (*program).clone},
+	{"store", 120, (*program).store},
+	{"move", 80, (*program).move},
+	{"drop", 4, (*program).drop},
+	{"copy, clear or swap", 50, (*program).bulk},
+	{"hash and lock", 30, (*program).markHeader},
+	{"new reference", 50, (*program).allocateReference},
+	{"use reference", 25, (*program).useReference},
+	{"use weak root", 20, (*program).useWeakRoot},
+	{"poll", 10, (*program).useQueue},
+	{"garbage", 20, (*program).litter},
+	{"fill ballast", 12, (*program).fillBallast},
+	{"thin ballast", 8, (*program).thinBallast},
+	{"young collection", 15, func(p *program) { p.m.CollectYoung() }},
+	{"start cycle", 6, func(p *program) { tenure.StartCycle(p.m) }},
+	{"advance cycle", 50, (*program).advanceCycle},
+	{"full collection", 2, (*program).collect},
+	{"check", 5, func(p *program) { p.check(false) }},
+}
+
+// step runs one operation, and tells log its name first.
+func (p *program) step(log func(...any)) {
+	total := 0
+	for _, op := range operations {
+		total += op.weight
+	}
+	n := p.rand.IntN(total)
+	for _, op := range operations {
+		if n -= op.weight; n < 0 {
+			log(op.name)
+			p.m.Scope(func() { op.run(p) })
+			return
+		}
+	}
+}
+
+func (p *program) allocate() { p.place(p.create(*oneOf(p, p.species), p.rand.IntN(1<<p.rand.IntN(8)))) }
+
+// allocateLarge makes an array that is scanned in slices, or is humongous.
+func (p *program) allocateLarge() {
+	s, size := *oneOf(p, p.species), *oneOf(p, []tenure.Bytes{20 * config.KB, 70 * config.KB, 520 * config.KB, 1100 * config.KB})
+	if s.element == 0 {
+		return
+	}
+	if length := int(size/s.element) + p.rand.IntN(100); length*len(s.pattern) < 150_000 && p.afford(s, length) {
+		p.place(p.create(s, length))
+	}
+}
+
+func (p *program) allocateChain() {
+	head, pairs := tenure.Keep[tenure.Object](p.m, nil), p.species[0]
+	var last *twin
+	for range 1 + p.rand.IntN(100) {
+		f := found{pairs.create(p.m, 0), p.newTwin(pairs, 0)}
+		p.write(f, p.rand.IntN(2), found{head.Get(), last})
+		head.Set(f.ref)
+		last = f.twin
+	}
+	p.place(found{head.Get(), last})
+}
+
+func (p *program) defineLayout() {
+	owner := p.pick()
+	spec := tenure.Spec{Name: "dynamic", Owner: owner.ref}
+	kinds := []tenure.Kind{tenure.RefKind, tenure.RefKind, tenure.ValueKind, tenure.Scalar8, tenure.Scalar16, tenure.Scalar32, tenure.Scalar64}
+	if p.chance(4) {
+		spec.Element = *oneOf(p, kinds)
+	} else {
+		for i := range p.rand.IntN(1 << p.rand.IntN(8)) {
+			spec.Fields = append(spec.Fields, tenure.FieldSpec{Name: strconv.Itoa(i), Kind: *oneOf(p, kinds)})
+		}
+	}
+	tenure.Keep(p.m, owner.ref)
+	s := dynamicSpecies(p.m, spec)
+	if s.owner = owner.twin; s.owner == nil {
+		p.species = append(p.species, s)
+	} else {
+		p.owned = append(p.owned, s)
+	}
+	p.place(p.create(s, p.rand.IntN(20)))
+}
+
+func (p *program) allocateAlike() {
+	if f, ok := p.pickWhere(func(o *twin) bool { return o.species.owner != nil }); ok {
+		p.place(p.create(f.species, p.rand.IntN(20)))
+	}
+}
+
+func (p *program) clone() {
+	if f, ok := p.pickWhere(func(o *twin) bool { return o.weak == nil }); ok && p.afford(f.species, f.length) {
+		clone := found{tenure.Clone(p.m, f.ref), p.newTwin(f.species, f.length)}
+		copy(clone.cells, f.cells)
+		p.place(clone)
+	}
+}
+
+func (p *program) store() {
+	if f, ok := p.pickWhere(hasCells); ok {
+		p.write(f, p.rand.IntN(len(f.cells)), p.pick())
+	}
+}
+
+// move takes a reference out of one place and puts it in another, which is how a
+// program hides an object from a concurrent marker.
+func (p *program) move() {
+	f, ok := p.pickWhere(hasCells)
+	if !ok {
+		return
+	}
+	if i := p.rand.IntN(len(f.cells)); f.cells[i].obj != nil {
+		target := found{f.at(p.m, i).get(p.m).Ref(), f.cells[i].obj}
+		p.write(f, i, found{})
+		p.place(target)
+	}
+}
+
+func (p *program) drop() {
+	r := oneOf(p, p.registers)
+	r.set(nil)
+	r.twin = nil
+}
+
+func (p *program) bulk() {
+	dst, ok := p.pickWhere(isArray)
+	if !ok {
+		return
+	}
+	src, ok := p.pickWhere(func(o *twin) bool { return isArray(o) && o.species == dst.species })
+	if !ok {
+		src = dst
+	}
+	at, from, width := p.rand.IntN(dst.length), p.rand.IntN(src.length), len(dst.species.pattern)
+	count := p.rand.IntN(1 + min(dst.length-at, src.length-from))
+	cells := func(f found, at, count int) []content { return f.cells[at*width:][:count*width] }
+	switch {
+	case p.chance(2):
+		p.m.CopyElements(dst.ref, at, src.ref, from, count)
+		copy(cells(dst, at, count), cells(src, from, count))
+	case p.chance(2) && dst.species.swap != nil:
+		other := p.rand.IntN(dst.length)
+		dst.species.swap(p.m, dst.ref, at, other)
+		first := slices.Clone(cells(dst, at, 1))
+		copy(cells(dst, at, 1), cells(dst, other, 1))
+		copy(cells(dst, other, 1), first)
+	default:
+		p.m.ClearElements(dst.ref, at, count)
+		clear(cells(dst, at, count))
+	}
+}
+
+func (p *program) markHeader() {
+	f, ok := p.pickWhere(anything)
+	switch bits := uint8(p.rand.IntN(4)); {
+	case !ok:
+	case f.hash == 0 && p.chance(2):
+		f.hash = p.m.IdentityHash(f.ref)
+	case p.m.CompareAndSwapLockBits(f.ref, f.lock, bits):
+		f.lock = bits
+	default:
+		mismatch("%v does not have the lock bits %d", f.twin, f.lock)
+	}
+}
+
+func ephemeronOf(r *tenure.Reference[tenure.Object]) *tenure.Ephemeron[tenure.Object] {
+	return (*tenure.Ephemeron[tenure.Object])(unsafe.Pointer(r))
+}
+
+func (p *program) allocateReference() {
+	m := p.m
+	target, ok := p.pickWhere(anything)
+	if !ok || p.chance(3) { // one that nothing else will hold
+		target = p.create(*oneOf(p, p.species), 3)
+	}
+	w := &weakness{strength: tenure.Strength(p.rand.IntN(5)), referent: target.twin, born: p.checks, seenSet: p.checks}
+	var queue *tenure.Queue
+	if w.hasQueue = w.strength == tenure.Final || p.chance(2); w.hasQueue {
+		queue = p.queue.Get()
+	}
+
+	s, ref := &species{name: "reference"}, tenure.Ref(nil)
+	switch {
+	case w.strength == 0:
+		value := p.pick()
+		w.value.obj = value.twin
+		ref = tenure.RefOf(tenure.NewEphemeron(m, target.ref, tenure.ValueOf(value.ref), queue))
+	case p.chance(2):
+		ref = tenure.RefOf(tenure.NewReference(m, w.strength, target.ref, queue))
+	default:
+		s = p.references[w.strength-tenure.Soft]
+		ref = s.layout.NewReference(m, target.ref, queue)
+	}
+	s.id = m.LayoutID(ref)
+	f := found{ref, p.newTwin(s, 0)}
+	f.weak, p.queued[int64(f.serial)] = w, f.twin
+	m.AsReference(ref).Data.Set(m, tenure.Int(int64(f.serial)))
+	p.place(f)
+}
+
+func (p *program) useReference() {
+	f, ok := p.pickWhere(isReference)
+	if !ok {
+		return
+	}
+	p.check(false)
+	m, r, w := p.m, p.m.AsReference(f.ref), f.weak
+	switch {
+	case p.chance(6):
+		r.Clear(m)
+		w.cancelled, w.cleared, w.value = w.cancelled || !w.cleared && w.strength != tenure.Final, true, content{}
+	case w.cleared || w.strength == tenure.Phantom:
+		if r.Get(m) != nil {
+			mismatch("%v gave a referent", f.twin)
+		}
+	case w.strength == 0 && p.chance(3):
+		value := p.pick()
+		ephemeronOf(r).SetValue(m, tenure.ValueOf(value.ref))
+		w.value = content{obj: value.twin}
+	case w.strength == 0 && w.value.obj != nil && p.chance(2):
+		p.place(found{ephemeronOf(r).Value(m).Ref(), w.value.obj})
+	default:
+		p.place(found{r.Get(m), w.referent})
+	}
+}
+
+func (p *program) useWeakRoot() {
+	root := oneOf(p, p.weakRoots)
+	if root.referent == nil || root.cleared || p.chance(2) {
+		f := p.pick()
+		root.set(f.ref)
+		root.weakness = weakness{strength: tenure.Phantom, referent: f.twin, seenSet: p.checks}
+		return
+	}
+	p.check(false)
+	ref := root.get()
+	if p.observe(&root.weakness, ref == nil); ref != nil {
+		p.place(found{ref, root.referent})
+	}
+}
+
+func (p *program) useQueue() {
+	p.check(false)
+	if f := p.poll(); f != nil && p.chance(2) {
+		p.place(*f)
+	}
+}
+
+// poll takes a reference from the queue, which must be just after a check.
+func (p *program) poll() *found {
+	r := p.queue.Get().Poll(p.m)
+	if r == nil {
+		return nil
+	}
+	serial, _ := r.Data.Get().Int()
+	o := p.queued[serial]
+	if w := o.weak; !w.hasQueue || w.polled || w.cancelled || p.heldSince(w.referent, w.born) {
+		mismatch("%v should not have been enqueued: %+v", o, *w)
+	}
+	o.weak.polled = true
+	return &found{tenure.RefOf(r), o}
+}
+
+func (p *program) litter() {
+	for range p.rand.IntN(1000) {
+		p.ballast.blocks.New(p.m, blockWords)
+	}
+}
+
+// fillBallast allocates a run of blocks that all survive.
+func (p *program) fillBallast() {
+	n := p.ballast.table.Get().Len()
+	for i, end := p.rand.IntN(n), p.rand.IntN(2*n); i < end; i++ {
+		p.ballast.replace(p.m, i%n, blockWords/2+p.rand.IntN(blockWords))
+	}
+}
+
+// thinBallast leaves holes all over the old generation.
+func (p *program) thinBallast() {
+	for i := range p.ballast.table.Get().Len() {
+		if p.chance(2) {
+			p.ballast.replace(p.m, i, 0)
+		}
+	}
+}
+
+func (p *program) advanceCycle() {
+	if p.stepper != nil {
+		p.stepper.advance(p.m, 1<<p.rand.IntN(8))
+	} else if collector := p.m.Heap().Config().Collector; p.chance(10) && (collector.IsCMS() || collector == config.G1) {
+		tenure.CollectConcurrently(p.m)
+	}
+}
+
+func (p *program) collect() {
+	if p.alone {
+		p.audit()
+	} else {
+		p.m.Collect()
+	}
+}

@@ -1,0 +1,227 @@
+package tenure_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+// A program makes random changes to a graph of objects, and the same ones to their twins.
+type program struct {
+	m       *tenure.Mutator
+	rand    *rand.Rand
+	stepper *stepper // or nil, if cycles run freely
+	// alone says that the heap has no other mutator, and so can be audited.
+	alone bool
+
+	species, owned, references []*species
+	registers                  []register
+	weakRoots                  []weakRoot
+	queue                      tenure.Handle[tenure.Queue]
+	queued                     map[int64]*twin // by serial
+	ballast                    ballast
+
+	serials, checks int
+	largeBytes      tenure.Bytes // that it may still spend on large objects
+}
+
+// A register is a strong root of any kind.
+type register struct {
+	twin *twin
+	get  func() tenure.Ref
+	set  func(tenure.Ref)
+}
+
+type weakRoot struct {
+	weakness
+	get func() tenure.Ref
+	set func(tenure.Ref)
+}
+
+func speciesOf(h *heaptest.Heap) []*species {
+	if h.Config().Memory.WideReferences {
+		return typedSpecies[uint64](h)
+	}
+	return typedSpecies[uint32](h)
+}
+
+// start makes the program's roots and layouts. The roots last as long as the heap.
+func (p *program) start(m *tenure.Mutator, ballastSize tenure.Bytes) {
+	p.m, p.queue, p.queued = m, tenure.Keep(m, tenure.NewQueue(m)), map[int64]*twin{}
+	p.ballast.init(m, ballastSize)
+	for kind := tenure.Scalar8; kind <= tenure.ValueKind; kind++ {
+		p.species = append(p.species, dynamicSpecies(m, tenure.Spec{Name: fmt.Sprintf("[]kind%d", kind), Element: kind}))
+	}
+	for strength := tenure.Soft; strength <= tenure.Phantom; strength++ {
+		fields := []tenure.FieldSpec{{Name: "ref", Kind: tenure.RefKind}, {Name: "value", Kind: tenure.ValueKind}}
+		p.references = append(p.references, dynamicSpecies(m, tenure.Spec{Name: "dynamic reference", Strength: strength, Fields: fields}))
+	}
+
+	const each = 4
+	values, pointers, weak := make([]tenure.Value, each), make([]tenure.Ref, each), make([]tenure.Ref, each)
+	m.Heap().AddRoots("values", func(v tenure.RootVisitor) { v.Values(values) })
+	m.Heap().AddRoots("pointers", func(v tenure.RootVisitor) { tenure.VisitPointers(v, pointers) })
+	m.Heap().AddWeakRoots("weak", func(v tenure.RootVisitor) { tenure.VisitPointers(v, weak) })
+	for i := range each {
+		handle, value, global := tenure.Keep[tenure.Object](m, nil), tenure.KeepValue(m, tenure.Value{}), tenure.NewGlobal[tenure.Object](m, nil)
+		var weakGlobal tenure.WeakGlobal[tenure.Object]
+		p.registers = append(p.registers,
+			register{get: handle.Get, set: handle.Set},
+			register{get: func() tenure.Ref { return value.Get().Ref() }, set: func(r tenure.Ref) { value.Set(tenure.ValueOf(r)) }},
+			register{get: func() tenure.Ref { return global.Get(m) }, set: func(r tenure.Ref) { global.Set(m, r) }},
+			register{get: func() tenure.Ref { return values[i].Ref() }, set: func(r tenure.Ref) { values[i] = tenure.ValueOf(r) }},
+			register{get: func() tenure.Ref { return pointers[i] }, set: func(r tenure.Ref) { pointers[i] = r }})
+		p.weakRoots = append(p.weakRoots,
+			weakRoot{get: func() tenure.Ref { m.KeepAlive(weak[i]); return weak[i] }, set: func(r tenure.Ref) { weak[i] = r }},
+			weakRoot{
+				get: func() tenure.Ref { return weakGlobal.Get(m) },
+				set: func(r tenure.Ref) { weakGlobal.Release(); weakGlobal = tenure.NewWeakGlobal(m, r) },
+			})
+	}
+}
+
+// A found is an object, good until the next safepoint, and its twin. Both may be nil.
+type found struct {
+	ref tenure.Ref
+	*twin
+}
+
+func (f found) at(m *tenure.Mutator, i int) accessor { return f.species.cell(m, f.ref, i) }
+
+func oneOf[T any](p *program, choices []T) *T { return &choices[p.rand.IntN(len(choices))] }
+
+func (p *program) chance(oneIn int) bool { return p.rand.IntN(oneIn) == 0 }
+
+// pick walks from a register along strong edges.
+func (p *program) pick() found {
+	r := oneOf(p, p.registers)
+	f := found{r.get(), r.twin}
+	for steps := p.rand.IntN(6); f.twin != nil && len(f.cells) > 0 && steps > 0; steps-- {
+		from, isSet := p.rand.IntN(len(f.cells)), func(c content) bool { return c.obj != nil }
+		i := slices.IndexFunc(f.cells[from:], isSet) + from
+		if i < from {
+			i = slices.IndexFunc(f.cells, isSet)
+		}
+		if i >= 0 {
+			f = found{f.at(p.m, i).get(p.m).Ref(), f.cells[i].obj}
+		}
+	}
+	return f
+}
+
+// pickWhere tries for a while to pick an object of some sort.
+func (p *program) pickWhere(wanted func(*twin) bool) (f found, ok bool) {
+	for range 20 {
+		if f = p.pick(); f.twin != nil && wanted(f.twin) {
+			return f, true
+		}
+	}
+	return found{}, false
+}
+
+func anything(*twin) bool      { return true }
+func isArray(o *twin) bool     { return o.length > 0 }
+func hasCells(o *twin) bool    { return len(o.cells) > 0 }
+func isReference(o *twin) bool { return o.weak != nil }
+
+// write stores target in a cell if that can hold one, and otherwise a number.
+func (p *program) write(f found, i int, target found) (stored bool) {
+	value, want := tenure.ValueOf(target.ref), content{obj: target.twin}
+	switch holds := f.species.pattern[i%len(f.species.pattern)]; {
+	case holds == holdsByte:
+		want = content{plain: tenure.Int(1 + p.rand.Int64N(255))}
+		value = want.plain
+	case holds == holdsValue && p.chance(3):
+		// The integer has the bits of an address, which must not be taken for one.
+		address := int64(uintptr(unsafe.Pointer(f.ref)) - 8)
+		want = content{plain: *oneOf(p, []tenure.Value{tenure.Int(address), tenure.Float(p.rand.NormFloat64()), tenure.Constant(p.rand.Uint32())})}
+		value = want.plain
+	}
+	f.at(p.m, i).set(p.m, value, storeKind(p.rand.IntN(3)))
+	f.cells[i] = want
+	return want.obj != nil
+}
+
+// place makes an object strongly reachable, in place of some other.
+func (p *program) place(f found) {
+	if holder, ok := p.pickWhere(hasCells); ok && !p.chance(6) && p.write(holder, p.rand.IntN(len(holder.cells)), f) {
+		return
+	}
+	r := oneOf(p, p.registers)
+	if len(f.cells) > 0 && r.twin != nil { // so that the graph grows
+		p.write(f, p.rand.IntN(len(f.cells)), found{r.get(), r.twin})
+	}
+	r.set(f.ref)
+	r.twin = f.twin
+}
+
+func (p *program) newTwin(s *species, length int) *twin {
+	o := &twin{serial: p.serials, species: s, firstHeld: p.checks, lastHeld: p.checks}
+	if p.serials++; s.element == 0 {
+		o.cells = make([]content, len(s.pattern))
+	} else {
+		o.length, o.cells = length, make([]content, length*len(s.pattern))
+	}
+	return o
+}
+
+// create allocates an object, and fills some of its cells.
+func (p *program) create(s *species, length int) found {
+	f := found{s.create(p.m, length), p.newTwin(s, length)}
+	for range min(len(f.cells), 40) {
+		if p.chance(2) {
+			p.write(f, p.rand.IntN(len(f.cells)), p.pick())
+		}
+	}
+	return f
+}
+
+// afford reports whether the program may make an array, without filling the heap.
+func (p *program) afford(s *species, length int) bool {
+	size := s.element * tenure.Bytes(length)
+	if size > 8*config.KB {
+		if size > p.largeBytes {
+			return false
+		}
+		p.largeBytes -= size
+	}
+	return true
+}
+
+// ballast is bulk that is cheap to check. It gives the collectors something to
+// promote, sweep and evacuate around the program's objects.
+type ballast struct {
+	blocks  *tenure.ArrayLayout[uint32]
+	table   tenure.Handle[tenure.Array[tenure.WideField[tenure.Array[uint32]]]]
+	objects int
+}
+
+const blockWords = 500
+
+func (b *ballast) init(m *tenure.Mutator, size tenure.Bytes) {
+	b.blocks, b.objects = must(tenure.ArrayLayoutOf[uint32](m.Heap())), 1
+	tables := must(tenure.ArrayLayoutOf[tenure.WideField[tenure.Array[uint32]]](m.Heap()))
+	b.table = tenure.Keep(m, tables.New(m, int(size/b.blocks.Size(blockWords))))
+}
+
+// replace checks the block at an index, and drops it or makes a new one.
+func (b *ballast) replace(m *tenure.Mutator, i int, words int) {
+	if block := b.table.Get().At(i).Get(m); block != nil {
+		if *block.At(0) != uint32(i) || *block.At(block.Len() - 1) != ^uint32(i) {
+			mismatch("block %d of the ballast is damaged", i)
+		}
+		b.objects--
+	}
+	var block *tenure.Array[uint32]
+	if words > 0 {
+		block = b.blocks.New(m, words)
+		*block.At(0), *block.At(words - 1) = uint32(i), ^uint32(i)
+		b.objects++
+	}
+	b.table.Get().At(i).Set(m, block)
+}

@@ -179,6 +179,13 @@ func BenchmarkLoad(b *testing.B) {
 		}
 		lastKey = *tenure.ScalarAt[int64](m, at, f.key)
 	})
+	inHeap(b, "FieldAt", func(m *tenure.Mutator, f *fixture, n int) {
+		at := f.dynamicRing(m)
+		for range n {
+			at = m.FieldAt(at, f.next).Get(m)
+		}
+		lastKey = *tenure.ScalarAt[int64](m, at, f.key)
+	})
 	inGo(b, func(n int) {
 		at := goRing()
 		for range n {
@@ -203,6 +210,14 @@ func BenchmarkStore(b *testing.B) {
 		y := m.GetRef(x, f.next)
 		for range n {
 			m.SetRef(x, f.next, y)
+			x, y = y, x
+		}
+	})
+	inHeap(b, "FieldAt", func(m *tenure.Mutator, f *fixture, n int) {
+		x := f.dynamicRing(m)
+		y := m.GetRef(x, f.next)
+		for range n {
+			m.FieldAt(x, f.next).Set(m, y)
 			x, y = y, x
 		}
 	})

@@ -51,9 +51,9 @@ type YoungCollection struct {
 	Persistence float64
 }
 
-// futile is the persistence above which copying objects between survivor spaces
+// Futile is the persistence above which copying objects between survivor spaces
 // costs more than promoting the few that would have died there.
-const futile = 0.8
+const Futile = 0.8
 
 // AfterYoung revises the young sizes and the tenuring threshold.
 func (a *Adaptive) AfterYoung(c YoungCollection) {
@@ -71,7 +71,7 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 	switch most := *gens.MaxTenuringThreshold; {
 	case most == 0 || most > 15:
 		a.Threshold = most
-	case c.Persistence >= futile:
+	case c.Persistence >= Futile:
 		// A small survivor space is enough to notice when that changes.
 		a.Threshold, a.Survivor, a.survived = 1, 0, Average{}
 	case c.Overflowed:

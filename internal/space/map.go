@@ -36,7 +36,7 @@ type Map struct {
 func NewMap(cfg *config.Config) (*Map, error) {
 	size := cfg.MaxHeap
 	tables := [...]mem.Bytes{
-		card.TableSize(size), bitmap.WorklistSize(size), size >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),
+		card.TableSize(size), bitmap.WorklistSize(size), max(size, cfg.Memory.Alignment<<32) >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),
 		card.TableSize(size),
 	}
 	var offsets [len(tables) + 1]mem.Bytes
@@ -56,7 +56,10 @@ func NewMap(cfg *config.Config) (*Map, error) {
 	at := m.Heap.End
 	m.Cards = card.NewTable(m.Heap, at.Plus(offsets[0]))
 	m.Worklist = bitmap.NewWorklist(m.Heap, at.Plus(offsets[1]))
-	m.Zones = Zones{m.Heap.Start, at.Plus(offsets[2])}
+	m.Zones = Zones{m.Base, at.Plus(offsets[2]), zoneShift - m.Shift}
+	if m.Wide {
+		m.Zones.origin = m.Heap.Start
+	}
 	m.Starts = card.NewStarts(m.Heap, at.Plus(offsets[3]))
 	m.Marks = bitmap.NewMarks(m.Heap, at.Plus(offsets[4]))
 	m.Ranks = card.NewTable(m.Heap, at.Plus(offsets[5]))
@@ -105,7 +108,7 @@ func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
 	var guard mem.Bytes
 	if m.Reservation == nil {
 		if protect && !wide {
-			guard, request.Whole = align, false
+			guard, request.Whole = max(align, ZoneSize), false
 		}
 		request.Size, request.Hint = guard+total, 0
 		if lowest.Plus(size) > reach {
@@ -117,17 +120,17 @@ func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
 	}
 	m.Heap = m.Reservation.Start.Plus(guard).Span(size)
 
-	mode := event.Based
+	mode, aligned := event.Based, m.Heap.Start%ZoneSize == 0
 	switch {
 	case wide:
 		mode = event.Wide
-	case m.Heap.End <= 1<<32:
+	case aligned && m.Heap.End <= 1<<32:
 		mode = event.Unscaled
-	case m.Heap.End <= reach:
+	case aligned && m.Heap.End <= reach:
 		mode, m.Shift = event.ZeroBased, shift
 	default:
 		// The base lies below the heap so that no object encodes as nil.
-		m.Base, m.Shift = m.Heap.Start-mem.Addr(max(guard, mem.PageSize)), shift
+		m.Base, m.Shift = m.Heap.Start-mem.Addr(max(guard, ZoneSize)), shift
 		m.Init.Protected = guard
 	}
 	m.Init.Address, m.Init.Size = uintptr(m.Heap.Start), size

@@ -31,8 +31,6 @@ type copier struct {
 	zones     space.Zones
 	cards     card.Table
 	starts    card.Starts
-	zoned     mem.Addr
-	zonedSize mem.Addr
 	scale     mem.Addr
 	threshold uint
 	shared    bool // other workers are running
@@ -71,7 +69,7 @@ var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 func newCopier(e *Evacuator) *copier {
 	w := &copier{
 		format: e.heap.Format, zones: e.heap.Zones, cards: e.heap.Cards, starts: e.heap.Starts,
-		zoned: e.Zoned.Start, zonedSize: e.Zoned.End - e.Zoned.Start, scale: 1 << e.heap.Shift,
+		scale:     1 << e.heap.Shift,
 		threshold: e.Threshold, e: e, scratch: scratchPool.Get().(*scratch),
 	}
 	w.stack, w.found, w.prepare = w.scratch.stack[:0], w.scratch.found[:0], w.scanCardsNear
@@ -274,68 +272,60 @@ func (w *copier) copyPlain() {
 
 		for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
 			offset := mem.Addr(bits.TrailingZeros64(mask)) * 4
-			target := w.format.Base + mem.Addr(*(*uint32)((obj + offset).Pointer()))*w.scale
-			if w.isWork(to+offset, target) {
+			if zone := w.zones.OfNarrow(*(*uint32)((obj + offset).Pointer())); zone.IsTraced() {
 				stack[n%stackSize] = object.Slot(to + offset)
 				n++
+			} else if *zone != space.Ignored {
+				w.remember(to+offset, zone)
 			}
 		}
 	}
 	w.stack = stack[:n]
 }
 
-// isWork reports whether a slot that holds target has to be updated. If it only
-// has to be remembered, isWork does that.
-func (w *copier) isWork(slot, target mem.Addr) bool {
-	if target-w.zoned >= w.zonedSize {
-		return false
-	}
-	zone := w.zones.Of(target)
-	if *zone < space.Remembered {
-		return *zone != space.Ignored
-	}
+// remember deals with a slot whose target is in a zone that is neither traced nor ignored.
+func (w *copier) remember(slot mem.Addr, zone *space.Zone) {
 	w.cards.Mark(slot)
-	*zone = space.Remembered
-	return false
+	if *zone == space.Unreached {
+		*zone = space.Remembered
+	}
 }
 
 // collect appends to list the slots of a window that have to be updated.
 func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window) []object.Slot {
 	if window.IsDense() {
-		window.Narrow = w.zonedAmong(mem.At[[64]uint32](base))
+		var all space.Zone
+		if window.Narrow, all = w.zones.Sieve(mem.At[[64]uint32](base)); all&space.Remembered != 0 {
+			w.cards.Mark(base)
+			w.cards.Mark(base + object.WindowSize - 4)
+		}
 	}
 	n := len(list)
 	list = slices.Grow(list, 64)
 	out, count := (*[64]object.Slot)(list[n:n+64]), uint(0)
 	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
 		slot := base + mem.Addr(bits.TrailingZeros64(mask))*4
-		if w.isWork(slot, w.format.Base+mem.Addr(*(*uint32)(slot.Pointer()))*w.scale) {
+		if zone := w.zones.OfNarrow(*(*uint32)(slot.Pointer())); zone.IsTraced() {
 			out[count%64] = object.Slot(slot)
 			count++
+		} else if *zone != space.Ignored {
+			w.remember(slot, zone)
 		}
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
 		slot := base + mem.Addr(bits.TrailingZeros64(mask))*4
-		if w.isWork(slot, *(*mem.Addr)(slot.Pointer())) {
+		target := *(*mem.Addr)(slot.Pointer())
+		if !w.format.Heap.Contains(target) {
+			continue
+		}
+		if zone := w.zones.Of(target); zone.IsTraced() {
 			out[count%64] = object.WideSlot(slot)
 			count++
+		} else if *zone != space.Ignored {
+			w.remember(slot, zone)
 		}
 	}
 	return list[:n+int(count)]
-}
-
-// zonedAmong returns a bit for each reference that leads to a zone of interest. In a
-// large array few do, so they are sieved out with no branch to mispredict.
-func (w *copier) zonedAmong(refs *[64]uint32) (mask uint64) {
-	first, count := w.format.Encode(w.zoned), w.zonedSize>>(w.format.Shift&63)
-	zones, scale := w.zones.From(w.zoned), w.scale
-	for i := len(refs) - 1; i >= 0; i-- {
-		distance := mem.Addr(refs[i] - first)
-		inside := mem.Addr(int64(distance-count) >> 63) // all ones, or zero
-		zone := mem.Addr(zones.At(distance&inside*scale)) & inside
-		mask = mask<<1 | uint64(-zone>>63)
-	}
-	return mask
 }
 
 func (w *copier) find(base mem.Addr, window object.Window) {

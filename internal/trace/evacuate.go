@@ -24,8 +24,6 @@ type Destination interface {
 
 // An Evacuation describes one copying collection. The caller sets the zones.
 type Evacuation struct {
-	// Zoned holds every zone other than Ignored.
-	Zoned mem.Range
 	// From is the used part of each traced space. They must be parsable.
 	From []mem.Range
 	// Cards is the used part of each space whose dirty cards are roots, in
@@ -60,6 +58,15 @@ type Evacuated struct {
 	// CardBytes is how much of the heap was scanned for being on dirty cards.
 	CardBytes mem.Bytes
 	Workers   int
+}
+
+// Persistence returns the share of the last collection's survivors that were still
+// alive, given their size, or a negative number if there were none.
+func (e *Evacuated) Persistence(before mem.Bytes) float64 {
+	if before == 0 {
+		return -1
+	}
+	return float64(e.Survived.From(2)+e.Promoted.From(1)) / float64(before)
 }
 
 // ByAge is bytes by the age in the copies' headers. Only survivors get older.
@@ -132,7 +139,7 @@ func (e *Evacuator) hasWork() bool { return !e.surplus.IsEmpty() || !e.slices.Is
 func (e *Evacuator) IsYoung(a mem.Addr) bool { return e.zone(a) != space.Ignored }
 
 func (e *Evacuator) zone(a mem.Addr) space.Zone {
-	if !e.Zoned.Contains(a) {
+	if !e.heap.Heap.Contains(a) {
 		return space.Ignored
 	}
 	return *e.heap.Zones.Of(a)

@@ -88,10 +88,7 @@ func (m *Marker) ShadeRoots(groups []roots.Group, gang *work.Gang) {
 func (m *Marker) ShadeFrom(r mem.Range) {
 	w := m.scanner(0)
 	w.shared = false
-	m.heap.Walk(r, func(obj mem.Range, shape *object.Shape) bool {
-		shape.Slots(obj.Start, obj, w.reachAll)
-		return true
-	})
+	windowsFrom(m.heap, r.Start, r, w.reachAll)
 	w.flush()
 }
 

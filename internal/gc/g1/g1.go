@@ -39,6 +39,7 @@ type Heap struct {
 	edenTarget, survivorTarget int
 	survivorsLeft              int // that this pause may still take
 	edenFrom                   int // the region from which eden is taken
+	ageingIsFutile             bool
 	threshold                  int
 	model                      sizing.PauseModel
 	inPlace                    sizing.InPlace
@@ -51,6 +52,7 @@ type Heap struct {
 	scanning sync.Mutex
 	refiner  refiner
 	trimming atomic.Bool
+	warming  atomic.Bool
 	periodic periodic
 }
 
@@ -115,10 +117,11 @@ func (h *Heap) nextEden(full *region, inPause bool) *region {
 			return nil
 		}
 	}
-	r := t.take(eden, h.edenFrom)
+	r := t.takeEden(h.edenFrom, h.regionsToKeepWarm())
 	if r != nil {
 		h.allocating.Store(r)
 		h.edenGrew()
+		h.startWarming()
 	}
 	return r
 }

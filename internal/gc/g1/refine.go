@@ -5,6 +5,7 @@ import (
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/sizing"
 )
 
 // The refiner takes work out of the next pause while the mutators run. It cleans
@@ -15,10 +16,21 @@ type refiner struct {
 	wanted  bool
 	running atomic.Bool
 	again   atomic.Bool
-	cleaned atomic.Int64 // bytes, since the last pause
+	// scanned is the bytes of cards that it has scanned since the last pause, and
+	// spared those of them that stayed clean.
+	scanned, spared mem.Bytes
+	rest            int // pauses to sit out
 }
 
-func (f *refiner) takeCleaned() mem.Bytes { return mem.Bytes(f.cleaned.Swap(0)) }
+// decide is told, in a pause, how much that scanned for being on dirty cards.
+func (f *refiner) decide(model *sizing.PauseModel, cards mem.Bytes) {
+	// Cards that refer to young objects have to be scanned twice.
+	if f.rest = max(0, f.rest-1); f.spared < f.scanned/4 {
+		f.rest = 16
+	}
+	f.wanted = f.rest == 0 && model.CardsMatter(cards+f.spared)
+	f.scanned, f.spared = 0, 0
+}
 
 // edenGrew starts the refiner each time that half of what was left of eden is
 // gone: the later a card is refined, the less likely it is to be dirtied again.
@@ -46,8 +58,12 @@ type run struct {
 	region *region
 }
 
-// refineBatch is how much is cleaned for each handshake.
-const refineBatch = 4 * mem.MB
+const (
+	// refineBatch is how much is cleaned for each handshake.
+	refineBatch = 4 * mem.MB
+	// longestRun is the unit in which the refiner measures what it achieves.
+	longestRun = 2 * mem.KB
+)
 
 func (h *Heap) refine(t *gc.Thread) {
 	for i := range h.regions.all {
@@ -73,7 +89,9 @@ func (h *Heap) refine(t *gc.Thread) {
 			h.scanning.Lock()
 			h.remember(run.region, run.Range, true)
 			h.scanning.Unlock()
-			h.refiner.cleaned.Add(int64(run.Size()))
+			if h.refiner.scanned += run.Size(); h.Cards.IsClean(run.Range) {
+				h.refiner.spared += run.Size()
+			}
 		}
 	}
 }
@@ -90,6 +108,7 @@ func (h *Heap) clean(runs []run, from mem.Addr) ([]run, mem.Addr) {
 			if rest.Start = step.End; dirty.IsEmpty() {
 				continue
 			}
+			dirty = dirty.Clip(dirty.Start.Span(longestRun))
 			h.Cards.CleanRange(dirty)
 			runs, rest.Start = append(runs, run{dirty, r}), dirty.End
 			if total += dirty.Size(); total >= refineBatch {

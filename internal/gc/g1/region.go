@@ -154,24 +154,38 @@ func (t *regions) grow(n int) (grew bool) {
 	return grew
 }
 
-// take returns a free region as the given kind, or nil. Eden is taken from the
-// given index up and the rest from the top down, which keeps eden in one run.
-// Pages that have been touched come first, since a pause has no time for faults.
-func (t *regions) take(k kind, from int) *region {
-	for _, wanted := range [...]kind{free, fresh} {
-		i := bytes.LastIndexByte(t.kinds, wanted)
-		if k == eden && i >= from {
-			i = from + bytes.IndexByte(t.kinds[from:], wanted)
-		}
-		if i >= 0 {
-			t.set(i, k)
-			if k != old {
-				t.all[i].interest.Store(everyPause)
-			}
-			return &t.all[i]
-		}
+// takeEden returns a new eden region, or nil. It looks from the given index up first,
+// and leaves so many touched regions for the next pause to copy into.
+func (t *regions) takeEden(from, leave int) *region {
+	wanted := free
+	if t.count[free] <= leave && t.count[fresh] > 0 {
+		wanted = fresh
 	}
-	return nil
+	i := bytes.LastIndexByte(t.kinds, wanted)
+	if i >= from {
+		i = from + bytes.IndexByte(t.kinds[from:], wanted)
+	}
+	return t.take(i, eden)
+}
+
+// takeForCopies returns a new survivor or old region, or nil. It looks from the top
+// down, which keeps eden in one run.
+func (t *regions) takeForCopies(k kind) *region {
+	if t.count[free] > 0 {
+		return t.take(bytes.LastIndexByte(t.kinds, free), k)
+	}
+	return t.take(bytes.LastIndexByte(t.kinds, fresh), k)
+}
+
+func (t *regions) take(i int, k kind) *region {
+	if i < 0 {
+		return nil
+	}
+	t.set(i, k)
+	if k != old {
+		t.all[i].interest.Store(everyPause)
+	}
+	return &t.all[i]
 }
 
 // takeRun returns the first region of a humongous object, or nil. It uses

@@ -116,24 +116,21 @@ const scanStep = 128 * mem.KB
 // pause needs. The caller holds scanning.
 func (h *Heap) remember(r *region, run mem.Range, cleaned bool) {
 	h.index(r)
+	own := r.Range()
 	trace.Windows(h.Map, run, r.Bottom, func(base mem.Addr, window object.Window) {
 		for !window.IsEmpty() {
 			slot := window.Next(base)
 			target := h.Target(slot)
-			if !h.Heap.Contains(target) {
+			if own.Contains(target) || !h.Heap.Contains(target) {
 				continue
 			}
-			switch to := h.regions.at(target); {
-			case to == r:
-			case to.interest.Load() == everyPause:
+			interest, entry := byte(h.regions.at(target).interest.Load()), h.Ranks.Entry(slot.Addr())
+			if interest == everyPause {
 				if cleaned {
 					h.Cards.Mark(slot.Addr())
 				}
-			default:
-				rank, entry := byte(to.interest.Load()), h.Ranks.Entry(slot.Addr())
-				if rank-1 < *entry-1 { // zero wraps around, and so loses
-					*entry = rank
-				}
+			} else if interest-1 < *entry-1 { // zero wraps around, and so loses
+				*entry = interest
 			}
 		}
 	})

@@ -54,6 +54,9 @@ func (h *Heap) sizeEden(most int) {
 	}
 	h.edenTarget = max(1, edenTarget)
 	h.survivorTarget = (h.edenTarget + survivors + cfg.Generations.SurvivorRatio - 1) / cfg.Generations.SurvivorRatio
+	if h.ageingIsFutile {
+		h.survivorTarget = 1 // enough to notice when that changes
+	}
 }
 
 // fitCapacity applies the free ratios, at a moment when little garbage is left.

@@ -122,7 +122,10 @@ func (h *Heap) promoteInPlace() {
 // evacuate collects the young regions and, in a mixed pause, some candidates.
 func (h *Heap) evacuate(s *gc.Step) {
 	t := &h.regions
-	plan := trace.Evacuation{Zoned: h.Heap, To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
+	plan := trace.Evacuation{To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
+	if s.Kind == event.YoungConcurrentStart {
+		plan.Threshold = 0 // with no survivors, the snapshot has only the roots to scan
+	}
 	var set []*region
 	var oldLive mem.Bytes
 	s.Phase("Pre Evacuate Collection Set", func() {
@@ -153,8 +156,14 @@ func (h *Heap) evacuate(s *gc.Step) {
 	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed {
 		h.inPlace.Learn(learned, h.Heap.Size()/4)
 	}
-	h.refiner.wanted = h.model.CardsMatter(result.CardBytes + h.refiner.takeCleaned())
+	h.refiner.decide(&h.model, result.CardBytes)
 	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))
+	if persistence := result.Persistence(s.Before.From.Used); persistence >= 0 && !learned.Mixed {
+		h.ageingIsFutile = persistence >= sizing.Futile && tenuring.MaxThreshold <= object.MaxAge
+	}
+	if h.ageingIsFutile {
+		tenuring.Threshold = min(tenuring.Threshold, 1)
+	}
 	h.threshold, s.Tenuring = tenuring.Threshold, &tenuring
 }
 
@@ -240,7 +249,7 @@ func (d *destination) buffer(current **region, k kind, need, want mem.Bytes) mem
 	if k == survivor && d.survivorsLeft == 0 || t.free() == 0 && !t.grow(1) {
 		return mem.Range{}
 	}
-	*current = t.take(k, 0)
+	*current = t.takeForCopies(k)
 	if k == survivor {
 		d.survivorsLeft--
 		d.Zones.Set((*current).Range(), space.Remembered)

@@ -72,7 +72,7 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 		h.Zones.Set(y.to.Range(), space.Remembered)
 		share := y.to.Range().Size() / mem.Bytes(8*h.Gang.Size)
 		result = s.Evacuate(&trace.Evacuation{
-			Zoned: y.committed, From: from, Cards: []mem.Range{h.Old.Bump.Used()}, To: (*destination)(h),
+			From: from, Cards: []mem.Range{h.Old.Bump.Used()}, To: (*destination)(h),
 			Threshold: uint(h.threshold), BufferSize: mem.RoundUp(min(max(share, mem.KB), 64*mem.KB), mem.KB),
 		}, false)
 		h.Zones.Clear(y.committed)

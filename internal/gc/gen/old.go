@@ -19,7 +19,7 @@ type Old struct {
 	core    *gc.Core
 	growing sync.Mutex
 	touched mem.Addr // the highest that the top has been at a full collection
-	grew    bool // for a promotion or an allocation, since somebody last asked
+	grew    bool     // for a promotion or an allocation, since somebody last asked
 }
 
 // usefulHole is the size of hole that is worth using while the top has room.

@@ -22,11 +22,8 @@ func (h *Heap) resizeAfterYoung(s *gc.Step, result *trace.Evacuated) {
 	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, h.young.to.Range().Size())
 	if h.adaptive != nil {
 		c := sizing.YoungCollection{
-			Collection: collection(s, &h.lastYoung), Overflowed: result.Overflowed, Persistence: -1,
+			Collection: collection(s, &h.lastYoung), Overflowed: result.Overflowed, Persistence: result.Persistence(s.Before.From.Used),
 			Survived: result.Survived.From(0), Promoted: result.Promoted.From(0),
-		}
-		if before := s.Before.From.Used; before > 0 {
-			c.Persistence = float64(result.Survived.From(2)+result.Promoted.From(1)) / float64(before)
 		}
 		h.adaptive.AfterYoung(c)
 		_ = h.young.resize(h.adaptiveSpaces())

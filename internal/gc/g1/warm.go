@@ -1,0 +1,56 @@
+package g1
+
+import (
+	"bytes"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/mem"
+)
+
+// The first touch of a page costs several times what copying into it does, and a
+// pause cannot afford it. So eden leaves enough touched regions for the next pause,
+// and a background thread touches more when there are too few.
+
+// regionsToKeepWarm returns how many the next pause may copy into. The caller holds mu.
+func (h *Heap) regionsToKeepWarm() int {
+	t := &h.regions
+	young := t.bytes(h.edenTarget + t.count[survivor])
+	copies := h.model.Survivors(young)
+	if h.remembered.state >= ready {
+		copies += min(h.model.Old(young), t.bytes(h.percentOfCapacity(10)))
+	}
+	return t.holding(copies) + 2
+}
+
+// isCold reports whether there are regions to touch: those, and a few for eden.
+func (h *Heap) isCold(forEden mem.Bytes) bool {
+	t := &h.regions
+	// Only as much as has been allocated, so that a heap which falls idle takes
+	// little for a pause that never comes.
+	wanted := min(h.regionsToKeepWarm()+t.holding(forEden), 4*(t.count[eden]-1))
+	return t.count[fresh] > 0 && t.count[free] < wanted
+}
+
+func (h *Heap) startWarming() {
+	if h.Config.MaxHeap > config.SmallHeap && h.isCold(8*mem.MB) && h.warming.CompareAndSwap(false, true) {
+		h.Background(h.warm, func() { h.warming.Store(false) })
+	}
+}
+
+func (h *Heap) warm(thread *gc.Thread) {
+	t := &h.regions
+	for i := -1; !h.World.IsClosing(); {
+		h.mu.Lock()
+		if i >= 0 && t.kinds[i] == fresh {
+			t.set(i, free)
+		}
+		cold := h.isCold(16 * mem.MB)
+		i = bytes.LastIndexByte(t.kinds, fresh)
+		h.mu.Unlock()
+		if !cold {
+			return
+		}
+		thread.Blocking(t.span(i, 1).Populate)
+	}
+}

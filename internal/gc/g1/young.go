@@ -103,6 +103,10 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 func (h *Heap) promoteInPlace() {
 	t := &h.regions
 	for r := range t.of(eden, survivor) {
+		if t.kind(r) == survivor && len(h.remembered.candidates) > 0 {
+			// They may have been copied before there were candidates: g1.remembers.
+			h.Cards.MarkRange(r.Used())
+		}
 		t.set(r.index, old)
 		r.interest.Store(noInterest)
 		r.unindexed = true

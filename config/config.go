@@ -206,7 +206,7 @@ type G1Tuning struct {
 	InitiatingPercent *int  // InitiatingHeapOccupancyPercent, 45
 	FixedInitiating   bool  // -G1UseAdaptiveIHOP
 	ReservePercent    *int  // G1ReservePercent, 10
-	MinYoungPercent   *int  // G1NewSizePercent, 5
+	MinYoungPercent   *int  // G1NewSizePercent, 0: HotSpot's 5 breaks small pause goals
 	MaxYoungPercent   *int  // G1MaxNewSizePercent, 60
 	MixedLivePercent  *int  // G1MixedGCLiveThresholdPercent, 85
 	MixedCountTarget  int   // G1MixedGCCountTarget, 8

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"cmp"
+	"math"
+	"time"
+)
+
+const (
+	maxWorkers = 1 << 12
+	minRegion  = 1 * MB
+	maxRegion  = 32 * MB
+	// neverTenure is one more than the greatest age a header can hold.
+	neverTenure = 16
+)
+
+// within accepts an unset field, and refuses NaN.
+func within[T ~int | ~int64 | ~uint64 | ~float64](field string, v *T, low, high T) error {
+	if v == nil || *v >= low && *v <= high {
+		return nil
+	}
+	return Checking.errorf("%s=%v is outside the allowed range [ %v ... %v ]", field, *v, low, high)
+}
+
+func percent[T int | float64](field string, v *T) error { return within(field, v, 0, 100) }
+func count(field string, v *int) error                  { return within(field, v, 0, math.MaxInt32) }
+func duration(field string, v *time.Duration) error     { return within(field, v, 0, math.MaxInt64) }
+
+// checkRanges judges each field alone. It runs before any arithmetic, which
+// may therefore assume that nothing is negative.
+func (c *Config) checkRanges() error {
+	g, s, t := &c.Generations, &c.Sizing, &c.TLAB
+	return cmp.Or(
+		within("Collector", (*int)(&c.Collector), int(Default), int(G1)),
+		within("Workers", c.Workers, 0, maxWorkers),
+		duration("SoftLifetimePerMB", c.SoftLifetimePerMB),
+		duration("SafepointTimeout", &c.SafepointTimeout),
+		count("Machine.CPUs", &c.Machine.CPUs),
+		percent("Machine.MaxRAMPercent", c.Machine.MaxRAMPercent),
+		percent("Machine.MinRAMPercent", c.Machine.MinRAMPercent),
+		percent("Machine.InitialRAMPercent", c.Machine.InitialRAMPercent),
+		checkAlignment(c.Memory.Alignment),
+		count("Generations.OldRatio", &g.OldRatio),
+		count("Generations.SurvivorRatio", &g.SurvivorRatio),
+		within("Generations.MinSurvivorRatio", &g.MinSurvivorRatio, 0, math.MaxInt),
+		within("Generations.MaxTenuringThreshold", g.MaxTenuringThreshold, 0, neverTenure),
+		within("Generations.InitialTenuringThreshold", g.InitialTenuringThreshold, 0, neverTenure),
+		percent("Generations.TargetSurvivorPercent", g.TargetSurvivorPercent),
+		percent("Sizing.MinFreePercent", s.MinFreePercent),
+		percent("Sizing.MaxFreePercent", s.MaxFreePercent),
+		duration("Sizing.PauseGoal", &s.PauseGoal),
+		count("Sizing.TimeRatio", s.TimeRatio),
+		percent("Sizing.OverheadTimePercent", s.OverheadTimePercent),
+		percent("Sizing.OverheadFreePercent", s.OverheadFreePercent),
+		within("TLAB.Size", &t.Size, 0, LargestHeap),
+		within("TLAB.MinSize", &t.MinSize, 0, LargestHeap),
+		percent("TLAB.WasteTargetPercent", &t.WasteTargetPercent),
+		count("TLAB.RefillWasteFraction", &t.RefillWasteFraction),
+		count("TLAB.WasteIncrementWords", t.WasteIncrementWords),
+		percent("TLAB.AllocationWeight", t.AllocationWeight),
+		percent("CMS.InitiatingPercent", c.CMS.InitiatingPercent),
+		percent("CMS.TriggerPercent", c.CMS.TriggerPercent),
+		percent("CMS.BootstrapPercent", c.CMS.BootstrapPercent),
+		duration("CMS.Wait", c.CMS.Wait),
+		within("G1.RegionSize", &c.G1.RegionSize, 0, maxRegion),
+		within("G1.ConcurrentWorkers", &c.G1.ConcurrentWorkers, 0, maxWorkers),
+		percent("G1.InitiatingPercent", c.G1.InitiatingPercent),
+		within("G1.ReservePercent", c.G1.ReservePercent, 0, 50),
+		percent("G1.MinYoungPercent", c.G1.MinYoungPercent),
+		percent("G1.MaxYoungPercent", c.G1.MaxYoungPercent),
+		percent("G1.MixedLivePercent", c.G1.MixedLivePercent),
+		count("G1.MixedCountTarget", &c.G1.MixedCountTarget),
+		percent("G1.WastePercent", c.G1.WastePercent),
+		duration("G1.PeriodicInterval", &c.G1.PeriodicInterval),
+		within("G1.PeriodicMaxLoad", &c.G1.PeriodicMaxLoad, 0, math.MaxFloat64),
+		count("Checks.YoungEvery", &c.Checks.YoungEvery),
+		count("Checks.FullEvery", &c.Checks.FullEvery),
+		within("Checks.FailAllocation", &c.Checks.FailAllocation, 0, math.MaxInt),
+	)
+}
+
+func checkAlignment(a Bytes) error {
+	if a == 0 {
+		return nil
+	}
+	if a&(a-1) != 0 {
+		return Checking.errorf("ObjectAlignmentInBytes (%d) must be power of 2", a)
+	}
+	return within("Memory.Alignment", &a, 8, 256)
+}
+
+// checkPairs judges the settings that bound each other, once defaults are in.
+func (c *Config) checkPairs() error {
+	if t := c.TLAB; t.Size != 0 && t.Size < t.MinSize {
+		return Checking.errorf("TLABSize (%d) must be greater than or equal to MinTLABSize (%d)", t.Size, t.MinSize)
+	}
+	g := &c.Generations
+	err := cmp.Or(
+		ordered("MinHeapFreeRatio", *c.Sizing.MinFreePercent, "MaxHeapFreeRatio", *c.Sizing.MaxFreePercent),
+		ordered("InitialTenuringThreshold", *g.InitialTenuringThreshold, "MaxTenuringThreshold", *g.MaxTenuringThreshold))
+	if err == nil && c.Collector == G1 {
+		return ordered("G1NewSizePercent", *c.G1.MinYoungPercent, "G1MaxNewSizePercent", *c.G1.MaxYoungPercent)
+	}
+	return err
+}
+
+func ordered(lowName string, low int, highName string, high int) error {
+	if low <= high {
+		return nil
+	}
+	return Checking.errorf("%[1]s (%[2]d) must be less than or equal to %[3]s (%[4]d)\n"+
+		"%[3]s (%[4]d) must be greater than or equal to %[1]s (%[2]d)", lowName, low, highName, high)
+}

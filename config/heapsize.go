@@ -1,0 +1,118 @@
+package config
+
+import (
+	"cmp"
+	"math/bits"
+)
+
+// HotSpot's defaults were chosen for 32-bit words and are scaled by 1.3, which
+// is why these are not round.
+const (
+	modestHeap      Bytes = 130862280 // the default MaxHeap of a machine with 250 to 500 MB
+	modestYoung     Bytes = 1363144
+	modestOld       Bytes = 5452592
+	defaultMinDelta Bytes = 170392
+)
+
+// heapGrain is the memory that one page of the card table covers.
+const heapGrain = 2 * MB
+
+func roundDown(n, grain Bytes) Bytes { return n - n%grain }
+func roundUp(n, grain Bytes) Bytes   { return roundDown(n+grain-1, grain) }
+
+// clamp lets low win if the bounds cross.
+func clamp(n, low, high Bytes) Bytes { return max(min(n, high), low) }
+
+// wantedMaxHeap is MaxHeap before rounding and the limit of compression.
+func (r *resolver) wantedMaxHeap() Bytes {
+	if r.MaxHeap != 0 {
+		return r.MaxHeap
+	}
+	m := &r.Machine
+	size := m.share(m.MinRAMPercent)
+	if size >= modestHeap {
+		size = max(m.share(m.MaxRAMPercent), modestHeap)
+	}
+	return max(size, r.InitialHeap, r.MinHeap)
+}
+
+// compressedReach is the largest heap that 32-bit references can address, with
+// room at the base for the no-access page.
+func (r *resolver) compressedReach() Bytes {
+	if r.Collector == G1 {
+		return r.Memory.Alignment<<32 - maxRegion
+	}
+	return r.Memory.Alignment<<32 - heapGrain
+}
+
+// sizeHeap settles the heap's three bounds and then its generations.
+func (r *resolver) sizeHeap() error {
+	r.chooseBounds()
+	if err := r.checkBounds(); err != nil {
+		return err
+	}
+	unrounded := r.MaxHeap
+	grain, delta := heapGrain, r.Collector.Grain()
+	if r.Collector == G1 {
+		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, maxRegion)
+		r.G1.RegionSize = 1 << bits.Len64(uint64(region-1))
+		grain, delta = max(grain, r.G1.RegionSize), r.G1.RegionSize
+	}
+	r.MaxHeap = roundUp(r.MaxHeap, grain)
+	r.InitialHeap = roundUp(r.InitialHeap, grain)
+	r.MinHeap = roundUp(r.MinHeap, grain)
+	if r.InitialHeap < r.MinHeap {
+		return Building.errorf("Incompatible minimum and initial heap sizes specified")
+	}
+	r.Sizing.MinDelta = roundUp(min(cmp.Or(r.Sizing.MinDelta, defaultMinDelta), LargestHeap), delta)
+
+	if r.Collector == G1 {
+		r.boundG1Young()
+	} else {
+		r.sizeGenerations(unrounded)
+	}
+	if r.MaxHeap > r.compressedReach() {
+		r.Memory.WideReferences = true
+	}
+	return nil
+}
+
+func (r *resolver) chooseBounds() {
+	if r.MaxHeap == 0 {
+		r.MaxHeap = r.wantedMaxHeap()
+		// Layouts with narrow fields fail in a wide heap, so the machine's size
+		// alone must never make references wide.
+		asked, reach := max(r.InitialHeap, r.MinHeap), r.compressedReach()
+		if !r.Memory.WideReferences && asked <= reach {
+			if r.Memory.MinAddress < reach-modestHeap {
+				reach -= r.Memory.MinAddress // so that the base can be zero
+			}
+			r.MaxHeap = max(min(r.MaxHeap, reach), asked)
+		}
+	}
+	young := min(cmp.Or(r.Generations.InitialYoung, modestYoung), r.MaxHeap)
+	old := min(cmp.Or(r.Generations.InitialOld, modestOld), r.MaxHeap)
+	least := min(young+old, r.MaxHeap)
+	if r.InitialHeap == 0 {
+		r.InitialHeap = min(max(r.Machine.share(r.Machine.InitialRAMPercent), least, r.MinHeap), r.MaxHeap)
+	}
+	r.MinHeap = cmp.Or(r.MinHeap, min(least, r.InitialHeap))
+}
+
+func (r *resolver) checkBounds() error {
+	switch {
+	case r.InitialHeap > r.MaxHeap:
+		return Building.errorf("Initial heap size set to a larger value than the maximum heap size")
+	case r.MinHeap > r.MaxHeap:
+		return Building.errorf("Incompatible minimum and maximum heap sizes specified")
+	case r.MaxHeap < 2*MB:
+		return Building.errorf("Too small maximum heap")
+	case r.InitialHeap < MB:
+		return Building.errorf("Too small initial heap")
+	case r.MinHeap < MB:
+		return Building.errorf("Too small minimum heap")
+	case r.MaxHeap > LargestHeap:
+		return Building.errorf("Could not reserve enough space for %dKB object heap", r.MaxHeap/KB)
+	}
+	return nil
+}

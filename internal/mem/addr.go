@@ -123,15 +123,6 @@ func Move(dst, src Addr, n Bytes) {
 	copy(unsafe.Slice(At[byte](dst), n), unsafe.Slice(At[byte](src), n))
 }
 
-// CopySmall copies n bytes, at least 16 and a multiple of 8, without a call.
-// The two ranges must not overlap.
-func CopySmall(dst, src, n Addr) {
-	for i := n - 16; int(i) > 0; i -= 16 {
-		*(*[16]byte)(unsafe.Add(nil, dst+i)) = *(*[16]byte)(unsafe.Add(nil, src+i))
-	}
-	*(*[16]byte)(unsafe.Add(nil, dst)) = *(*[16]byte)(unsafe.Add(nil, src))
-}
-
 // Shared returns p for atomic access.
 func Shared(p *Addr) *AtomicAddr { return (*AtomicAddr)(unsafe.Pointer(p)) }
 

@@ -82,7 +82,14 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 
 	a.Eden = a.steer(a.Eden, &a.youngPause, c.Pause)
 	grain := a.cfg.Collector.Grain()
-	a.Survivor = max(grain, min(a.Survivor, gens.MaxYoung/mem.Bytes(gens.MinSurvivorRatio)))
+	// Survivor spaces grow at eden's expense, which makes young collections dearer
+	// to make full ones rarer.
+	most := gens.MaxYoung / mem.Bytes(gens.MinSurvivorRatio)
+	if a.fullCost.Mean <= a.youngCost.Mean && a.Eden+2*a.Survivor > gens.MaxYoung {
+		_, usual := gens.Split(gens.MaxYoung, a.cfg.Collector)
+		most = min(most, usual)
+	}
+	a.Survivor = max(grain, min(a.Survivor, most))
 	a.Eden = max(grain, min(a.Eden, mem.Less(gens.MaxYoung, 2*a.Survivor)))
 }
 

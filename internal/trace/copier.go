@@ -267,7 +267,7 @@ func (w *copier) copyPlain() {
 			w.result.Promoted[h.Age()] += mem.Bytes(size)
 			w.starts.RecordSmall(to)
 		}
-		mem.CopySmall(to, obj, size)
+		object.CopyBody(to, obj, size)
 		*object.HeaderOf(to) = h
 
 		for mask := shape.Narrow; mask != 0; mask &= mask - 1 {

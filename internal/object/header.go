@@ -116,7 +116,7 @@ func (h Header) Forwardee() mem.Addr { return mem.Addr(h & forwardeeMask) }
 // CopyBody copies all but the header of a small object, without a call. A wide load
 // that took in a header which has just been forwarded would stall the processor.
 func CopyBody(to, obj, size mem.Addr) {
-	for i := size - 16; i >= HeaderSize; i -= 16 {
+	for i := size - 16; int(i) >= HeaderSize; i -= 16 {
 		*(*[16]byte)((to + i).Pointer()) = *(*[16]byte)((obj + i).Pointer())
 	}
 	*(*uint64)((to + HeaderSize).Pointer()) = *(*uint64)((obj + HeaderSize).Pointer())

@@ -15,8 +15,8 @@ import (
 // Relieve implements [gc.Policy].
 func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
 	// Emptying eden does nothing for an object that is bound for old. Growing
-	// old might, but without a collection first it would grow for garbage.
-	if eden, _ := h.Limits(); req.Object && (req.Need > eden || h.PretenureSize() != 0 && req.Need > h.PretenureSize()) {
+	// old might, but unless it is swept it would grow for garbage.
+	if h.isBoundForOld(req) && h.Old.Sweeper == nil {
 		h.Full(p, gc.FullRequest{})
 	} else {
 		h.Young(p, "")

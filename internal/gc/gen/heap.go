@@ -83,19 +83,18 @@ func (h *Heap) Allocate(req gc.Request) mem.Range {
 	if h.young.eden.Used().End >= h.prefaultAt.Load() {
 		h.prefault()
 	}
-	if !req.Object {
-		return h.young.eden.Take(req.Need, req.Want)
-	}
-	pretenure := h.PretenureSize() != 0 && req.Need > h.PretenureSize()
-	if !pretenure {
-		if r := h.young.eden.Take(req.Need, req.Need); !r.IsEmpty() {
-			return r
-		}
-	}
-	if pretenure || h.stuck || req.Need > h.young.eden.Range().Size() {
+	if h.isBoundForOld(req) {
 		return h.Old.takeObject(req.Need, false)
 	}
-	return mem.Range{}
+	r := h.young.eden.Take(req.Need, req.Want)
+	if r.IsEmpty() && req.Object && h.stuck {
+		return h.Old.takeObject(req.Need, false)
+	}
+	return r
+}
+
+func (h *Heap) isBoundForOld(req gc.Request) bool {
+	return req.Object && (req.Need > h.young.eden.Range().Size() || h.PretenureSize() != 0 && req.Need > h.PretenureSize())
 }
 
 // Expand implements [gc.Policy].

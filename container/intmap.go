@@ -1,0 +1,70 @@
+package container
+
+import (
+	"iter"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// An Integer is a type of key for an [IntMap].
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
+
+// An IntMap is a hash map with integer keys.
+//
+// Maps grow by doubling, and need the old storage and the new at once while they do.
+// The room of a deleted entry is used again, so a map of steady size never grows.
+type IntMap[K Integer, V any] struct {
+	_ tenure.Standalone
+	table[K, V]
+}
+
+// NewIntMap returns an empty map, as its [tenure.Layout] does. It may reach a safepoint.
+func NewIntMap[K Integer, V any](m *tenure.Mutator) *IntMap[K, V] {
+	return tenure.NewObject[IntMap[K, V]](m)
+}
+
+// Get returns the value for a key, or nil if there is none.
+func (t *IntMap[K, V]) Get(m *tenure.Mutator, key K) *V {
+	if t.length == 0 {
+		return nil
+	}
+	h := hashInteger(key)
+	g := t.index(m).group(h, 0)
+	if p := g.candidates(h); p != 0 {
+		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key == key {
+			return &e.value
+		}
+	} else if g.passed == 0 {
+		return nil
+	}
+	return t.find(m, h, func(k *K) bool { return *k == key }).valueOrNil()
+}
+
+// Put returns the value for a key, after adding a zero one if there was none. It may
+// reach a safepoint.
+func (t *IntMap[K, V]) Put(m *tenure.Mutator, key K) *V {
+	if v := t.Get(m, key); v != nil {
+		return v
+	}
+	e := t.withRoom(m, 1).add(m, hashInteger(key))
+	e.key = key
+	return &e.value
+}
+
+// Delete removes a key, and reports whether it was there.
+func (t *IntMap[K, V]) Delete(m *tenure.Mutator, key K) bool {
+	return t.remove(m, hashInteger(key), func(k *K) bool { return *k == key })
+}
+
+// All yields the entries, in the order of their adding if none was ever deleted. As
+// with Go's maps, one that is deleted before the loop reaches it is not yielded, and
+// one that is added during the loop may or may not be.
+func (t *IntMap[K, V]) All(m *tenure.Mutator) iter.Seq2[K, *V] {
+	return func(yield func(K, *V) bool) {
+		t.each(m, func(e *entry[K, V]) bool { return yield(e.key, &e.value) })
+	}
+}
+
+func hashInteger[K Integer](key K) hash { return hashWords(uint64(key), uint64(key)) }

@@ -1,0 +1,115 @@
+package container
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// A StringMap is an [IntMap] with string keys. It keeps its own copy of each. Looking
+// one up allocates nothing, in either heap.
+type StringMap[V any] struct {
+	_ tenure.Standalone
+	table[stringKey, V]
+}
+
+// NewStringMap returns an empty map, as its [tenure.Layout] does. It may reach a safepoint.
+func NewStringMap[V any](m *tenure.Mutator) *StringMap[V] { return tenure.NewObject[StringMap[V]](m) }
+
+// Get returns the value for a key, or nil if there is none.
+func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
+	short, h := pack(key)
+	return t.get(m, key, short, h)
+}
+
+// Put returns the value for a key, after adding a zero one if there was none. It may
+// reach a safepoint.
+func (t *StringMap[V]) Put(m *tenure.Mutator, key string) *V {
+	short, h := pack(key)
+	if v := t.get(m, key, short, h); v != nil {
+		return v
+	}
+	if len(key) <= maxShort {
+		e := t.withRoom(m, 1).add(m, h)
+		e.key.short = short
+		return &e.value
+	}
+	return tenure.Scope(m, func() *V {
+		kept := tenure.Keep(m, t.withRoom(m, 1))
+		long := NewString(m, key)
+		e := kept.Get().add(m, h)
+		e.key.long.Set(m, long)
+		return &e.value
+	})
+}
+
+// Delete removes a key, and reports whether it was there.
+func (t *StringMap[V]) Delete(m *tenure.Mutator, key string) bool {
+	short, h := pack(key)
+	return t.remove(m, h, func(k *stringKey) bool { return k.is(m, key, short) })
+}
+
+// All is [IntMap.All]. It yields copies of the keys.
+func (t *StringMap[V]) All(m *tenure.Mutator) iter.Seq2[string, *V] {
+	return func(yield func(string, *V) bool) {
+		t.each(m, func(e *entry[stringKey, V]) bool { return yield(e.key.text(m), &e.value) })
+	}
+}
+
+func (t *StringMap[V]) get(m *tenure.Mutator, key string, short packed, h hash) *V {
+	if t.length == 0 {
+		return nil
+	}
+	g := t.index(m).group(h, 0)
+	if p := g.candidates(h); p != 0 {
+		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key.is(m, key, short) {
+			return &e.value
+		}
+	} else if g.passed == 0 {
+		return nil
+	}
+	return t.find(m, h, func(k *stringKey) bool { return k.is(m, key, short) }).valueOrNil()
+}
+
+// A stringKey holds a short string in place, which saves an object and a cache miss.
+type stringKey struct {
+	short packed
+	long  tenure.WideField[String]
+}
+
+// A packed string has its bytes in little-endian order, and its length plus one in the
+// last byte. It is zero for a string that is too long.
+type packed struct{ low, high uint64 }
+
+const maxShort = 15
+
+func pack(s string) (p packed, h hash) {
+	// The loads overlap, so that none has a variable length.
+	switch n := uint(len(s)); {
+	case n > maxShort:
+		return p, hashLong(s)
+	case n >= 8:
+		p = packed{load64(s), load64(s[n-8:]) >> (8 * (16 - n))}
+	case n >= 4:
+		p.low = load32(s) | load32(s[n-4:])<<(8*(n-4))
+	case n > 0:
+		p.low = uint64(s[0]) | uint64(s[n/2])<<(8*(n/2)) | uint64(s[n-1])<<(8*(n-1))
+	}
+	p.high |= uint64(len(s)+1) << 56
+	return p, hashWords(p.low, p.high)
+}
+
+func (k *stringKey) is(m *tenure.Mutator, key string, short packed) bool {
+	return k.short == short && (short.high != 0 || k.long.Get(m).Equal(key))
+}
+
+func (k *stringKey) text(m *tenure.Mutator) string {
+	if long := k.long.Get(m); long != nil {
+		return long.String()
+	}
+	var all [maxShort + 1]byte
+	binary.LittleEndian.PutUint64(all[:], k.short.low)
+	binary.LittleEndian.PutUint64(all[8:], k.short.high)
+	return string(all[:all[maxShort]-1])
+}

@@ -1,0 +1,147 @@
+package container
+
+import (
+	"math/bits"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// A table is the whole of a map, less the hashing and comparing of keys. It lies at the
+// start of each kind of map, so a pointer to it is a pointer to the object.
+//
+// Entries lie densely in one array, and keep their positions until they are deleted.
+// So growing copies them in bulk, with one barrier, and a loop over the positions is
+// disturbed neither by that nor by deletions.
+type table[K, V any] struct {
+	groups tenure.WideField[tenure.Array[group]]
+	// An entry that is not in use is zero.
+	entries tenure.WideField[tenure.Array[entry[K, V]]]
+	// hashes has the hash of each entry, so that growing never looks at a key. For a
+	// deleted one it has what free was before.
+	hashes tenure.WideField[tenure.Array[hash]]
+	free   uint32 // the position, plus one, of the last deleted entry
+	used   uint32 // no entry from here on has been in use
+
+	length, capacity uint32
+}
+
+type entry[K, V any] struct {
+	value V // first, where an empty struct needs no padding
+	key   K
+}
+
+func (e *entry[K, V]) valueOrNil() *V {
+	if e == nil {
+		return nil
+	}
+	return &e.value
+}
+
+// Len returns the number of entries.
+func (t *table[K, V]) Len() int { return int(t.length) }
+
+// Grow makes room for n more entries. It may reach a safepoint.
+func (t *table[K, V]) Grow(m *tenure.Mutator, n int) { t.withRoom(m, n) }
+
+// Clear removes every entry, and gives up the room that they took.
+func (t *table[K, V]) Clear(m *tenure.Mutator) {
+	t.groups.Set(m, nil)
+	t.entries.Set(m, nil)
+	t.hashes.Set(m, nil)
+	t.free, t.used, t.length, t.capacity = 0, 0, 0, 0
+}
+
+// index must not be called on a table without capacity.
+func (t *table[K, V]) index(m *tenure.Mutator) index { return index{t.groups.Get(m)} }
+
+// find returns the entry whose key matches, or nil.
+//
+// It pays for a call of matches. So the maps that are to be as fast as Go's first try
+// the first candidate of the first group themselves, which settles 9 lookups in 10.
+func (t *table[K, V]) find(m *tenure.Mutator, h hash, matches func(*K) bool) (e *entry[K, V]) {
+	if t.length != 0 {
+		entries := t.entries.Get(m)
+		if _, found := t.index(m).find(h, func(i int) bool { e = entries.At(i); return matches(&e.key) }); found {
+			return e
+		}
+	}
+	return nil
+}
+
+// add returns a zero entry for a key that has none. There must be room.
+func (t *table[K, V]) add(m *tenure.Mutator, h hash) *entry[K, V] {
+	position, hashes := int(t.used), t.hashes.Get(m)
+	if t.free == 0 {
+		t.used++
+	} else {
+		position = int(t.free - 1)
+		t.free = uint32(*hashes.At(position))
+	}
+	t.length++
+	*hashes.At(position) = h
+	t.index(m).add(h, position)
+	return t.entries.Get(m).At(position)
+}
+
+// remove deletes the entry whose key matches, and reports whether there was one.
+func (t *table[K, V]) remove(m *tenure.Mutator, h hash, matches func(*K) bool) bool {
+	if t.length == 0 {
+		return false
+	}
+	entries, position := t.entries.Get(m), 0
+	at, found := t.index(m).find(h, func(i int) bool { position = i; return matches(&entries.At(i).key) })
+	if found {
+		entries.Clear(m, position, 1)
+		t.index(m).remove(h, at)
+		*t.hashes.Get(m).At(position), t.free = hash(t.free), uint32(position+1)
+		t.length--
+	}
+	return found
+}
+
+// each visits the entries that are in use, until visit returns false.
+func (t *table[K, V]) each(m *tenure.Mutator, visit func(*entry[K, V]) bool) {
+	each(m, t, func(t *table[K, V], i int) bool {
+		return i < int(t.used) && (*t.hashes.Get(m).At(i) < inUse || visit(t.entries.Get(m).At(i)))
+	})
+}
+
+// withRoom returns t, wherever it is once there is room for n more entries. It may
+// reach a safepoint, and changes nothing until the last is past.
+func (t *table[K, V]) withRoom(m *tenure.Mutator, n int) *table[K, V] {
+	need := needed(int(t.length), n)
+	if need <= int(t.capacity) {
+		return t
+	}
+	size := 1 << bits.Len(uint(need-1)/groupLoad)
+	capacity, used := size*groupLoad, int(t.used)
+	return tenure.Scope(m, func() *table[K, V] {
+		kept := tenure.Keep(m, t)
+		entries := tenure.Keep(m, extended(m, t.entries.Get(m), used, capacity))
+		hashes := tenure.Keep(m, extended(m, kept.Get().hashes.Get(m), used, capacity))
+		groups := indexOf(m, hashes, used, size)
+
+		moved := kept.Get()
+		moved.groups.Set(m, groups)
+		moved.entries.Set(m, entries.Get())
+		moved.hashes.Set(m, hashes.Get())
+		moved.capacity = uint32(capacity)
+		return moved
+	})
+}
+
+// indexOf returns the groups of a new index for the first count hashes. It may reach a
+// safepoint.
+func indexOf(m *tenure.Mutator, hashes tenure.Handle[tenure.Array[hash]], count, size int) *tenure.Array[group] {
+	groups := tenure.Keep(m, tenure.NewArray[group](m, size))
+	for at := 0; at < count; at += stride {
+		x := index{groups.Get()}
+		for i, h := range tenure.View(hashes.Get())[at:min(at+stride, count)] {
+			if h >= inUse {
+				x.add(h, at+i)
+			}
+		}
+		m.Poll()
+	}
+	return groups.Get()
+}

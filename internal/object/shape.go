@@ -21,14 +21,14 @@ func (id ID) Prototype() Header { return Header(id) << IDShift }
 // A Shape is all that the collectors know of a layout. It lives in the
 // permanent space, followed by its windows.
 type Shape struct {
-	// Narrow marks the compressed slots in the first window of an instance.
-	Narrow uint64
+	// Window is the first of an instance, and empty for an array.
+	Window
 	// Base is the size of an instance, or the offset of an array's elements.
 	Base uint32
 	// Element is the size of an array's element, and zero for an instance.
 	Element uint32
-	// Plain promises that Narrow is all there is to trace: no other slots, no
-	// referent and no owner. The collectors' fast paths take only plain shapes.
+	// Plain promises that there are no slots beyond Window, and no referent. The
+	// collectors' fast paths take only plain shapes.
 	Plain    bool
 	Strength Strength
 	// windows describes one period, and stride is the length of a period: a
@@ -176,9 +176,9 @@ func (p *Spec) WriteTo(a mem.Addr) *Shape {
 		}
 	}
 	if p.Element == 0 && windows != 0 {
-		s.Narrow = s.window(0).Narrow
+		s.Window = *s.window(0)
 	}
-	s.Plain = p.Owner == 0 && len(p.Wide) == 0 && bits.OnesCount64(s.Narrow) == len(p.Narrow)
+	s.Plain = p.Strength == Strong && bits.OnesCount64(s.Narrow|s.Wide) == len(p.Narrow)+len(p.Wide)
 	return s
 }
 

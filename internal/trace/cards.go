@@ -98,7 +98,7 @@ func Windows(heap *space.Map, r mem.Range, bottom mem.Addr, visit func(base mem.
 func windowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem.Addr, w object.Window)) {
 	// The slots of small neighbours are merged into one window, to save calls.
 	var base mem.Addr
-	var merged uint64
+	var merged object.Window
 	for obj < r.End {
 		shape := heap.ShapeOf(obj)
 		end := obj + heap.Size(obj, shape)
@@ -108,16 +108,17 @@ func windowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem
 				shape.Slots(obj, r, visit)
 			}
 		case end-base <= object.WindowSize:
-			merged |= shape.Narrow << ((obj - base) / 4 & 63)
+			merged.Narrow |= shape.Narrow << ((obj - base) / 4 & 63)
+			merged.Wide |= shape.Wide << ((obj - base) / 4 & 63)
 		default:
-			if merged != 0 {
-				visit(base, object.Window{Narrow: merged})
+			if !merged.IsEmpty() {
+				visit(base, merged)
 			}
-			base, merged = obj, shape.Narrow
+			base, merged = obj, shape.Window
 		}
 		obj = end
 	}
-	if merged != 0 {
-		visit(base, object.Window{Narrow: merged})
+	if !merged.IsEmpty() {
+		visit(base, merged)
 	}
 }

@@ -230,7 +230,7 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 	for obj < r.End {
 		id := object.HeaderOf(obj).ID()
 		shape := format.ShapeOf(obj)
-		size, narrow := format.Size(obj, shape), shape.Narrow
+		size, window := format.Size(obj, shape), shape.Window
 		if !shape.Plain || size > smallObject {
 			break
 		}
@@ -238,10 +238,13 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 		// one's header, so the processor overlaps them.
 		for again := true; again; again = obj < r.End && object.HeaderOf(obj).ID() == id && shape.Element == 0 {
 			starts.RecordSmall(obj)
-			for mask := narrow; mask != 0; mask &= mask - 1 {
+			for mask := window.Narrow; mask != 0; mask &= mask - 1 {
 				if slot := (*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
 					*slot = format.Encode(forward(marks, format.Decode(*slot)))
 				}
+			}
+			if window.Wide != 0 {
+				c.updateWindow(obj, object.Window{Wide: window.Wide})
 			}
 			obj += size
 		}

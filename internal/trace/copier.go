@@ -31,7 +31,7 @@ type copier struct {
 	zones     space.Zones
 	cards     card.Table
 	starts    card.Starts
-	scale     mem.Addr
+	outside   space.Zone // Ignored
 	threshold uint
 	shared    bool // other workers are running
 	mixed     bool // old objects are being evacuated too
@@ -69,7 +69,6 @@ var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 func newCopier(e *Evacuator) *copier {
 	w := &copier{
 		format: e.heap.Format, zones: e.heap.Zones, cards: e.heap.Cards, starts: e.heap.Starts,
-		scale:     1 << e.heap.Shift,
 		threshold: e.Threshold, e: e, scratch: scratchPool.Get().(*scratch),
 	}
 	w.stack, w.found, w.prepare = w.scratch.stack[:0], w.scratch.found[:0], w.scanCardsNear
@@ -207,25 +206,22 @@ func (w *copier) share() {
 }
 
 // copyPlain empties the stack, or stops with a slot on top that needs
-// [copier.evacuate]. It is that routine's fast path: compressed slots, small
-// plain objects, and room in the buffer.
+// [copier.evacuate]. It is that routine's fast path: small plain objects
+// and room in the buffer.
 func (w *copier) copyPlain() {
 	stack, n := &w.scratch.stack, uint(len(w.stack))
 	for n-1 < stackLimit {
-		slot := mem.Addr(stack[n-1])
-		if object.Slot(slot).IsWide() {
-			break
-		}
-		obj := w.format.Base + mem.Addr(*(*uint32)(slot.Pointer()))*w.scale
+		slot := stack[n-1]
+		obj := w.format.Target(slot)
 		h := object.LoadHeader(obj)
 		if h&object.Flags != 0 {
 			if h&object.Forwarded == 0 {
 				break
 			}
 			to := w.format.Heap.Start + h.Forwardee()
-			*(*uint32)(slot.Pointer()) = w.format.Encode(to)
+			w.format.Point(slot, to)
 			if *w.zones.Of(to) != space.Ignored {
-				w.cards.Mark(slot)
+				w.cards.Mark(mem.Addr(slot))
 			}
 			n--
 			continue
@@ -258,11 +254,11 @@ func (w *copier) copyPlain() {
 		}
 		n--
 		buffer.Start = to + size
-		*(*uint32)(slot.Pointer()) = w.format.Encode(to)
+		w.format.Point(slot, to)
 		if buffer == &w.young {
 			h = h.Older()
 			w.result.Survived[h.Age()] += mem.Bytes(size)
-			w.cards.Mark(slot)
+			w.cards.Mark(mem.Addr(slot))
 		} else {
 			w.result.Promoted[h.Age()] += mem.Bytes(size)
 			w.starts.RecordSmall(to)
@@ -279,8 +275,25 @@ func (w *copier) copyPlain() {
 				w.remember(to+offset, zone)
 			}
 		}
+		for mask := shape.Wide; mask != 0; mask &= mask - 1 {
+			offset := mem.Addr(bits.TrailingZeros64(mask)) * 4
+			if zone := w.zoneOfWide(obj + offset); zone.IsTraced() {
+				stack[n%stackSize] = object.WideSlot(to + offset)
+				n++
+			} else if *zone != space.Ignored {
+				w.remember(to+offset, zone)
+			}
+		}
 	}
 	w.stack = stack[:n]
+}
+
+// zoneOfWide returns the zone of what the wide slot at a holds.
+func (w *copier) zoneOfWide(a mem.Addr) *space.Zone {
+	if target := *(*mem.Addr)(a.Pointer()); w.format.Heap.Contains(target) {
+		return w.zones.Of(target)
+	}
+	return &w.outside
 }
 
 // remember deals with a slot whose target is in a zone that is neither traced nor ignored.
@@ -314,11 +327,7 @@ func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
 		slot := base + mem.Addr(bits.TrailingZeros64(mask))*4
-		target := *(*mem.Addr)(slot.Pointer())
-		if !w.format.Heap.Contains(target) {
-			continue
-		}
-		if zone := w.zones.Of(target); zone.IsTraced() {
+		if zone := w.zoneOfWide(slot); zone.IsTraced() {
 			out[count%64] = object.WideSlot(slot)
 			count++
 		} else if *zone != space.Ignored {

@@ -14,8 +14,8 @@ const (
 	// lookahead is how many blocks are on their way from memory.
 	lookahead = 5
 	farSize   = 512
-	// farLimit leaves room for the slots of one window.
-	farLimit = farSize - 64
+	// farLimit leaves room for the slots of one window, and an owner.
+	farLimit = farSize - 65
 )
 
 // A scanner is one worker's part of a marking.
@@ -34,6 +34,7 @@ type scanner struct {
 	// Other references wait here, so that their cache misses overlap.
 	far      [farSize]mem.Addr
 	farCount uint
+	owner    mem.Addr // the last that was reached
 	// While they are flushed: the blocks that they lead to, and the bits for each.
 	entries [farSize]mem.Addr
 	sets    [farSize]uint64
@@ -154,20 +155,32 @@ func (w *scanner) scanPlain(base mem.Addr, reached *uint64, live, beyond uint64)
 			live, beyond = live|low, beyond|high
 
 			for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
-				r := *(*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer())
-				target := w.format.Base + mem.Addr(r)*w.scale
-				if offset := target - w.page; offset < bitmap.PageSize {
-					w.near[offset>>bitmap.BlockShift] |= bitmap.Bit(offset)
-					w.blocks |= 1 << (offset >> bitmap.BlockShift)
-				} else if r != 0 {
-					w.far[n%farSize] = target
-					n++
+				if r := *(*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); r != 0 {
+					n = w.reach(w.format.Base+mem.Addr(r)*w.scale, n)
 				}
+			}
+			for mask := shape.Wide; mask != 0; mask &= mask - 1 {
+				n = w.reach(*(*mem.Addr)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()), n)
+			}
+			if shape.Owner != 0 && shape.Owner != w.owner {
+				w.owner, n = shape.Owner, w.reach(shape.Owner, n)
 			}
 		}
 	}
 	w.farCount = n
 	return 0, live, beyond
+}
+
+// reach notes a word from a slot, given how many far references are waiting, and
+// returns how many are now.
+func (w *scanner) reach(target mem.Addr, waiting uint) uint {
+	if offset := target - w.page; offset < bitmap.PageSize {
+		w.near[offset>>bitmap.BlockShift] |= bitmap.Bit(offset)
+		w.blocks |= 1 << (offset >> bitmap.BlockShift)
+		return waiting
+	}
+	w.far[waiting%farSize] = target
+	return waiting + 1
 }
 
 // scanObject makes a grey object live, and reaches what it refers to.

@@ -6,12 +6,16 @@ import (
 	"time"
 )
 
+// Limits on single settings.
 const (
-	maxWorkers = 1 << 12
-	minRegion  = 1 * MB
-	maxRegion  = 32 * MB
-	// neverTenure is one more than the greatest age a header can hold.
-	neverTenure = 16
+	// MostWorkers bounds both counts of workers.
+	MostWorkers = 1 << 12
+	// LargestRegion bounds G1's region size.
+	LargestRegion = 32 * MB
+	// NeverTenure is one more than the greatest age a header can hold.
+	NeverTenure = 16
+
+	minRegion = 1 * MB
 )
 
 // within accepts an unset field, and refuses NaN.
@@ -32,7 +36,7 @@ func (c *Config) checkRanges() error {
 	g, s, t := &c.Generations, &c.Sizing, &c.TLAB
 	return cmp.Or(
 		within("Collector", (*int)(&c.Collector), int(Default), int(G1)),
-		within("Workers", c.Workers, 0, maxWorkers),
+		within("Workers", c.Workers, 0, MostWorkers),
 		duration("SoftLifetimePerMB", c.SoftLifetimePerMB),
 		duration("SafepointTimeout", &c.SafepointTimeout),
 		count("Machine.CPUs", &c.Machine.CPUs),
@@ -43,8 +47,8 @@ func (c *Config) checkRanges() error {
 		count("Generations.OldRatio", &g.OldRatio),
 		count("Generations.SurvivorRatio", &g.SurvivorRatio),
 		within("Generations.MinSurvivorRatio", &g.MinSurvivorRatio, 0, math.MaxInt),
-		within("Generations.MaxTenuringThreshold", g.MaxTenuringThreshold, 0, neverTenure),
-		within("Generations.InitialTenuringThreshold", g.InitialTenuringThreshold, 0, neverTenure),
+		within("Generations.MaxTenuringThreshold", g.MaxTenuringThreshold, 0, NeverTenure),
+		within("Generations.InitialTenuringThreshold", g.InitialTenuringThreshold, 0, NeverTenure),
 		percent("Generations.TargetSurvivorPercent", g.TargetSurvivorPercent),
 		percent("Sizing.MinFreePercent", s.MinFreePercent),
 		percent("Sizing.MaxFreePercent", s.MaxFreePercent),
@@ -62,8 +66,8 @@ func (c *Config) checkRanges() error {
 		percent("CMS.TriggerPercent", c.CMS.TriggerPercent),
 		percent("CMS.BootstrapPercent", c.CMS.BootstrapPercent),
 		duration("CMS.Wait", c.CMS.Wait),
-		within("G1.RegionSize", &c.G1.RegionSize, 0, maxRegion),
-		within("G1.ConcurrentWorkers", &c.G1.ConcurrentWorkers, 0, maxWorkers),
+		within("G1.RegionSize", &c.G1.RegionSize, 0, LargestRegion),
+		within("G1.ConcurrentWorkers", &c.G1.ConcurrentWorkers, 0, MostWorkers),
 		percent("G1.InitiatingPercent", c.G1.InitiatingPercent),
 		within("G1.ReservePercent", c.G1.ReservePercent, 0, 50),
 		percent("G1.MinYoungPercent", c.G1.MinYoungPercent),

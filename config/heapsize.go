@@ -40,7 +40,7 @@ func (r *resolver) wantedMaxHeap() Bytes {
 // room at the base for the no-access page.
 func (r *resolver) compressedReach() Bytes {
 	if r.Collector == G1 {
-		return r.Memory.Alignment<<32 - maxRegion
+		return r.Memory.Alignment<<32 - LargestRegion
 	}
 	return r.Memory.Alignment<<32 - heapGrain
 }
@@ -54,7 +54,7 @@ func (r *resolver) sizeHeap() error {
 	unrounded := r.MaxHeap
 	grain, delta := heapGrain, r.Collector.Grain()
 	if r.Collector == G1 {
-		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, maxRegion)
+		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, LargestRegion)
 		r.G1.RegionSize = 1 << bits.Len64(uint64(region-1))
 		grain, delta = max(grain, r.G1.RegionSize), r.G1.RegionSize
 	}

@@ -76,7 +76,7 @@ func fill[T any](field **T, value T) {
 }
 
 func (r *resolver) chooseWorkers() error {
-	fill(&r.Workers, min(defaultWorkers(r.Machine.CPUs), maxWorkers))
+	fill(&r.Workers, min(defaultWorkers(r.Machine.CPUs), MostWorkers))
 	if *r.Workers == 0 {
 		switch r.Collector {
 		case ParNew:

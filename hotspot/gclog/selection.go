@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tenure-gc/tenure/hotspot/internal/spell"
 )
 
 const maxTags = 5
@@ -53,22 +55,9 @@ func parseSelection(item string) (selection, error) {
 }
 
 func invalidWord(kind, word string, valid []string) error {
-	hint, best := "", 0.5
-	for _, candidate := range valid {
-		if score := likeness(candidate, word); score >= best {
-			hint, best = fmt.Sprintf(" Did you mean '%s'?", candidate), score
-		}
+	hint := ""
+	if closest, ok := spell.Closest(word, valid, 0.5); ok {
+		hint = fmt.Sprintf(" Did you mean '%s'?", closest)
 	}
 	return refusal("Invalid %s '%s' in log selection.%s", kind, word, hint)
-}
-
-// likeness scores two words by the pairs of adjacent letters that they share.
-func likeness(a, b string) float64 {
-	shared := 0
-	for i := 2; i <= len(a); i++ {
-		if strings.Contains(b, a[i-2:i]) {
-			shared++
-		}
-	}
-	return 2 * float64(shared) / float64(len(a)+len(b))
 }

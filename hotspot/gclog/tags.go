@@ -27,6 +27,7 @@ const (
 	gcAge
 	gcAlloc
 	gcCPU
+	gcErgo
 	gcHeap
 	gcHeapCoops
 	gcHeapExit
@@ -51,6 +52,7 @@ var tagSetNames = [tagSetCount]string{
 	gcAge:         "gc,age",
 	gcAlloc:       "gc,alloc",
 	gcCPU:         "gc,cpu",
+	gcErgo:        "gc,ergo",
 	gcHeap:        "gc,heap",
 	gcHeapCoops:   "gc,heap,coops",
 	gcHeapExit:    "gc,heap,exit",

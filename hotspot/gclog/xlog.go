@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/hotspot/internal/spell"
 )
 
 // The first two outputs always exist. An option can name them as #0 and #1.
@@ -207,26 +208,16 @@ func (f *fileSpec) parseSettings() error {
 			}
 			f.count, f.countGiven = int(n), true
 		case hasValue && key == "filesize":
-			size, ok := parseSize(value)
+			size, ok := spell.Size(value)
 			if !ok {
 				return refusal("Invalid option: filesize must be in range [0, %d]", uint64(math.MaxUint64))
 			}
-			f.size = size
+			f.size = config.Bytes(size)
 		default:
 			return refusal("Invalid option '%s' for log file output.", key)
 		}
 	}
 	return nil
-}
-
-func parseSize(s string) (config.Bytes, bool) {
-	digits := strings.TrimRight(s, "kmgtKMGT")
-	shift := 10 * slices.Index([]string{"", "k", "m", "g", "t"}, strings.ToLower(s[len(digits):]))
-	n, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil || shift < 0 || n > math.MaxUint64>>shift {
-		return 0, false
-	}
-	return config.Bytes(n << shift), true
 }
 
 func (f fileSpec) initFailed() error {

@@ -1,0 +1,124 @@
+// Package flags turns HotSpot's command line into a heap's configuration and
+// its logging options, with HotSpot's syntax, precedence and messages.
+//
+// Parsing has three steps. The options of every source are gathered into one
+// list, in rising priority. Each is stored in its field, so that the last one
+// wins. Flags that depend on each other are then judged on their final values.
+package flags
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/hotspot/gclog"
+)
+
+// Env is what the flags see of the process. A nil field means the real one.
+type Env struct {
+	Getenv         func(name string) string
+	Stdout, Stderr io.Writer
+}
+
+// WithDefaults fills in the nil fields.
+func (e Env) WithDefaults() Env {
+	if e.Getenv == nil {
+		e.Getenv = os.Getenv
+	}
+	if e.Stdout == nil {
+		e.Stdout = os.Stdout
+	}
+	if e.Stderr == nil {
+		e.Stderr = os.Stderr
+	}
+	return e
+}
+
+// Settings is what a command line asks for.
+type Settings struct {
+	// Config holds only what the flags said. It may be changed ahead of
+	// [Settings.Resolve].
+	Config config.Config
+	Log    gclog.Options
+	// Args holds the first argument that is not an option, and all after it.
+	Args []string
+
+	env      Env
+	switches switches
+	given    map[string]origin // by flag name
+}
+
+// switches are the flags that have no field of their own in a Config.
+type switches struct {
+	serial, parNew, cms, parallel, parallelOld, g1 *bool
+
+	initialSurvivorRatio int
+	youngALot, fullALot  stress
+
+	unlockDiagnostic, unlockExperimental bool
+	ignoreUnknown, quiet                 bool
+	printFinal, printChosen              bool
+}
+
+// Parse reads the options at the start of args, together with those in
+// JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and _JAVA_OPTIONS and in the files that
+// any of them name. It prints HotSpot's notes and warnings as it goes.
+//
+// An error is a [*LauncherError] or a [*config.Error].
+func Parse(args []string, env Env) (*Settings, error) {
+	s := &Settings{env: env.WithDefaults(), given: map[string]origin{}}
+	options, rest, err := gather(args, s.env)
+	if err != nil {
+		return nil, err
+	}
+	s.Args = rest
+	if err := s.applyAll(options); err != nil {
+		return nil, err
+	}
+	if err := s.reconcile(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Resolve returns Config with every open choice made, and prints the flags if
+// that was asked for. It adds to Log the warnings about sizes that had to give
+// way. An error is a [*config.Error].
+func (s *Settings) Resolve() (config.Config, error) {
+	cfg, warnings, err := s.Config.ResolveWithWarnings()
+	if err != nil {
+		return config.Config{}, err
+	}
+	s.Log.SizeWarnings = warnings
+	if err := s.checkResolved(cfg); err != nil {
+		return config.Config{}, err
+	}
+	if s.switches.printChosen {
+		printChosen(s.env.Stdout, s.values(cfg))
+	}
+	if s.switches.printFinal {
+		printFinal(s.env.Stdout, s.values(cfg))
+	}
+	return cfg, nil
+}
+
+// A LauncherError is a failure to gather the arguments. HotSpot prints it on
+// stderr, with nothing after it.
+type LauncherError struct {
+	Message string
+	Cause   error // may be nil
+}
+
+func (e *LauncherError) Error() string { return e.Message }
+func (e *LauncherError) Unwrap() error { return e.Cause }
+
+func refuse(format string, args ...any) error {
+	return &config.Error{Stage: config.Checking, Message: fmt.Sprintf(format, args...)}
+}
+
+func (s *Settings) warnf(format string, args ...any) {
+	if !s.switches.quiet {
+		fmt.Fprintf(s.env.Stderr, "Tenure VM warning: "+format+"\n", args...)
+	}
+}

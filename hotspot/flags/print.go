@@ -1,0 +1,101 @@
+package flags
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tenure-gc/tenure/config"
+)
+
+// A value is a flag of a resolved configuration.
+type value struct {
+	flag
+	origin string
+}
+
+// showing returns settings whose flags read as the resolved cfg.
+func (s Settings) showing(cfg config.Config) *Settings {
+	s.Config = cfg
+	x := &s.switches
+	x.showCollector(cfg.Collector)
+	if cfg.Collector.IsParallel() {
+		x.initialSurvivorRatio = cfg.Generations.SurvivorRatio + 2
+	}
+	x.initialSurvivorRatio = cmp.Or(x.initialSurvivorRatio, 8)
+	x.youngALot = stress{cfg.Checks.YoungEvery > 0, cmp.Or(cfg.Checks.YoungEvery, x.youngALot.interval, 1)}
+	x.fullALot = stress{cfg.Checks.FullEvery > 0, cmp.Or(cfg.Checks.FullEvery, x.fullALot.interval, 1)}
+	s.Config.Generations.OldRatio = cmp.Or(cfg.Generations.OldRatio, 2) // zero under G1
+	return &s
+}
+
+// defaults returns the values that flags have when neither the user nor a
+// collector has a say. Those of ergonomic flags mean nothing.
+func defaults() *Settings {
+	cfg, err := config.Config{Collector: config.Serial, Machine: config.Machine{RAM: config.GB}}.Resolve()
+	if err != nil {
+		panic("flags: the default configuration is invalid: " + err.Error())
+	}
+	cfg.Collector = config.Default
+	return Settings{}.showing(cfg)
+}
+
+// values returns every flag as it is in cfg, by name.
+func (s *Settings) values(cfg config.Config) []value {
+	asked, usual := s.flags(), defaults().flags()
+	var values []value
+	for i, f := range s.showing(cfg).flags() {
+		origin := string(s.given[f.name])
+		switch {
+		case origin != "" && f.get() != asked[i].get():
+			origin += ", ergonomic"
+		case origin != "":
+		case f.traits&ergonomic != 0 || f.get() != usual[i].get():
+			origin = "ergonomic"
+		default:
+			origin = "default"
+		}
+		values = append(values, value{f, origin})
+	}
+	slices.SortFunc(values, func(a, b value) int { return strings.Compare(a.name, b.name) })
+	return values
+}
+
+func (f flag) kind() string {
+	switch {
+	case f.traits&diagnostic != 0:
+		return "diagnostic"
+	case f.traits&experimental != 0:
+		return "experimental"
+	case f.traits&manageable != 0:
+		return "manageable"
+	default:
+		return "product"
+	}
+}
+
+func printFinal(out io.Writer, values []value) {
+	fmt.Fprintln(out, "[Global flags]")
+	for _, v := range values {
+		fmt.Fprintf(out, "%9s %-40s = %-30s %20s {%s}\n", v.typ, v.name, v.get(), "{"+v.kind()+"}", v.origin)
+	}
+}
+
+// printChosen leaves out the defaults, and the zeros that stand for "not used".
+func printChosen(out io.Writer, values []value) {
+	var options []string
+	for _, v := range values {
+		switch text := v.get(); {
+		case v.origin == "default", v.origin == "ergonomic" && text == "0":
+		case v.typ != boolType:
+			options = append(options, "-XX:"+v.name+"="+text)
+		case text == "true":
+			options = append(options, "-XX:+"+v.name)
+		default:
+			options = append(options, "-XX:-"+v.name)
+		}
+	}
+	fmt.Fprintln(out, strings.Join(options, " "))
+}

@@ -1,0 +1,188 @@
+package flags
+
+import "github.com/tenure-gc/tenure/config"
+
+// A flag is one -XX option.
+type flag struct {
+	name string
+	binding
+	traits traits
+	doc    string
+}
+
+type traits uint8
+
+const (
+	diagnostic   traits = 1 << iota // needs UnlockDiagnosticVMOptions
+	experimental                    // needs UnlockExperimentalVMOptions
+	manageable                      // HotSpot lets a tool change it at run time
+	ergonomic                       // has no fixed default
+)
+
+// A section is a heading in the manual, and its flags.
+type section struct {
+	title string
+	flags []flag
+}
+
+// table lists every flag that has an effect, bound to the fields of s. Parsing,
+// PrintFlagsFinal and the manual all read it.
+func (s *Settings) table() []section {
+	c, log, x := &s.Config, &s.Log, &s.switches
+	machine, memory, gen, sizing, tlab, perm, cms, g1 := &c.Machine, &c.Memory, &c.Generations, &c.Sizing, &c.TLAB, &c.Permanent, &c.CMS, &c.G1
+	permSize := func(p *config.Bytes, permGen bool) binding {
+		return size(nonzero(p).then(func(config.Bytes) { perm.PermGen = permGen }))
+	}
+	cpus := via(at(&machine.CPUs), func(n int) int { return n }, func(n int) int { return max(n, 0) })
+	return []section{
+		{"Collector", []flag{
+			{"UseSerialGC", boolean(optional(&x.serial)), 0, "Collects both generations with one worker."},
+			{"UseParallelGC", boolean(optional(&x.parallel)), 0, "Collects both generations in parallel, and resizes them as it runs."},
+			{"UseParallelOldGC", boolean(optional(&x.parallelOld)), 0, "Selects Parallel too. Turned off, it makes Parallel's full collections serial."},
+			{"UseConcMarkSweepGC", boolean(optional(&x.cms)), 0, "Marks and sweeps the old generation while the program runs."},
+			{"UseParNewGC", boolean(optional(&x.parNew)), 0, "Collects young in parallel, with Serial's old generation or, by default, with CMS."},
+			{"UseG1GC", boolean(optional(&x.g1)), 0, "Collects by regions, toward a pause goal."},
+			{"ParallelGCThreads", integer("uint", optional(&c.Workers), 0, config.MostWorkers), ergonomic, "The most workers in a pause: one for each CPU up to 8, then 5 for each 8. Zero turns ParNew into DefNew."},
+			{"ActiveProcessorCount", integer("int", cpus, -1, anyCount), ergonomic, "The CPUs to plan for; by default `GOMAXPROCS`."},
+			{"DisableExplicitGC", boolean(at(&c.IgnoreExplicit)), 0, "Ignores the program's requests for a collection."},
+			{"ExplicitGCInvokesConcurrent", boolean(at(&c.ExplicitConcurrent)), 0, "Answers such a request with a concurrent cycle, under CMS and G1."},
+			{"ScavengeBeforeFullGC", boolean(optional(&gen.YoungBeforeFull)), 0, "Collects young ahead of an explicit full collection. On under Parallel."},
+			{"SoftRefLRUPolicyMSPerMB", millis("intx", optional(&c.SoftLifetimePerMB), 0), 0, "Milliseconds that an unused soft reference lasts, for each free megabyte."},
+			{"SafepointTimeoutDelay", millis("intx", at(&c.SafepointTimeout), 1), 0, "Milliseconds that a pause waits for a mutator before reporting it."},
+		}},
+		{"Heap size", []flag{
+			{"MaxHeapSize", integer(sizeType, at(&c.MaxHeap), 1, anySize), ergonomic, "The hard limit."},
+			{"InitialHeapSize", size(at(&c.InitialHeap)), ergonomic, "The capacity at the start."},
+			{"MinHeapSize", size(at(&c.MinHeap)), ergonomic, "The capacity below which the heap never shrinks."},
+			{"MaxRAM", integer("uint64_t", nonzero(&machine.RAM), 0, anySize), ergonomic, "The memory to plan for; by default physical memory or the cgroup limit."},
+			{"MaxRAMPercentage", double(optional(&machine.MaxRAMPercent), 100), 0, "The default `MaxHeapSize`, as a share of `MaxRAM`."},
+			{"MinRAMPercentage", double(optional(&machine.MinRAMPercent), 100), 0, "The share used instead, where it comes to less than 125 MB."},
+			{"InitialRAMPercentage", double(optional(&machine.InitialRAMPercent), 100), 0, "The default `InitialHeapSize`, as a share of `MaxRAM`."},
+			{"MaxRAMFraction", fraction(&machine.MaxRAMPercent), 0, "`MaxRAMPercentage` as a divisor."},
+			{"MinRAMFraction", fraction(&machine.MinRAMPercent), 0, "`MinRAMPercentage` as a divisor."},
+			{"InitialRAMFraction", fraction(&machine.InitialRAMPercent), 0, "`InitialRAMPercentage` as a divisor."},
+			{"MinHeapFreeRatio", percent(optional(&sizing.MinFreePercent)), manageable, "The heap grows if less than this percentage is free after a collection. 0 under Parallel."},
+			{"MaxHeapFreeRatio", percent(optional(&sizing.MaxFreePercent)), manageable, "The heap shrinks if more than this percentage is free. 100 under Parallel."},
+			{"MinHeapDeltaBytes", size(nonzero(&sizing.MinDelta)), ergonomic, "The least change of capacity worth making."},
+		}},
+		{"Generations", []flag{
+			{"NewSize", size(nonzero(&gen.InitialYoung)), ergonomic, "The young generation's size at the start."},
+			{"MaxNewSize", size(nonzero(&gen.MaxYoung)), ergonomic, "The young generation's limit."},
+			{"OldSize", size(nonzero(&gen.InitialOld)), ergonomic, "The old generation's size at the start."},
+			{"NewRatio", count(at(&gen.OldRatio), 1), 0, "Old's size over young's. G1 follows it only if it is given."},
+			{"SurvivorRatio", count(at(&gen.SurvivorRatio), 1), 0, "Eden's size over one survivor space's. 6 under Parallel."},
+			{"InitialSurvivorRatio", count(at(&x.initialSurvivorRatio), 3), 0, "Young's size over one survivor space's, under Parallel. It outranks `SurvivorRatio`."},
+			{"MinSurvivorRatio", count(at(&gen.MinSurvivorRatio), 3), 0, "The least that adaptive sizing makes that ratio."},
+			{"MaxTenuringThreshold", integer("uintx", optional(&gen.MaxTenuringThreshold), 0, config.NeverTenure), 0, "The greatest age at which an object is promoted. 6 under CMS."},
+			{"InitialTenuringThreshold", integer("uintx", optional(&gen.InitialTenuringThreshold), 0, config.NeverTenure), 0, "The threshold of the first collection. 7 under Parallel."},
+			{"AlwaysTenure", boolean(threshold(&gen.MaxTenuringThreshold, 0)), 0, "`MaxTenuringThreshold=0`."},
+			{"NeverTenure", boolean(threshold(&gen.MaxTenuringThreshold, config.NeverTenure)), 0, "`MaxTenuringThreshold=16`: promotes only what overflows a survivor space."},
+			{"TargetSurvivorRatio", percent(optional(&gen.TargetSurvivorPercent)), 0, "How full a survivor space should be after a collection, in percent."},
+			{"PretenureSizeThreshold", size(at(&gen.PretenureSize)), 0, "Larger objects go straight to old; 0 is off. Parallel and G1 ignore it."},
+		}},
+		{"Goals", []flag{
+			{"UseAdaptiveSizePolicy", boolean(optional(&sizing.Adaptive)), 0, "Resizes spaces toward the goals below. On under Parallel, and an option under CMS."},
+			{"MaxGCPauseMillis", millis("uintx", at(&sizing.PauseGoal), 1), 0, "The pause goal: 200 under G1, otherwise none."},
+			{"GCTimeRatio", count(optional(&sizing.TimeRatio), 0), 0, "The wanted program time over collector time. 12 under G1."},
+			{"UseGCOverheadLimit", boolean(not(&sizing.NoOverheadLimit)), 0, "Parallel fails an allocation when collecting takes nearly all the time and frees nearly nothing."},
+			{"GCTimeLimit", percent(optional(&sizing.OverheadTimePercent)), 0, "The percentage of time that counts as nearly all."},
+			{"GCHeapFreeLimit", percent(optional(&sizing.OverheadFreePercent)), 0, "The percentage of the heap that counts as nearly nothing."},
+		}},
+		{"Memory and references", []flag{
+			{"UseCompressedOops", boolean(not(&memory.WideReferences)), ergonomic, "References take 32 bits. On unless the heap is too large for that."},
+			{"ObjectAlignmentInBytes", integer("intx", at(&memory.Alignment), 8, 256), 0, "A power of two. Compressed references reach 4 GB times this."},
+			{"HeapBaseMinAddress", size(at(&memory.MinAddress)), 0, "The lowest address preferred for the heap; 0 means the default."},
+			{"UseTransparentHugePages", boolean(optional(&memory.HugePages)), ergonomic, "Asks Linux for huge pages. On above 64 MB, and in the `tenure` command."},
+			{"UseLargePages", boolean(optional(&memory.HugePages)), ergonomic, "Another name for `UseTransparentHugePages`."},
+			{"AlwaysPreTouch", boolean(at(&memory.PreTouch)), 0, "Touches pages as they are committed."},
+		}},
+		{"Thread-local allocation buffers", []flag{
+			{"UseTLAB", boolean(not(&tlab.Off)), 0, "Each mutator allocates from a buffer of its own."},
+			{"ResizeTLAB", boolean(not(&tlab.FixedSize)), 0, "Sizes each buffer by its mutator's share of allocation."},
+			{"ZeroTLAB", boolean(at(&tlab.ZeroWhole)), 0, "Clears a buffer when it is taken, not as it is used."},
+			{"TLABSize", integer(sizeType, at(&tlab.Size), 0, int64(config.LargestHeap)), 0, "The first size; 0 derives it from eden."},
+			{"MinTLABSize", integer(sizeType, at(&tlab.MinSize), 1, int64(config.LargestHeap)), 0, "The least size."},
+			{"TLABWasteTargetPercent", integer("uintx", at(&tlab.WasteTargetPercent), 1, 100), 0, "The share of eden that may lie unused in buffers."},
+			{"TLABRefillWasteFraction", count(at(&tlab.RefillWasteFraction), 1), 0, "A buffer is given up when less than its size over this is left."},
+			{"TLABWasteIncrement", count(optional(&tlab.WasteIncrementWords), 0), 0, "Words added to that limit by each allocation outside the buffer."},
+			{"TLABAllocationWeight", percent(optional(&tlab.AllocationWeight)), 0, "The weight of the newest sample when resizing, in percent."},
+		}},
+		{"Permanent space", []flag{
+			{"MetaspaceSize", permSize(&perm.Initial, false), 0, "The use at which the first collection for metadata runs."},
+			{"MaxMetaspaceSize", permSize(&perm.Max, false), ergonomic, "The limit: 64 MB for a heap of up to 64 MB, otherwise 1 GB, which is also the most."},
+			{"PermSize", permSize(&perm.Initial, true), 0, "`MetaspaceSize`, with JDK 7's names in errors and logs."},
+			{"MaxPermSize", permSize(&perm.Max, true), ergonomic, "`MaxMetaspaceSize`, with JDK 7's names in errors and logs."},
+			{"MinMetaspaceExpansion", size(nonzero(&perm.MinExpansion)), 0, "The least step by which the space grows."},
+			{"MaxMetaspaceExpansion", size(nonzero(&perm.MaxExpansion)), 0, "The greatest step that needs no collection."},
+			{"MinPermHeapExpansion", size(nonzero(&perm.MinExpansion)), 0, "Another name for `MinMetaspaceExpansion`."},
+			{"MaxPermHeapExpansion", size(nonzero(&perm.MaxExpansion)), 0, "Another name for `MaxMetaspaceExpansion`."},
+		}},
+		{"CMS", []flag{
+			{"CMSInitiatingOccupancyFraction", integer("intx", automatic(&cms.InitiatingPercent), -1, 100), 0, "The percentage of old in use that starts a cycle; -1 derives it from `CMSTriggerRatio`."},
+			{"CMSTriggerRatio", percent(optional(&cms.TriggerPercent)), 0, "The percentage of `MinHeapFreeRatio` that may be used up before a cycle starts."},
+			{"CMSBootstrapOccupancy", percent(optional(&cms.BootstrapPercent)), 0, "The percentage of old in use that starts the first cycle."},
+			{"UseCMSInitiatingOccupancyOnly", boolean(at(&cms.OccupancyOnly)), 0, "Never starts a cycle early on a forecast."},
+			{"CMSParallelRemarkEnabled", boolean(not(&cms.SerialRemark)), 0, "Shares the remark pause among the workers."},
+			{"CMSWaitDuration", millis("intx", optional(&cms.Wait), 0), manageable, "Milliseconds that a cycle waits for a young collection to start from."},
+		}},
+		{"G1", []flag{
+			{"G1HeapRegionSize", integer(sizeType, at(&g1.RegionSize), 0, int64(config.LargestRegion)), ergonomic, "Rounded up to a power of two, and at least 1 MB. By default `MaxHeapSize` over 2048."},
+			{"ConcGCThreads", integer("uint", at(&g1.ConcurrentWorkers), 0, config.MostWorkers), ergonomic, "Workers for concurrent marking; by default a quarter of `ParallelGCThreads`."},
+			{"InitiatingHeapOccupancyPercent", percent(optional(&g1.InitiatingPercent)), 0, "The share of the heap held by old objects that starts marking."},
+			{"G1UseAdaptiveIHOP", boolean(not(&g1.FixedInitiating)), 0, "Moves that share by how long marking takes and how fast old grows."},
+			{"G1ReservePercent", integer("uintx", optional(&g1.ReservePercent), 0, 50), 0, "The share of the heap kept free for copying."},
+			{"G1NewSizePercent", percent(optional(&g1.MinYoungPercent)), experimental, "Young's least share of the heap. HotSpot's 5 would break small pause goals."},
+			{"G1MaxNewSizePercent", percent(optional(&g1.MaxYoungPercent)), experimental, "Young's greatest share of the heap."},
+			{"G1MixedGCLiveThresholdPercent", percent(optional(&g1.MixedLivePercent)), experimental, "Mixed collections leave regions that are more live than this."},
+			{"G1MixedGCCountTarget", count(nonzero(&g1.MixedCountTarget), 0), 0, "The mixed collections over which a cycle's old regions are spread."},
+			{"G1HeapWastePercent", percent(optional(&g1.WastePercent)), 0, "The share of the heap that may stay garbage after them."},
+			{"G1PeriodicGCInterval", millis("uintx", at(&g1.PeriodicInterval), 0), manageable, "Collects after this many milliseconds without a collection; 0 is off."},
+			{"G1PeriodicGCSystemLoadThreshold", double(at(&g1.PeriodicMaxLoad), anyCount), manageable, "Skips that collection above this load average; 0 is no limit."},
+			{"G1PeriodicGCInvokesConcurrent", boolean(not(&g1.PeriodicFull)), 0, "Makes it a concurrent cycle, not a full collection."},
+		}},
+		{"Logging", []flag{
+			{"PrintGC", boolean(at(&log.PrintGC)), 0, "Logs each pause, in JDK 8's format."},
+			{"PrintGCDetails", boolean(at(&log.PrintGCDetails)), 0, "Adds generations, CPU times and concurrent phases."},
+			{"PrintGCTimeStamps", boolean(at(&log.PrintGCTimeStamps)), 0, "Adds the uptime."},
+			{"PrintGCDateStamps", boolean(at(&log.PrintGCDateStamps)), 0, "Adds the date."},
+			{"PrintGCCause", boolean(not(&log.NoGCCause)), 0, "Names the cause."},
+			{"PrintTenuringDistribution", boolean(at(&log.PrintTenuringDistribution)), 0, "Logs survivors by age."},
+			{"PrintTLAB", boolean(at(&log.PrintTLAB)), 0, "Logs the use of allocation buffers."},
+			{"PrintHeapAtGC", boolean(at(&log.PrintHeapAtGC)), 0, "Logs the spaces around each collection."},
+			{"PrintGCApplicationStoppedTime", boolean(at(&log.PrintGCApplicationStoppedTime)), 0, "Logs the length of each stop."},
+			{"PrintCompressedOopsMode", boolean(at(&log.PrintCompressedOopsMode)), 0, "Prints the heap's address and how references are encoded."},
+			{"UseGCLogFileRotation", boolean(at(&log.UseGCLogFileRotation)), 0, "Rotates the `-Xloggc` file. It needs both of the next two flags."},
+			{"NumberOfGCLogFiles", count(at(&log.NumberOfGCLogFiles), 0), 0, "The files in the rotation."},
+			{"GCLogFileSize", size(at(&log.GCLogFileSize)), 0, "The size at which a file is rotated; at least 8 KB."},
+		}},
+		{"Checking", []flag{
+			{"VerifyBeforeGC", boolean(at(&c.Checks.VerifyBefore)), diagnostic, "Checks the whole heap before each collection."},
+			{"VerifyAfterGC", boolean(at(&c.Checks.VerifyAfter)), diagnostic, "Checks the whole heap after each collection."},
+			{"ScavengeALot", boolean(at(&x.youngALot.on)), diagnostic, "Collects young at every safepoint and allocation, and poisons the memory that objects leave."},
+			{"ScavengeALotInterval", count(at(&x.youngALot.interval), 1), diagnostic, "Makes that every Nth."},
+			{"FullGCALot", boolean(at(&x.fullALot.on)), diagnostic, "Like `ScavengeALot`, with full collections."},
+			{"FullGCALotInterval", count(at(&x.fullALot.interval), 1), diagnostic, "Makes that every Nth."},
+			{"FailAllocationAt", integer("uintx", at(&c.Checks.FailAllocation), 0, anySize), diagnostic, "Fails the Nth allocation as if the heap were full; 0 is off."},
+		}},
+		{"Flags about flags", []flag{
+			{"UnlockDiagnosticVMOptions", boolean(at(&x.unlockDiagnostic)), 0, "Allows the diagnostic flags that follow it."},
+			{"UnlockExperimentalVMOptions", boolean(at(&x.unlockExperimental)), 0, "Allows the experimental flags that follow it."},
+			{"IgnoreUnrecognizedVMOptions", boolean(at(&x.ignoreUnknown)), 0, "Drops unknown `-X` and `-XX` options, wherever it stands."},
+			{"PrintFlagsFinal", boolean(at(&x.printFinal)), 0, "Prints each flag's resolved value and origin."},
+			{"PrintCommandLineFlags", boolean(at(&x.printChosen)), 0, "Prints on one line the flags that were given or chosen."},
+			{"PrintWarnings", boolean(not(&x.quiet)), 0, "Prints the warnings about ignored options."},
+		}},
+	}
+}
+
+// threshold is a switch that stands for one value of the tenuring threshold.
+func threshold(p **int, age int) field[bool] {
+	isOn := func() bool { return *p != nil && **p == age }
+	return field[bool]{isOn, func(on bool) {
+		if on {
+			*p = new(age)
+		} else if isOn() {
+			*p = nil
+		}
+	}}
+}

@@ -1,0 +1,122 @@
+// Package hotspot starts a heap from a HotSpot command line, with the logs that
+// it asks for.
+package hotspot
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/hotspot/flags"
+	"github.com/tenure-gc/tenure/hotspot/gclog"
+)
+
+// Options connects a VM to its program. Every field may be nil.
+type Options struct {
+	// Stdout and Stderr receive logs and messages, partly from another goroutine.
+	// They are the process's own by default.
+	Stdout, Stderr io.Writer
+	// Getenv looks up JAVA_TOOL_OPTIONS and its kin. It is [os.Getenv] by default.
+	Getenv func(name string) string
+	// Check sees the arguments after the options, before any file or heap is
+	// made. [Start] returns its error unchanged.
+	Check func(args []string) error
+	// Adjust may change what the flags asked for, before the defaults are filled
+	// in. A Listener that it sets gets each event after the logs do.
+	Adjust func(*config.Config)
+}
+
+func (o Options) env() flags.Env {
+	return flags.Env{Getenv: o.Getenv, Stdout: o.Stdout, Stderr: o.Stderr}.WithDefaults()
+}
+
+// A VM is a running heap and its logs.
+type VM struct {
+	*tenure.Heap
+	// Args holds the first argument that is not an option, and all after it.
+	Args []string
+
+	log *gclog.Log
+}
+
+// Start makes the heap that args describe. Its errors have HotSpot's text, and
+// [Options.Report] prints them as HotSpot does. After answering -Xlog:help it
+// returns [gclog.ErrHelp].
+func Start(args []string, opts Options) (*VM, error) {
+	env := opts.env()
+	settings, err := flags.Parse(args, env)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Adjust != nil {
+		opts.Adjust(&settings.Config)
+	}
+	cfg, err := settings.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	// -Xlog:help needs no further arguments.
+	if opts.Check != nil && !slices.Contains(settings.Log.Xlog, "-Xlog:help") {
+		if err := opts.Check(settings.Args); err != nil {
+			return nil, err
+		}
+	}
+	log, err := gclog.Open(settings.Log, cfg, env.Stdout, env.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Checks.TraceAllocations = cfg.Checks.TraceAllocations || log.TracesAllocations()
+	own := cfg.Listener
+	cfg.Listener = func(e event.Event) {
+		log.Listen(e)
+		if own != nil {
+			own(e)
+		}
+	}
+	heap, err := tenure.New(cfg)
+	if err != nil {
+		return nil, errors.Join(buildError{err}, log.Close())
+	}
+	heap.Flush() // the log's first lines come ahead of the program's
+	return &VM{heap, settings.Args, log}, nil
+}
+
+// Close closes the heap, writes its last events, and closes the log files.
+func (vm *VM) Close() error { return errors.Join(vm.Heap.Close(), vm.log.Close()) }
+
+// A buildError is the system's refusal of a valid configuration.
+type buildError struct{ error }
+
+func (e buildError) Unwrap() error { return e.error }
+
+// Report prints an error of [Start] where and how HotSpot would, and returns
+// HotSpot's exit status.
+func (o Options) Report(err error) (status int) {
+	if err == nil || errors.Is(err, gclog.ErrHelp) {
+		return 0
+	}
+	env, text := o.env(), err.Error()
+	invalid, isInvalid := errors.AsType[*config.Error](err)
+	switch {
+	case errors.As(err, new(*flags.LauncherError)):
+		fmt.Fprintln(env.Stderr, text)
+	case isInvalid && invalid.Stage == config.Building, errors.As(err, new(buildError)):
+		fmt.Fprintf(env.Stdout, "Error occurred during initialization of VM\n%s\n", text)
+	default:
+		// A bad -Xlog option is explained by lines of the log itself.
+		for line := range strings.Lines(text + "\n") {
+			if strings.HasPrefix(line, "[") && !isInvalid {
+				fmt.Fprint(env.Stdout, line)
+			} else {
+				fmt.Fprint(env.Stderr, line)
+			}
+		}
+		fmt.Fprint(env.Stderr, "Error: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.\n")
+	}
+	return 1
+}

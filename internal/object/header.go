@@ -79,6 +79,9 @@ func Length(obj mem.Addr) *uint32 { return (*uint32)((obj + HeaderSize).Pointer(
 // ID returns the id of the object's shape.
 func (h Header) ID() ID { return ID(h >> IDShift) }
 
+// Kind returns the id and the flags, which decide how the object is traced.
+func (h Header) Kind() Header { return h &^ forwardeeMask }
+
 // Age returns how many young collections the object has survived.
 func (h Header) Age() uint { return uint(h>>ageShift) & MaxAge }
 

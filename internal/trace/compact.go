@@ -198,14 +198,14 @@ func (c *Compactor) slide(m move) {
 			to, a = to+end-a, end
 			continue
 		}
-		if ahead := base + lookahead*bitmap.BlockSize; ahead < m.from.End && marks.Block(ahead).Live != 0 {
+		if ahead := base + 16*bitmap.BlockSize; ahead < m.from.End && marks.Block(ahead).Live != 0 {
 			mem.Prefetch512(ahead)
 		}
 		if a = base + bitmap.BlockSize; a > m.from.End {
 			live &= bitmap.Bit(m.from.End) - 1
 		}
 		for ; live != 0; live &= live - 1 {
-			*(*uint64)(to.Pointer()) = *(*uint64)((base + mem.Addr(bits.TrailingZeros64(live))<<3).Pointer())
+			*(*uint64)(to.Pointer()) = *(*uint64)((base + mem.Addr(bitmap.Lowest(live))<<3).Pointer())
 			to += 8
 		}
 	}
@@ -239,7 +239,7 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 		for again := true; again; again = obj < r.End && object.HeaderOf(obj).ID() == id && shape.Element == 0 {
 			starts.RecordSmall(obj)
 			for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-				if slot := (*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
+				if slot := (*uint32)((obj + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot != 0 {
 					*slot = format.Encode(forward(marks, format.Decode(*slot)))
 				}
 			}
@@ -255,12 +255,12 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 func (c *Compactor) updateWindow(base mem.Addr, window object.Window) {
 	format, marks := &c.heap.Format, c.heap.Marks
 	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-		if slot := (*uint32)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); *slot != 0 {
+		if slot := (*uint32)((base + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot != 0 {
 			*slot = format.Encode(forward(marks, format.Decode(*slot)))
 		}
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
-		if slot := mem.At[mem.Addr](base + mem.Addr(bits.TrailingZeros64(mask))*4); format.Heap.Contains(*slot) {
+		if slot := mem.At[mem.Addr](base + mem.Addr(bitmap.Lowest(mask))*4); format.Heap.Contains(*slot) {
 			*slot = forward(marks, *slot)
 		}
 	}

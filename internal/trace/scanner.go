@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// lookahead is how many blocks are on their way from memory.
-	lookahead = 5
+	// lookahead is how many blocks are prefetched before the first is scanned.
+	lookahead = 3
 	farSize   = 512
-	// farLimit leaves room for the slots of one window, and an owner.
-	farLimit = farSize - 65
+	// farLimit leaves room for the slots and owners of the objects that start in a block.
+	farLimit = farSize - (bitmap.BlockSize+smallObject)/4
 )
 
 // A scanner is one worker's part of a marking.
@@ -34,10 +34,16 @@ type scanner struct {
 	// Other references wait here, so that their cache misses overlap.
 	far      [farSize]mem.Addr
 	farCount uint
-	owner    mem.Addr // the last that was reached
 	// While they are flushed: the blocks that they lead to, and the bits for each.
 	entries [farSize]mem.Addr
 	sets    [farSize]uint64
+
+	// The live words of the block being scanned, and of the next.
+	live, beyond uint64
+	// What is known of the last shape, since the next object often has it too.
+	kind   object.Header
+	words  uint64 // a bit for each
+	window object.Window
 
 	findings
 	m *Marker
@@ -86,7 +92,7 @@ func (w *scanner) scanSome() (effort int) {
 		ahead = w.prefetch(ahead)
 	}
 	for w.blocks = blocks; w.blocks != 0; effort += 8 {
-		ahead = w.prefetch(ahead)
+		ahead = w.prefetch(w.prefetch(ahead))
 		w.scanBlock(uint(bits.TrailingZeros64(w.blocks)) % 64)
 	}
 	return effort
@@ -110,65 +116,70 @@ func (w *scanner) scanBlock(index uint) {
 	before := atomic.LoadUint64(&block.Live)
 	w.near[index%64] |= seen
 
-	live, beyond := before, uint64(0)
-	for {
-		var grey uint64
-		if grey, live, beyond = w.scanPlain(base, &w.near[index%64], live, beyond); grey == 0 {
+	for w.live, w.beyond = before, 0; ; {
+		w.makeRoom()
+		grey := w.scanPlain(base, &w.near[index%64])
+		if grey == 0 {
 			break
 		}
-		first := grey & -grey
-		w.scanObject(base + mem.Addr(bits.TrailingZeros64(first))<<3)
-		live |= first
+		w.scanObject(base + mem.Addr(bitmap.Lowest(grey))<<3)
+		w.live |= grey & -grey
 	}
 
 	if reached := w.near[index%64]; reached != seen {
 		bitmap.Or(&block.Seen, reached, w.shared)
 	}
-	if live != before {
-		bitmap.Or(&block.Live, live, w.shared)
+	if w.live != before {
+		bitmap.Or(&block.Live, w.live, w.shared)
 	}
-	if beyond != 0 {
-		bitmap.Or(&w.marks.Block(base+bitmap.BlockSize).Live, beyond, w.shared)
+	if w.beyond != 0 {
+		bitmap.Or(&w.marks.Block(base+bitmap.BlockSize).Live, w.beyond, w.shared)
 	}
 	w.near[index%64] = 0
 	w.blocks &^= 1 << (index % 64)
 }
 
-// scanPlain is the fast path of [scanner.scanObject]. It scans the objects of
-// the block at base that are reached but not live, and adds their words to live
-// and, past the block's end, to beyond. If it meets one that it cannot take, it
-// returns the grey objects, of which that is the first.
-func (w *scanner) scanPlain(base mem.Addr, reached *uint64, live, beyond uint64) (_, _, _ uint64) {
+// scanPlain is the fast path of [scanner.scanObject]. It scans the objects of the
+// block at base that are reached but not live, and adds their words to w.live and,
+// past the block's end, to w.beyond. If it meets one that it cannot take, it returns
+// the grey objects, of which that is the first.
+func (w *scanner) scanPlain(base mem.Addr, reached *uint64) (grey uint64) {
 	n := w.farCount
-	for grey := *reached &^ live; grey != 0; grey = *reached &^ live {
+	for grey = *reached &^ w.live; grey != 0; grey = *reached &^ w.live {
 		for ; grey != 0; grey &= grey - 1 {
-			obj := base + mem.Addr(bits.TrailingZeros64(grey))<<3
+			obj := base + mem.Addr(bitmap.Lowest(grey))<<3
 			h := *object.HeaderOf(obj)
-			shape := w.format.Shape(h)
-			size := w.format.Size(obj, shape)
-			if !shape.Plain || size > smallObject || h&object.Watched != 0 || n > farLimit {
-				w.farCount = n
-				return grey, live, beyond
+			if h.Kind() != w.kind {
+				shape := w.format.Shape(h)
+				size := w.format.Size(obj, shape)
+				if !shape.Plain || size > smallObject || h&object.Watched != 0 {
+					w.farCount = n
+					return grey
+				}
+				w.kind, w.words, w.window = h.Kind(), 1<<(size>>3&63)-1, shape.Window
+				if shape.Element != 0 {
+					w.kind = 0 // the next array has another size
+				}
+				if shape.Owner != 0 {
+					n = w.reach(shape.Owner, n)
+				}
 			}
 			// Multiplying by the object's bit shifts its words into two halves.
-			high, low := bits.Mul64(1<<(size>>3&63)-1, grey&-grey)
-			live, beyond = live|low, beyond|high
+			high, low := bits.Mul64(w.words, grey&-grey)
+			w.live, w.beyond = w.live|low, w.beyond|high
 
-			for mask := shape.Narrow; mask != 0; mask &= mask - 1 {
-				if r := *(*uint32)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()); r != 0 {
+			for mask := w.window.Narrow; mask != 0; mask &= mask - 1 {
+				if r := *(*uint32)((obj + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); r != 0 {
 					n = w.reach(w.format.Base+mem.Addr(r)*w.scale, n)
 				}
 			}
-			for mask := shape.Wide; mask != 0; mask &= mask - 1 {
-				n = w.reach(*(*mem.Addr)((obj + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer()), n)
-			}
-			if shape.Owner != 0 && shape.Owner != w.owner {
-				w.owner, n = shape.Owner, w.reach(shape.Owner, n)
+			for mask := w.window.Wide; mask != 0; mask &= mask - 1 {
+				n = w.reach(*(*mem.Addr)((obj + mem.Addr(bitmap.Lowest(mask))*4).Pointer()), n)
 			}
 		}
 	}
 	w.farCount = n
-	return 0, live, beyond
+	return 0
 }
 
 // reach notes a word from a slot, given how many far references are waiting, and
@@ -234,11 +245,11 @@ func (w *scanner) reachAll(base mem.Addr, window object.Window) {
 		return
 	}
 	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-		w.far[n%farSize] = zero + mem.Addr(refs[bits.TrailingZeros64(mask)%64])*scale
+		w.far[n%farSize] = zero + mem.Addr(refs[bitmap.Lowest(mask)%64])*scale
 		n++
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
-		w.far[n%farSize] = *(*mem.Addr)((base + mem.Addr(bits.TrailingZeros64(mask))*4).Pointer())
+		w.far[n%farSize] = *(*mem.Addr)((base + mem.Addr(bitmap.Lowest(mask))*4).Pointer())
 		n++
 	}
 	w.farCount = n

@@ -26,7 +26,7 @@ type description struct {
 // a [Layout] or be part of anything else.
 type whole struct{}
 
-// Standalone, as the type of a field of a struct, makes [LayoutOf] refuse to hold
+// A Standalone field in a struct makes [LayoutOf] refuse to hold
 // that struct by value. It is for types whose methods keep their receiver in a
 // handle. Put it first, where it takes no room.
 type Standalone struct{}

@@ -58,6 +58,7 @@ func (m *Mutator) Try(f func() error) (err error) {
 		failure := t.Failure
 		t.Locals.Cells, t.Failure = t.Locals.Cells[:scope], outer
 		if failure != nil && t.Aborted == nil {
+			t.TrimHandles()
 			err = m.caught(recover(), failure, err)
 		}
 	}()
@@ -90,6 +91,10 @@ func (m *Mutator) Poll() {
 		m.t.Poll()
 	}
 }
+
+// PollDue reports whether [Mutator.Poll] has anything to do. It is not a safepoint,
+// and is for an interpreter that has state to save before it polls.
+func (m *Mutator) PollDue() bool { return m.t.Attention.Load() != 0 }
 
 // Blocking runs f outside the heap, so that collections go on while it waits. f
 // must not use m, its handles or any pointer into the heap. Blocking is a safepoint.

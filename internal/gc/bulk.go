@@ -19,7 +19,7 @@ func (t *Thread) Copy(obj mem.Addr, dst mem.Range, src mem.Addr) {
 		}
 		to, from := mem.Slice[uint32](dst), mem.Slice[uint32](src.Span(dst.Size()))
 		if dst.Start < src {
-			for i, r := range from {
+			for i, r := range from { //nolint:staticcheck // copy could tear
 				to[i] = r
 			}
 		} else {

@@ -107,6 +107,9 @@ func (s *Step) Compact(job Compaction) {
 	c.Perm.Sweep(*c.Config.Sizing.MinFreePercent)
 	c.Perm.FollowOwners()
 	c.Refund(c.Globals.Trim() + c.Weaks.Trim())
+	for _, t := range c.World.Stopped() {
+		t.Owner.TrimHandles()
+	}
 	c.fulls++
 	p.ranFull, p.keptSoft = true, refs.KeptSoft
 }

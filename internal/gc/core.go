@@ -124,6 +124,7 @@ type Core struct {
 	stoppedFor    time.Duration  // in all
 	pins          atomic.Int32   // open critical sections, if the policy pins
 	external      atomic.Int64
+	stacks        atomic.Int64 // the part of external that is scoped handles
 	newExternal   atomic.Int64 // since the last collection
 	requests      atomic.Int64 // counted only for fault injection
 	safepoints    atomic.Int64 // counted only under stress

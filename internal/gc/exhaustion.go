@@ -157,13 +157,6 @@ func (t *Thread) ChargeExternal(size mem.Bytes) {
 	t.Limit = 0 // the budget has less left
 }
 
-// charge counts the memory of handles, without a safepoint. The next allocation
-// that leaves its buffer collects if that is due; only what could never fit
-// fails here.
-func (t *Thread) charge(size mem.Bytes) (fits bool) {
-	return mem.Bytes(t.Core.external.Add(int64(size))) <= t.Core.Config.MaxHeap
-}
-
 // Refund undoes a charge.
 func (c *Core) Refund(size mem.Bytes) { c.external.Add(-int64(size)) }
 

@@ -6,8 +6,6 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/verify"
 )
 
 // A Pause is one stop of the world.
@@ -183,68 +181,3 @@ func (s *Step) Phase(name string, body func()) {
 	s.Phases = append(s.Phases, event.Phase{Stamp: start, Name: name, Duration: time.Since(start.At)})
 }
 
-// describe returns the heap, made parsable.
-func (c *Core) describe() verify.Heap {
-	for _, t := range c.World.Stopped() {
-		t.Owner.makeParsable()
-	}
-	h := verify.Heap{Map: c.Map, IsShape: c.Perm.HoldsShape}
-	c.Policy.Describe(&h)
-	return h
-}
-
-func (s *Step) verify(when string) {
-	c := s.pause.core
-	h := c.describe()
-	h.Roots, h.IsMarked = c.roots(everyRoot), s.isMarked
-	if err := verify.Check(h); err != nil {
-		panic(fmt.Errorf("verification %s GC(%d) failed: %w", when, s.ID, err))
-	}
-}
-
-// Walk stops the world and passes visit each object until it returns false. Some
-// may be dead: unless collect is set, which runs a full collection first.
-func (c *Core) Walk(t *Thread, collect bool, visit func(obj mem.Range) bool) {
-	var fault any
-	c.Pause(t, func() bool { return true }, func(p *Pause) {
-		if collect {
-			c.Policy.Full(p, FullRequest{Cause: event.HeapInspection})
-		}
-		p.Step(event.Operation, event.HeapInspection, func(*Step) {
-			defer func() { fault = recover() }() // a walk changes nothing, so the heap is sound
-			for _, s := range c.describe().Spaces {
-				if !c.Format.Walk(s.Range, func(obj mem.Range, _ *object.Shape) bool { return visit(obj) }) {
-					return
-				}
-			}
-		})
-	})
-	if fault != nil {
-		panic(fault)
-	}
-}
-
-// Critical runs f outside the heap, while the object in one of the thread's
-// handles stays where it is.
-func (t *Thread) Critical(cell int, f func(obj mem.Addr)) {
-	c := t.Core
-	if !c.critical.TryRLock() {
-		t.Blocking(c.critical.RLock)
-	}
-	obj := t.Locals.Cells[cell].Ref
-	pinner, pins := c.Policy.(Pinner)
-	if pins {
-		c.pins.Add(1)
-		pinner.Pin(obj, 1)
-	}
-	t.Blocking(func() {
-		defer func() {
-			if pins {
-				pinner.Pin(obj, -1)
-				c.pins.Add(-1)
-			}
-			c.critical.RUnlock()
-		}()
-		f(obj)
-	})
-}

@@ -103,21 +103,38 @@ func (t *Thread) Keep(ref mem.Addr) (index int, stamp mem.Addr) {
 func (t *Thread) growLocals() {
 	t.MustBeRunning()
 	size := t.Locals.Growth()
-	if !t.charge(size) {
-		t.Core.Refund(size)
+	t.admitHandles(size)
+	t.Core.stacks.Add(int64(size))
+	t.Core.external.Add(int64(size))
+	t.Locals.Grow()
+}
+
+// admitHandles fails if more handles could not fit even in an empty heap. Making one
+// is no safepoint, so it cannot collect to find out more. They count as external
+// memory, and the next allocation that leaves its buffer does the rest.
+func (t *Thread) admitHandles(size mem.Bytes) {
+	c := t.Core
+	if size > 0 && mem.Bytes(c.stacks.Load())+c.Globals.Live()+c.Weaks.Live()+size > c.Config.MaxHeap {
 		t.Fail(HeapSpace)
 	}
-	t.Locals.Grow()
+}
+
+// TrimHandles stops the thread being charged for handles that it has released.
+func (t *Thread) TrimHandles() {
+	if refund := t.Locals.Trim(); refund > 0 {
+		t.Core.stacks.Add(-int64(refund))
+		t.Core.Refund(refund)
+	}
 }
 
 // AddGlobal adds a handle to one of the core's tables. A non-nil onDeath is
 // called inside the pause that finds a weak handle's object dead, or at Close.
 func (t *Thread) AddGlobal(table *roots.Table, ref mem.Addr, onDeath func()) roots.Global {
 	t.MustBeRunning()
+	t.admitHandles(roots.CellSize)
 	g, grew := table.Add(ref, onDeath)
-	if grew > 0 && !t.charge(grew) {
-		table.Remove(g)
-		t.Fail(HeapSpace)
+	if grew > 0 {
+		t.Core.external.Add(int64(grew))
 	}
 	return g
 }

@@ -86,9 +86,8 @@ func (c *Core) Attach() (*Thread, error) {
 
 // Detach ends a call. The thread keeps its buffer for the next.
 func (c *Core) Detach(t *Thread) {
-	if refund := t.Locals.Reset(); refund > 0 {
-		c.Refund(refund)
-	}
+	t.Locals.Cells = t.Locals.Cells[:0]
+	t.TrimHandles()
 	// A use of the mutator after this reaches a slow path, which reports it.
 	t.Failure, t.buffer.promised, t.Limit, t.Span = nil, 0, 0, 0
 	if l := &t.limits; l.armed || l.budget != 0 || l.failAfter != 0 {

@@ -39,9 +39,9 @@ type Cell struct {
 	Stamp mem.Addr
 }
 
-const (
-	cellSize   = 16
-	firstStamp = 1 << 62
-)
+// CellSize is the size of a [Cell].
+const CellSize = 16
+
+const firstStamp = 1 << 62
 
 func words(cells []Cell) []mem.Addr { return mem.Recast[mem.Addr](cells) }

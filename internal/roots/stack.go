@@ -12,7 +12,7 @@ type Stack struct {
 const freeCells = 64
 
 // Growth returns the bytes to charge for the next Grow.
-func (s *Stack) Growth() mem.Bytes { return mem.Bytes(cap(s.Cells)) * cellSize }
+func (s *Stack) Growth() mem.Bytes { return mem.Bytes(cap(s.Cells)) * CellSize }
 
 // Grow makes room for more cells.
 func (s *Stack) Grow() {
@@ -20,17 +20,17 @@ func (s *Stack) Grow() {
 	s.Stamp |= firstStamp
 }
 
-// Reset releases every handle, and returns the bytes to refund.
-func (s *Stack) Reset() mem.Bytes {
-	s.Cells = s.Cells[:0]
-	refund := s.charged()
-	if refund > 0 {
-		s.Cells = nil
+// Trim gives up room that is mostly unused, and returns the bytes to refund.
+func (s *Stack) Trim() mem.Bytes {
+	if cap(s.Cells) <= freeCells || len(s.Cells) > cap(s.Cells)/4 {
+		return 0
 	}
-	return refund
+	before := s.charged()
+	s.Cells = append(make([]Cell, 0, max(freeCells, 2*len(s.Cells))), s.Cells...)
+	return before - s.charged()
 }
 
-func (s *Stack) charged() mem.Bytes { return mem.Bytes(max(0, cap(s.Cells)-freeCells)) * cellSize }
+func (s *Stack) charged() mem.Bytes { return mem.Bytes(max(0, cap(s.Cells)-freeCells)) * CellSize }
 
 // Visit passes the handles to v.
 func (s *Stack) Visit(v Visitor) { v(words(s.Cells)) }

@@ -12,7 +12,7 @@ import (
 const blockCells = 64
 
 // BlockSize is the memory that a [Table] takes at a time.
-const BlockSize = blockCells * cellSize
+const BlockSize = blockCells * CellSize
 
 // A Table holds global handles, in blocks with a free list. Mutators use it
 // between pauses, and collectors within them.
@@ -21,7 +21,11 @@ type Table struct {
 	blocks []*block
 	spare  []*block // those with a free cell
 	stamp  mem.Addr
+	live   atomic.Int64 // cells
 }
+
+// Live returns the bytes of the cells in use.
+func (t *Table) Live() mem.Bytes { return mem.Bytes(t.live.Load()) * CellSize }
 
 type block struct {
 	cells [blockCells]Cell
@@ -71,6 +75,7 @@ func (t *Table) Add(ref mem.Addr, onDeath func()) (g Global, grew mem.Bytes) {
 	if b.used |= 1 << i; b.used == ^uint64(0) {
 		t.spare = t.spare[:len(t.spare)-1]
 	}
+	t.live.Add(1)
 	t.stamp += blockCells
 	g = Global{b, firstStamp | t.stamp | mem.Addr(i)}
 	mem.Shared(&b.cells[i].Stamp).Store(g.stamp)
@@ -99,6 +104,7 @@ func (t *Table) release(b *block, i mem.Addr) {
 	if b.used == ^uint64(0) {
 		t.spare = append(t.spare, b)
 	}
+	t.live.Add(-1)
 	b.used &^= 1 << i
 	mem.Shared(&b.cells[i].Stamp).Store(0)
 	mem.Shared(&b.cells[i].Ref).Store(0)

@@ -51,7 +51,7 @@ func NewMap(cfg *config.Config) (*Map, error) {
 
 	m := &Map{preTouch: cfg.Memory.PreTouch}
 	if err := m.place(cfg, size+allTables+cfg.Permanent.Max, align); err != nil {
-		return nil, fmt.Errorf("Could not reserve enough space for %dKB object heap: %w", size/mem.KB, err) //nolint:staticcheck // HotSpot's message
+		return nil, fmt.Errorf("Could not reserve enough space for %dKB object heap: %w", size/mem.KB, err)
 	}
 	at := m.Heap.End
 	m.Cards = card.NewTable(m.Heap, at.Plus(offsets[0]))

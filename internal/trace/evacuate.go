@@ -93,7 +93,6 @@ type Evacuator struct {
 	chunks  chunks
 	slices  work.Pool[slice]
 	surplus work.Pool[[]object.Slot]
-	found   findings
 }
 
 // NewEvacuator returns the evacuator of a heap.

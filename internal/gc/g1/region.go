@@ -130,9 +130,10 @@ func (t *regions) commit(first, n int) bool {
 		return false
 	}
 	for i, k := range kinds {
-		if k == uncommitted {
+		switch k {
+		case uncommitted:
 			t.set(first+i, fresh)
-		} else if k == retiring {
+		case retiring:
 			t.set(first+i, free)
 		}
 	}

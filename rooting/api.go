@@ -1,0 +1,104 @@
+package rooting
+
+import (
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+)
+
+// primitives are the functions inside Tenure at which a thread can be stopped. What
+// leads to one of them is a safepoint, so a new function of the API needs no entry.
+var primitives = map[string]safepoint{
+	apiPath + "/internal/safepoint.World.Leave": always,
+	apiPath + "/internal/safepoint.World.Yield": always,
+	apiPath + "/internal/gc.Instance":           unreserved,
+	apiPath + "/internal/gc.InstanceSlow":       unreserved,
+	apiPath + "/internal/gc.Array":              unreserved,
+}
+
+// callbacks says how the API runs the functions that it is given. One that is not
+// here is taken to be kept for later.
+var callbacks = map[string]param{
+	"Heap.Do":          {Called: true, Where: inDo},
+	"Heap.DoContext":   {Called: true, Where: inDo},
+	"Mutator.Scope":    {Called: true, Where: inScope},
+	"Mutator.Try":      {Called: true, Where: inScope},
+	"Scope":            {Called: true, Where: inScope, Returned: true},
+	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
+	"Critical":         {Called: true, Where: outside, Preceded: true},
+	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
+}
+
+func isRuntime(pkg *types.Package) bool { return strings.HasPrefix(pkg.Path(), apiPath+"/internal/") }
+
+// summarizeRuntime finds the safepoints in a package that Tenure is built on.
+func summarizeRuntime(pass *analysis.Pass) {
+	for fn, s := range safepointsOf(pass) {
+		if s.Safepoint != never {
+			pass.ExportObjectFact(fn, s)
+		}
+	}
+}
+
+func safepointsOf(pass *analysis.Pass) map[*types.Func]*summary {
+	return propagate(pass, func(fn *types.Func, s *summary, callee *summary) {
+		if kind, ok := primitives[fullName(fn)]; ok {
+			s.Safepoint = kind
+		} else if callee != nil {
+			s.Safepoint = max(s.Safepoint, callee.Safepoint)
+		}
+	})
+}
+
+func summarizeAPI(pass *analysis.Pass) {
+	for fn, s := range safepointsOf(pass) {
+		if fn.Exported() {
+			describeAPI(fn, s)
+			pass.ExportObjectFact(fn, s)
+		}
+	}
+}
+
+// describeAPI completes the summary of a function of the API from its signature.
+func describeAPI(fn *types.Func, s *summary) {
+	name, sig := funcName(fn), fn.Signature()
+	callback, hasCallback := callbacks[name]
+	switch {
+	case callback.Where == inDo, name == "Heap.Close", name == "Heap.Flush":
+		s.Safepoint, s.Waits = never, name
+	case callback.Where == inScope:
+		s.Safepoint = never // Try polls, but only to raise an interrupt again
+	}
+	s.Reserves, s.Trailing = name == "Mutator.Reserve", s.Safepoint != never
+
+	for i := range s.Results {
+		t := sig.Results().At(i).Type()
+		elem, r := pointee(t), &s.Results[i]
+		generic := elem != nil && isTypeParam(elem)
+		// Int, Float and Constant make a Value from nothing that could be an object.
+		r.Heap = generic || pointsIn(t) && takes(sig, func(t types.Type) bool { _, basic := t.(*types.Basic); return !basic })
+		r.Inside = generic && (isScalar(elem) || name == "Array.At") || elem != nil && isAPI(elem, "Slot", "ValueField")
+		r.Handle = holdsHandle(t)
+		s.Keeps = s.Keeps || r.Handle
+	}
+	for i, v := range paramsOf(sig) {
+		t, p := v.Type(), &s.Params[i]
+		switch elem := pointee(t); {
+		case v == sig.Recv():
+			p.Unread = isValue(t) && len(s.Results) > 0 && !s.Results[0].Heap
+		case isFunc(t) && hasCallback:
+			*p = callback
+		case isFunc(t), isTypeParam(t) && !isScalar(t):
+			p.Escapes = true
+		case elem != nil:
+			p.Whole = isAPI(elem, "Object") || isTypeParam(elem) && !isScalar(elem)
+		}
+	}
+}
+
+// isScalar reports whether t is a type parameter that admits only scalars.
+func isScalar(t types.Type) bool {
+	p, ok := types.Unalias(t).(*types.TypeParam)
+	return ok && isAPI(p.Constraint(), "Scalar")
+}

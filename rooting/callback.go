@@ -1,0 +1,147 @@
+package rooting
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// callBack runs a function that was passed to a call, as the callee would.
+func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.Value) (results []ref) {
+	sig, ok := fn.Type().Underlying().(*types.Signature)
+	if !ok {
+		return nil
+	}
+	args := make([]ref, sig.Params().Len())
+	for i := range args {
+		from := result{Generic: true}
+		if i < len(p.Args) {
+			from = p.Args[i]
+		}
+		args[i] = w.receive(from, sig.Params().At(i).Type(), nil)
+	}
+	callees := w.calleesOf(fn)
+	for again := true; again; {
+		if p.Preceded {
+			w.safepoint(call, always)
+		}
+		start := w.state.clone()
+		w.state.recent = false
+		results = w.anyOf(callees, func(c callee) []ref { return w.run(call, c, p, args) })
+		if w.state != nil && p.Spans != "" {
+			w.checkSpan(call, p, callees)
+		}
+		if w.state == nil && to.api {
+			w.state = start.clone() // Try and Do return even so
+			w.safepoint(call, always)
+		}
+		if w.state != nil {
+			w.state.recent = w.state.recent || start.recent
+		}
+		if again = false; p.Repeats || w.state == nil {
+			w.state, again = start.merge(w.state)
+		}
+	}
+	return results
+}
+
+// checkSpan checks the function that a callee holds a pointer across.
+func (w *walker) checkSpan(call ssa.CallInstruction, p param, callees []callee) {
+	if w.state.recent {
+		w.fail(call, staleUse, "%s holds %s, a pointer into the heap, while it calls code that may move objects; keep that code free of safepoints, or have it use a handle",
+			w.calleeOf(call), p.Spans)
+	}
+	for _, c := range callees {
+		if c.param != nil {
+			w.summary.Params[slices.Index(w.top.Params, c.param)].Spans = p.Spans
+		}
+	}
+}
+
+// run calls a function value in the way that p describes.
+func (w *walker) run(call ssa.CallInstruction, c callee, p param, args []ref) []ref {
+	f := &frame{fn: c.closure, call: call, where: p.Where, repeated: p.Repeats}
+	outer := w.state.reservation
+	if p.Where == inDo {
+		w.state.reservation = reservation{}
+	}
+	switch {
+	case c.closure != nil:
+		w.inlined[c.closure] = true
+		w.follow(f, args)
+	case c.param != nil:
+		f.results = w.callParam(call, c.param, p, args)
+	default:
+		f.parent, w.frame = w.frame, f
+		if w.effects(call, c) {
+			w.safepoint(call, c.summary.Safepoint)
+		}
+		for i, r := range c.summary.Results {
+			if p.Returned && i == 0 {
+				f.results = append(f.results, w.receive(r, call.Common().Signature().Results().At(0).Type(), nil))
+			}
+		}
+		w.frame = f.parent
+	}
+	if w.state == nil {
+		return nil
+	}
+	if p.Where == inScope || p.Where == inDo {
+		w.state.update(func(r *ref) { r.ended = r.ended || r.handle && r.scope == call })
+	}
+	if p.Where == inDo {
+		w.state.reservation = outer
+		if c.closure != nil {
+			w.leaveDo(call, c.closure)
+		}
+	}
+	return f.results
+}
+
+// callParam records a call of one of the top function's parameters. What that does
+// is for the callers to add.
+func (w *walker) callParam(call ssa.CallInstruction, v *ssa.Parameter, how param, args []ref) (results []ref) {
+	index := slices.Index(w.top.Params, v)
+	p := &w.summary.Params[index]
+	where := how.Where
+	if f := w.enclosing(inDo, outside); f != nil && where <= inScope {
+		where = f.where
+	} else if where == inPlace && w.scope() != nil {
+		where = inScope
+	}
+	if w.calledAt[index] == nil {
+		w.calledAt[index] = call
+	}
+	p.Called, p.Where = true, max(p.Where, where)
+	p.Preceded = p.Preceded || w.state.recent || how.Preceded
+	p.Repeats = p.Repeats || how.Repeats || w.calledAt[index] != call ||
+		w.repeats(call, func(*frame) bool { return false }, func(loop) bool { return true })
+
+	sig, ok := v.Type().Underlying().(*types.Signature)
+	if !ok {
+		return nil
+	}
+	known := p.Args
+	p.Args = make([]result, len(args))
+	copy(p.Args, known)
+	for i, r := range args {
+		p.Args[i] = p.Args[i].with(r)
+		p.Args[i].Generic = has(sig.Params().At(i).Type(), isTypeParam)
+	}
+
+	// Callers that are out of sight will allocate with a mutator if they are given one.
+	assumed := takes(sig, givesMutator) && w.top.Object() != nil && w.top.Object().Exported()
+	w.state.recent = false
+	w.state.update(func(r *ref) {
+		if r.points() && assumed && r.stale == nil {
+			r.stale = call
+		} else if r.points() {
+			r.across |= only(index)
+		}
+	})
+	for result := range sig.Results().Variables() {
+		results = append(results, byType(result.Type()))
+	}
+	return results
+}

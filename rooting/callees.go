@@ -1,0 +1,222 @@
+package rooting
+
+import (
+	"cmp"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A callee is one thing that a call may run: a closure to follow, a parameter of
+// the top function, or else a function with a summary.
+type callee struct {
+	closure *ssa.Function
+	param   *ssa.Parameter
+	summary *summary
+	api     bool
+}
+
+// Closures that are nested deeper than this are replaced by their summaries.
+const maxFrames = 8
+
+// calledObject returns the function or interface method that a call names, or nil.
+func calledObject(call ssa.CallInstruction) *types.Func {
+	if c := call.Common(); c.IsInvoke() {
+		return c.Method
+	} else if fn := c.StaticCallee(); fn != nil {
+		obj, _ := fn.Object().(*types.Func)
+		return obj
+	}
+	return nil
+}
+
+// argsOf returns the receiver, if any, and the arguments.
+func argsOf(call ssa.CallInstruction) []ssa.Value {
+	c := call.Common()
+	if c.IsInvoke() {
+		return append([]ssa.Value{c.Value}, c.Args...)
+	}
+	return c.Args
+}
+
+// calleesOf returns what a function value may be.
+func (w *walker) calleesOf(v ssa.Value) (callees []callee) {
+	for _, source := range w.sources(v, true) {
+		if !isZero(source) {
+			callees = append(callees, w.resolve(source, w.sources(v, false))...)
+		}
+	}
+	if len(callees) == 0 {
+		return w.unknown(v)
+	}
+	return callees
+}
+
+// resolve returns what one source of a function value is. Only if it is among the
+// direct ones does it belong to this run of the top function.
+func (w *walker) resolve(source ssa.Value, direct []ssa.Value) []callee {
+	isDirect := slices.Contains(direct, source)
+	switch source := source.(type) {
+	case *ssa.Function:
+		return []callee{w.function(source, isDirect)}
+	case *ssa.MakeClosure:
+		return []callee{w.function(source.Fn.(*ssa.Function), isDirect)}
+	case *ssa.Parameter:
+		if isDirect && source.Parent() == w.top {
+			return []callee{{param: source}}
+		}
+	case *ssa.Call:
+		if fn := source.Call.StaticCallee(); fn != nil {
+			if s := w.function(fn, false).summary; len(s.Results) == 1 && s.Results[0].Func != nil {
+				return []callee{{summary: s.Results[0].Func}}
+			}
+		}
+	}
+	return w.unknown(source)
+}
+
+func (w *walker) function(fn *ssa.Function, mayFollow bool) callee {
+	if w.analyses[fn] != nil && fn.Parent() != nil {
+		depth := 0
+		for f := w.frame; f != nil; f = f.parent {
+			mayFollow = mayFollow && f.fn != fn
+			depth++
+		}
+		if mayFollow && depth < maxFrames && encloses(w.top, fn) {
+			return callee{closure: fn}
+		}
+		return callee{summary: w.summarize(fn)}
+	}
+	obj, ok := fn.Object().(*types.Func)
+	if !ok {
+		return callee{summary: newSummary(fn.Signature)}
+	}
+	s := w.summaryOf(fn.Prog, obj)
+	if len(fn.FreeVars) > 0 { // a method value
+		s = s.bound()
+	}
+	return callee{summary: s, api: inAPI(obj)}
+}
+
+// unknown describes a function that could be any of its type.
+func (w *walker) unknown(v ssa.Value) []callee {
+	sig, ok := v.Type().Underlying().(*types.Signature)
+	if !ok {
+		return []callee{{summary: new(summary)}}
+	}
+	return []callee{{summary: guess(sig)}}
+}
+
+// guess assumes that a function allocates if it is given the means to.
+func guess(sig *types.Signature) *summary {
+	s := newSummary(sig)
+	if takes(sig, givesMutator) {
+		s.Safepoint, s.Trailing = always, true
+	}
+	for i, v := range paramsOf(sig) {
+		s.Params[i] = param{Called: isFunc(v.Type()), Repeats: true}
+	}
+	for i := range s.Results {
+		s.Results[i].Heap = pointsIn(sig.Results().At(i).Type())
+	}
+	return s
+}
+
+func (p *program) indexMethods() {
+	add := func(obj types.Object) {
+		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil && !isRuntimeOnly(p, fn.Pkg()) {
+			p.methods[fn.Name()] = append(p.methods[fn.Name()], fn)
+		}
+	}
+	for _, fact := range p.pass.AllObjectFacts() {
+		add(fact.Object)
+	}
+	for _, fn := range p.funcs {
+		add(fn.Object())
+	}
+	for _, methods := range p.methods {
+		slices.SortFunc(methods, func(a, b *types.Func) int { return cmp.Compare(fullName(a), fullName(b)) })
+	}
+}
+
+// isRuntimeOnly reports whether a package has summaries although it does not use Tenure.
+func isRuntimeOnly(p *program, pkg *types.Package) bool {
+	return pkg != p.pass.Pkg && !p.pass.ImportPackageFact(pkg, new(clientFact))
+}
+
+// implementations returns what a call through an interface may run.
+func (w *walker) implementations(call *ssa.CallCommon) (callees []callee) {
+	prog, method := w.top.Prog, call.Method
+	iface := call.Value.Type().Underlying().(*types.Interface)
+	for _, fn := range w.methods[method.Name()] {
+		if mayImplement(fn, method, iface) {
+			callees = append(callees, callee{summary: w.summaryOf(prog, fn)})
+		}
+	}
+	// Other packages can implement the method too, unless the interface is private.
+	named, isNamed := types.Unalias(call.Value.Type()).(*types.Named)
+	private := !method.Exported() || isNamed && !named.Obj().Exported()
+	switch {
+	case !takes(method.Signature(), givesMutator):
+		return append(callees, callee{summary: w.summaryOf(prog, method)})
+	case !private || len(callees) == 0:
+		return append(callees, callee{summary: guess(method.Signature())})
+	}
+	return callees
+}
+
+// mayImplement goes by the names of methods if either side is generic.
+func mayImplement(fn, method *types.Func, iface *types.Interface) bool {
+	sig, wanted := fn.Signature(), method.Signature()
+	recv := sig.Recv().Type()
+	if pointee(recv) == nil || isSlice(recv) {
+		recv = types.NewPointer(recv)
+	}
+	if sig.RecvTypeParams().Len() == 0 && method.Origin() == method {
+		return types.Implements(recv, iface)
+	}
+	for m := range iface.Methods() {
+		if obj, _, _ := types.LookupFieldOrMethod(recv, true, m.Pkg(), m.Name()); obj == nil {
+			return false
+		}
+	}
+	return sig.Params().Len() == wanted.Params().Len() && sig.Results().Len() == wanted.Results().Len()
+}
+
+// returnFunc notes which function, such as an iterator, the top function returns.
+func (w *walker) returnFunc(r *result, v ssa.Value) {
+	callees := w.calleesOf(v)
+	s := callees[0].summary
+	if fn := callees[0].closure; fn != nil {
+		s = w.summarize(fn)
+	}
+	if s != nil && len(callees) == 1 && (r.Func == nil || r.Func.Safepoint <= s.Safepoint) {
+		// A function may return itself, so its own results are cut short.
+		inner := *s
+		inner.Results = slices.Clone(s.Results)
+		for i := range inner.Results {
+			inner.Results[i].Func = nil
+		}
+		r.Func = &inner
+	}
+}
+
+// streamWaits reports whether reading or writing a stream may wait.
+func (p *program) streamWaits(stream ssa.Value) bool {
+	return slices.ContainsFunc(p.sources(stream, false), func(v ssa.Value) bool {
+		switch v := v.(type) {
+		case *ssa.MakeInterface:
+			return p.streamWaits(v.X)
+		case *ssa.Call:
+			if fn := calledObject(v); fn != nil && wrapperNames.MatchString(fullName(fn)) {
+				return v.Call.Args[0] != stream && p.streamWaits(v.Call.Args[0])
+			}
+		case *ssa.UnOp:
+			if global, ok := v.X.(*ssa.Global); ok && global.String() == "io.Discard" {
+				return false
+			}
+		}
+		return waitingStreams.MatchString(types.Unalias(v.Type()).String())
+	})
+}

@@ -61,7 +61,7 @@ func (p *program) allocate() { p.place(p.create(*oneOf(p, p.species), p.rand.Int
 
 // allocateLarge makes an array that is scanned in slices, or is humongous.
 func (p *program) allocateLarge() {
-	s, size := *oneOf(p, p.species), *oneOf(p, []tenure.Bytes{20 * config.KB, 70 * config.KB, 520 * config.KB, 1100 * config.KB})
+	s, size := *oneOf(p, p.species), *oneOf(p, []tenure.Bytes{20 * kb, 70 * kb, 520 * kb, 1100 * kb})
 	if s.element == 0 {
 		return
 	}

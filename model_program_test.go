@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
@@ -184,7 +183,7 @@ func (p *program) create(s *species, length int) found {
 // afford reports whether the program may make an array, without filling the heap.
 func (p *program) afford(s *species, length int) bool {
 	size := s.element * tenure.Bytes(length)
-	if size > 8*config.KB {
+	if size > 8*kb {
 		if size > p.largeBytes {
 			return false
 		}

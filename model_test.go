@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -50,11 +49,11 @@ func defaultFlag(t *testing.T, name, value string) {
 
 // vary changes the settings that a setup leaves open.
 func vary(r *rand.Rand, cfg tenure.Config) tenure.Config {
-	cfg.MaxHeap = 16 * config.MB
-	cfg.InitialHeap = []tenure.Bytes{4 * config.MB, cfg.MaxHeap}[r.IntN(2)]
+	cfg.MaxHeap = 16 * mb
+	cfg.InitialHeap = []tenure.Bytes{4 * mb, cfg.MaxHeap}[r.IntN(2)]
 	cfg.Memory.Alignment = []tenure.Bytes{8, 8, 8, 16, 64}[r.IntN(5)]
 	cfg.Generations.MaxTenuringThreshold = []*int{nil, new(0), new(1), new(2)}[r.IntN(4)]
-	cfg.Generations.PretenureSize = []tenure.Bytes{0, 0, 0, 100, 4 * config.KB}[r.IntN(5)]
+	cfg.Generations.PretenureSize = []tenure.Bytes{0, 0, 0, 100, 4 * kb}[r.IntN(5)]
 	cfg.SoftLifetimePerMB = []*time.Duration{nil, new(time.Duration(0))}[r.IntN(2)]
 	cfg.TLAB.Off = r.IntN(8) == 0
 	if r.IntN(2) == 0 {
@@ -78,9 +77,8 @@ func (s sights) add(h *heaptest.Heap) {
 		for what, seen := range map[string]bool{
 			kinds[step.Kind]: true,
 			"promotion":      step.Kind.IsYoung() && step.After.Old.Used > step.Before.Old.Used,
-			"in place":       slices.ContainsFunc(step.Phases, func(p event.Phase) bool { return p.Name == "Promote In Place" }),
+			"in place":       inPlace(step),
 			"humongous":      step.After.Humongous.Regions > 0,
-			"several":        step.Workers > 1,
 			"finalization":   step.References.Final > 0,
 			"soft":           step.References.Soft > 0,
 			"interrupted":    step.Failure == event.ConcurrentModeInterrupted,
@@ -124,7 +122,7 @@ func runProgram(t *rapid.T, cfg tenure.Config) (h *heaptest.Heap) {
 	// by leaving out bursts of operations.
 	seed := rapid.Uint64Min(1<<32).Draw(t, "seed")
 	bursts := rapid.SliceOfN(rapid.Uint64(), 100, 100).Draw(t, "bursts")
-	p := &program{rand: rand.New(rand.NewPCG(seed, bursts[0])), alone: true, largeBytes: 3 * config.MB}
+	p := &program{rand: rand.New(rand.NewPCG(seed, bursts[0])), alone: true, largeBytes: 3 * mb}
 	if cfg = vary(p.rand, cfg); p.chance(4) {
 		h = heaptest.Open(t, cfg)
 	} else {
@@ -132,7 +130,7 @@ func runProgram(t *rapid.T, cfg tenure.Config) (h *heaptest.Heap) {
 	}
 	p.species = speciesOf(h)
 	h.Run(func(m *tenure.Mutator) {
-		p.start(m, 4*config.MB)
+		p.start(m, 4*mb)
 		for _, burst := range bursts {
 			if burst != 0 {
 				p.rand = rand.New(rand.NewPCG(seed, burst))
@@ -164,7 +162,7 @@ func runConcurrently(t *testing.T, cfg tenure.Config, seed uint64) {
 	h := heaptest.Open(t, vary(r, cfg))
 	var wg sync.WaitGroup
 	for i := range uint64(4) {
-		p := &program{rand: rand.New(rand.NewPCG(seed, 1+i)), species: speciesOf(h), largeBytes: 700 * config.KB}
+		p := &program{rand: rand.New(rand.NewPCG(seed, 1+i)), species: speciesOf(h), largeBytes: 700 * kb}
 		wg.Go(func() {
 			defer func() {
 				if fault := recover(); fault != nil {
@@ -172,7 +170,7 @@ func runConcurrently(t *testing.T, cfg tenure.Config, seed uint64) {
 				}
 			}()
 			err := h.Do(func(m *tenure.Mutator) error {
-				p.start(m, config.MB)
+				p.start(m, mb)
 				for range 500 {
 					p.step(func(...any) {})
 				}

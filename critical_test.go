@@ -1,0 +1,126 @@
+package tenure_test
+
+import (
+	"bytes"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+// awaitQueued returns once that many goroutines are waiting for their pause.
+func awaitQueued(t *testing.T, n int) {
+	t.Helper()
+	stacks := make([]byte, 1<<20)
+	eventually(t, "the pauses to be asked for", func() bool {
+		queued := 0
+		for stack := range bytes.SplitSeq(stacks[:runtime.Stack(stacks, true)], []byte("\n\n")) {
+			if bytes.Contains(stack, []byte("Mutex.Lock")) && bytes.Contains(stack, []byte("gc.(*Core).pause(")) {
+				queued++
+			}
+		}
+		return queued >= n
+	})
+}
+
+func TestCriticalSectionHoldsCollectionsOff(t *testing.T) {
+	const goroutines = 4
+	heaptest.Each(t, generational(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.Open(t, fixed(cfg, 8*mb))
+		eden := h.Usage().Eden.Capacity
+		var wg sync.WaitGroup
+		h.Run(func(m *tenure.Mutator) {
+			array := tenure.Keep(m, tenure.NewArray[byte](m, 10))
+			allocateBytes(m, eden-100*kb)
+			tenure.Critical(m, array.Get(), func(elements []byte) {
+				for range goroutines {
+					wg.Go(func() { wantError(t, do(h, func(m *tenure.Mutator) { allocateBytes(m, 200*kb) }), nil) })
+				}
+				awaitQueued(t, goroutines)
+				equal(t, "collections inside", len(h.Steps()), 0)
+				elements[9] = 7
+			})
+			m.Blocking(wg.Wait)
+			equal(t, "what was written", *array.Get().At(9), 7)
+		})
+		equal(t, "collections for all the failures", len(h.Steps()), 1)
+		equal(t, "cause", lastStep(t, h).Cause, event.GCLocker)
+	})
+}
+
+func TestG1CollectsAroundACriticalSection(t *testing.T) {
+	for name, c := range map[string]struct {
+		length int
+		old    bool
+	}{"young": {10, false}, "old": {10, true}, "humongous": {1 << 20, false}} {
+		t.Run(name, func(t *testing.T) {
+			h := heaptest.Open(t, tenure.Config{Collector: config.G1, MaxHeap: 16 * mb, Workers: new(2), Checks: config.Checks{YoungEvery: 1 << 30}})
+			h.Run(func(m *tenure.Mutator) {
+				below := newChain(m).grow(m, 100*kb)
+				array, neighbours := tenure.Keep(m, tenure.NewArray[byte](m, c.length)), newChain(m).grow(m, 100*kb)
+				if c.old {
+					m.Collect()
+				}
+				below.drop()
+				var place *byte
+				tenure.Critical(m, array.Get(), func(elements []byte) {
+					place, elements[0] = &elements[0], 6
+					h.Run(func(m *tenure.Mutator) {
+						m.CollectYoung()
+						tenure.CollectConcurrently(m)
+						litter(m, 20*mb) // mixed pauses
+						m.Collect()
+					})
+					elements[0]++
+				})
+				equal(t, "where the array is", array.Get().At(0), place)
+				equal(t, "what was written", *place, 7)
+				m.Collect()
+				neighbours.check(t, m)
+			})
+			equal(t, "failures", countSteps(h, failedWith(event.PromotionFailed)), 0)
+		})
+	}
+}
+
+// The array is in the middle of the heap, and nothing fits on either side of it.
+func TestPinnedRegionCausesNoFalseOutOfMemory(t *testing.T) {
+	h := heaptest.Open(t, fixed(tenure.Config{Collector: config.G1}, 8*mb))
+	var wg sync.WaitGroup
+	h.Run(func(m *tenure.Mutator) {
+		filler := tenure.Keep(m, allocateBytes(m, 3*mb))
+		array := allocateBytes(m, mb)
+		filler.Set(nil)
+		tenure.Critical(m, array, func([]byte) {
+			wg.Go(func() { wantError(t, do(h, func(m *tenure.Mutator) { allocateBytes(m, 6*mb) }), nil) })
+			awaitQueued(t, 1)
+		})
+		m.Blocking(wg.Wait)
+	})
+}
+
+func TestCriticalSectionsAmidAllocation(t *testing.T) {
+	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.Open(t, cfg)
+		var wg sync.WaitGroup
+		for range 4 {
+			wg.Go(func() {
+				wantError(t, do(h, func(m *tenure.Mutator) {
+					live, array := newChain(m).grow(m, mb), tenure.Keep[tenure.Array[int]](m, nil)
+					for i := range 100 {
+						array.Set(tenure.NewArray[int](m, 100))
+						tenure.Critical(m, array.Get(), func(elements []int) { runtime.Gosched(); elements[99] = i })
+						litter(m, 50*kb)
+						equal(t, "what was written", *array.Get().At(99), i)
+					}
+					live.check(t, m)
+				}), nil)
+			})
+		}
+		wg.Wait()
+	})
+}

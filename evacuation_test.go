@@ -1,0 +1,200 @@
+package tenure_test
+
+import (
+	"testing"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+type objectArray = tenure.Array[tenure.WideField[tenure.Object]]
+
+// A comb is a list of arrays, linked through the middle of each. In whichever order
+// a depth-first copy takes their slots, half the teeth pile up on its stack.
+type comb struct {
+	head tenure.Handle[objectArray]
+	leaf tenure.Handle[node] // that every tooth refers to
+}
+
+const combRows, combTeeth = 1400, 32
+
+func newComb(m *tenure.Mutator) comb {
+	c := comb{tenure.Keep[objectArray](m, nil), tenure.Keep(m, newNode(m, -1))}
+	for row := range int64(combRows) {
+		array := tenure.NewArray[tenure.WideField[tenure.Object]](m, combTeeth)
+		array.At(combTeeth/2).Set(m, tenure.RefOf(c.head.Get()))
+		c.head.Set(array)
+		for i := range combTeeth {
+			if i != combTeeth/2 {
+				tooth := newNode(m, row*combTeeth+int64(i))
+				tooth.Next.Set(m, c.leaf.Get())
+				c.head.Get().At(i).Set(m, tenure.RefOf(tooth))
+			}
+		}
+	}
+	return c
+}
+
+func (c comb) check(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
+	t.Helper()
+	nodes, arrays := heaptest.Layout[node](h), heaptest.ArrayLayout[tenure.WideField[tenure.Object]](h)
+	array := c.head.Get()
+	for row := int64(combRows - 1); row >= 0; row-- {
+		for i := range combTeeth {
+			if tooth := nodes.Cast(array.At(i).Get(m)); i != combTeeth/2 && (tooth.Key != row*combTeeth+int64(i) || tooth.Next.Get(m) != c.leaf.Get()) {
+				t.Fatalf("tooth %d of row %d is damaged", i, row)
+			}
+		}
+		array = arrays.Cast(array.At(combTeeth / 2).Get(m))
+	}
+}
+
+// roomyEden is a heap of 16 MB whose eden holds at least 4.
+func roomyEden(cfg tenure.Config) tenure.Config {
+	cfg.Generations.YoungBeforeFull = new(false)
+	cfg.Checks.VerifyAfter = true
+	if cfg.Collector == config.G1 {
+		cfg.Generations.InitialYoung, cfg.Generations.MaxYoung = 6*mb, 6*mb
+	}
+	return fixed(cfg, 16*mb)
+}
+
+// expectNoSurvivors has the policy learn that young objects die.
+func expectNoSurvivors(m *tenure.Mutator) {
+	for range 3 {
+		litter(m, 900*kb)
+		m.CollectYoung()
+	}
+}
+
+// oneWorker keeps the setups in which no worker can steal from another's stack.
+func oneWorker() (setups []heaptest.Setup) {
+	for _, s := range heaptest.Only(heaptest.All(), config.Serial, config.Parallel, config.CMS, config.G1) {
+		if *s.Config.Workers == 1 && s.Config.Sizing.Adaptive == nil && s.Config.G1.InitiatingPercent == nil && s.Config.Sizing.PauseGoal == 0 {
+			setups = append(setups, s)
+		}
+	}
+	return setups
+}
+
+func TestFullCopyStackDefersObjects(t *testing.T) {
+	heaptest.Each(t, append(oneWorker(), heaptest.Collectors()...), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.OpenUnverified(t, roomyEden(cfg))
+		h.Run(func(m *tenure.Mutator) {
+			expectNoSurvivors(m)
+			c := newComb(m)
+			m.CollectYoung()
+			if totals := tenure.CoreOf(h.Heap).Totals; totals.Failures != 0 || totals.Deferred == 0 && *cfg.Workers == 1 {
+				t.Errorf("got %+v, want deferred objects and no failure", totals)
+			}
+			c.check(t, h, m)
+		})
+	})
+}
+
+// overfill sets a heap up for a young collection that has no room for its survivors.
+// young makes the first of those.
+func overfill(h *heaptest.Heap, m *tenure.Mutator, young func()) (chains [2]*chain) {
+	chains = [2]*chain{newChain(m), newChain(m)}
+	expectNoSurvivors(m)
+	size := h.Usage().Old.Reserved - 200*kb
+	if h.Config().Collector == config.G1 {
+		size = 8*mb - 200*kb
+	}
+	chains[0].growOld(m, size)
+	young()
+	eden := h.Usage().Eden
+	chains[1].grow(m, eden.Capacity-eden.Used-300*kb)
+	return chains
+}
+
+func TestFailedPromotionLosesNothing(t *testing.T) {
+	setups := heaptest.Only(heaptest.All(), config.Serial, config.Parallel, config.CMSSerialYoung)
+	heaptest.Each(t, append(setups, heaptest.Only(heaptest.Collectors(), config.ParNew, config.CMS, config.G1)...), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.OpenUnverified(t, roomyEden(cfg))
+		h.Run(func(m *tenure.Mutator) {
+			chains := overfill(h, m, func() {})
+			marked := tenure.Keep(m, newNode(m, 7))
+			hash := m.IdentityHash(tenure.RefOf(marked.Get()))
+			m.CompareAndSwapLockBits(tenure.RefOf(marked.Get()), 0, 2)
+			alive := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, marked.Get(), nil))
+			dead := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, newNode(m, 8), nil))
+			fulls := len(h.Steps(event.Full))
+			m.CollectYoung()
+
+			equal(t, "failed steps", countSteps(h, failedWith(event.PromotionFailed)), 1)
+			equal(t, "failures", tenure.CoreOf(h.Heap).Totals.Failures, 1)
+			if cfg.Collector != config.G1 {
+				equal(t, "full collections to recover", len(h.Steps(event.Full))-fulls, 1)
+			}
+			equal(t, "hash", m.IdentityHash(tenure.RefOf(marked.Get())), hash)
+			equal(t, "lock bits", m.LockBits(tenure.RefOf(marked.Get())), 2)
+			equal(t, "live referent", alive.Get().Get(m), marked.Get())
+			equal(t, "dead referent", dead.Get().Get(m), nil)
+			chains[0].check(t, m)
+			chains[0].drop()
+			litter(m, 8*mb)
+			chains[1].check(t, m)
+		})
+	})
+}
+
+func TestFullCopyStackWhilePromotionFails(t *testing.T) {
+	heaptest.Each(t, append(oneWorker(), heaptest.Only(heaptest.Collectors(), config.Parallel, config.G1)...), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.OpenUnverified(t, roomyEden(cfg))
+		h.Run(func(m *tenure.Mutator) {
+			var c comb
+			chains := overfill(h, m, func() { c = newComb(m) })
+			m.CollectYoung()
+			if totals := tenure.CoreOf(h.Heap).Totals; totals.Failures != 1 || totals.Deferred == 0 && *cfg.Workers == 1 {
+				t.Errorf("got %+v, want deferred objects and one failure", totals)
+			}
+			c.check(t, h, m)
+			chains[0].check(t, m)
+			chains[1].check(t, m)
+		})
+	})
+}
+
+func TestUnsafePromotionIsNotTried(t *testing.T) {
+	heaptest.Each(t, generational(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+		cfg.CMS.InitiatingPercent, cfg.CMS.OccupancyOnly = new(100), true
+		h := heaptest.Open(t, fixed(cfg, 8*mb))
+		h.Run(func(m *tenure.Mutator) { newChain(m).grow(m, 6500*kb).check(t, m) })
+		cause := event.AllocationFailure
+		if cfg.Collector.IsParallel() {
+			cause = event.Ergonomics
+		}
+		equal(t, "cause", lastStep(t, h, event.Full).Cause, cause)
+		equal(t, "failures", tenure.CoreOf(h.Heap).Totals.Failures, 0)
+	})
+}
+
+// The list runs against the order in which the marker takes pages, and the array's
+// targets are all over the heap.
+func TestDeepAndWideShapesAreMarked(t *testing.T) {
+	const n = 40_000
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		cfg.ExplicitConcurrent = true
+		h := heaptest.OpenUnverified(t, roomyEden(cfg))
+		h.Run(func(m *tenure.Mutator) {
+			deep, wide := tenure.Keep[node](m, nil), tenure.Keep(m, newNodeArray(m, n))
+			for i := range int64(n) {
+				next := newNode(m, i)
+				next.Next.Set(m, deep.Get())
+				deep.Set(next)
+				leaf := newNode(m, -i)
+				wide.Get().At(int(i*7919%n)).Set(m, leaf)
+			}
+			m.Walk(true, func(tenure.ObjectInfo) bool { return false })
+			m.Collect()
+			for i, at := int64(n-1), deep.Get(); i >= 0; i, at = i-1, at.Next.Get(m) {
+				if leaf := wide.Get().At(int(i * 7919 % n)).Get(m); at.Key != i || leaf.Key != -i {
+					t.Fatalf("node %d has key %d, and its leaf %d", i, at.Key, leaf.Key)
+				}
+			}
+		})
+	})
+}

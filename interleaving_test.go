@@ -1,0 +1,324 @@
+package tenure_test
+
+import (
+	"fmt"
+	"testing"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+// A stage is an old generation that takes several steps to mark. It is a row of
+// arrays, each far from the next and reached only through it, so that at some step the
+// marker has done with the first and has yet to come to the last.
+type stage struct {
+	m           *tenure.Mutator
+	first       tenure.Handle[objectArray]
+	arrays      *tenure.ArrayLayout[tenure.WideField[tenure.Object]]
+	nodes       *tenure.Layout[node]
+	h           *heaptest.Heap
+	prizeIsKept bool
+	then        func() // runs once the cycle is over
+}
+
+const (
+	stageRows = 4
+	prizeKey  = 4242
+	linkSlot  = 3
+)
+
+func newStage(h *heaptest.Heap, m *tenure.Mutator) *stage {
+	s := &stage{then: func() {}, m: m, h: h, first: tenure.Keep[objectArray](m, nil)}
+	s.arrays, s.nodes = heaptest.ArrayLayout[tenure.WideField[tenure.Object]](h), heaptest.Layout[node](h)
+	for range stageRows {
+		row := s.arrays.New(m, 4200) // more than one of the marker's pages
+		row.At(linkSlot).Set(m, tenure.RefOf(s.first.Get()))
+		s.first.Set(row)
+	}
+	return s
+}
+
+func (s *stage) near() *objectArray { return s.first.Get() }
+
+func (s *stage) far() *objectArray {
+	row := s.near()
+	for range stageRows - 1 {
+		row = s.arrays.Cast(row.At(linkSlot).Get(s.m))
+	}
+	return row
+}
+
+// prize returns an object that nothing refers to. It has a child, to show that it is
+// traced as well as kept.
+func (s *stage) prize() tenure.Ref {
+	s.m.Reserve(64)
+	n := newNode(s.m, prizeKey)
+	n.Next.Set(s.m, newNode(s.m, -prizeKey))
+	return tenure.RefOf(n)
+}
+
+func (s *stage) hide(obj tenure.Ref) { s.far().At(0).Set(s.m, obj) }
+func (s *stage) hidden() tenure.Ref  { return s.far().At(0).Get(s.m) }
+
+// spare keeps an object alive until just before the cycle.
+func (s *stage) spare(obj tenure.Ref) { s.near().At(2).Set(s.m, obj) }
+
+func (s *stage) keep(obj tenure.Ref) {
+	s.near().At(0).Set(s.m, obj)
+	s.prizeIsKept = obj != nil
+}
+
+// take moves the hidden object to the first array.
+func (s *stage) take() {
+	s.keep(s.hidden())
+	s.hide(nil)
+}
+
+func (s *stage) weakly(strength tenure.Strength, queue *tenure.Queue) {
+	kept := tenure.Keep(s.m, queue)
+	prize := s.prize()
+	if queue == nil {
+		s.spare(prize)
+	}
+	s.hide(tenure.RefOf(tenure.NewReference(s.m, strength, prize, kept.Get())))
+}
+
+// An interleaving is what a mutator does between two steps of a cycle, after it has
+// set the stage.
+type interleaving func(s *stage) (act func())
+
+var interleavings = map[string]interleaving{
+	"store": func(s *stage) func() { s.hide(s.prize()); return s.take },
+	"atomic store": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() { s.keep(s.hidden()); s.far().At(0).Store(s.m, nil) }
+	},
+	"compare and swap": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() { s.keep(s.hidden()); s.far().At(0).CompareAndSwap(s.m, s.hidden(), nil) }
+	},
+	"value store": func(s *stage) func() {
+		values := heaptest.ArrayLayout[tenure.ValueField](s.h)
+		s.hide(tenure.RefOf(values.New(s.m, 1)))
+		prize := s.prize()
+		values.Cast(s.hidden()).At(0).Set(s.m, tenure.ValueOf(prize))
+		return func() {
+			field := values.Cast(s.hidden()).At(0)
+			s.keep(field.Get().Ref())
+			field.Set(s.m, tenure.Int(1))
+		}
+	},
+	"copy and clear": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() { s.near().Copy(s.m, 0, s.far(), 0, 2); s.far().Clear(s.m, 0, 2); s.prizeIsKept = true }
+	},
+	"copy over": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() { s.keep(s.hidden()); s.far().Copy(s.m, 0, s.far(), 1, 2) }
+	},
+	"swap within an array that is scanned in slices": func(s *stage) func() {
+		prize := s.prize()
+		s.near().At(4199).Set(s.m, prize)
+		return func() { s.near().Swap(s.m, 0, 4199); s.prizeIsKept = true }
+	},
+	"promotion of its only holder": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() {
+			holder := tenure.Keep(s.m, s.arrays.New(s.m, 1))
+			holder.Get().At(0).Set(s.m, s.hidden())
+			s.hide(nil)
+			s.m.CollectYoung()
+			s.keep(holder.Get().At(0).Get(s.m))
+		}
+	},
+	"promotion of the prize": func(s *stage) func() {
+		return func() { s.keep(s.prize()); s.m.CollectYoung() }
+	},
+	"large allocation": func(s *stage) func() {
+		s.hide(s.prize())
+		return func() {
+			large := s.arrays.New(s.m, 330_000)
+			s.near().At(1).Set(s.m, tenure.RefOf(large))
+			s.take()
+		}
+	},
+	"get from a weak reference": func(s *stage) func() {
+		s.weakly(tenure.Weak, nil)
+		return func() { s.keep(s.m.AsReference(s.hidden()).Get(s.m)) }
+	},
+	"get from a weak reference and clear it": func(s *stage) func() {
+		s.weakly(tenure.Weak, nil)
+		return func() { r := s.m.AsReference(s.hidden()); s.keep(r.Get(s.m)); r.Clear(s.m) }
+	},
+	"get from a weak global": func(s *stage) func() {
+		weak := tenure.NewWeakGlobal(s.m, s.prize())
+		s.spare(weak.Get(s.m))
+		return func() { s.keep(weak.Get(s.m)) }
+	},
+	"value of an ephemeron whose key dies": func(s *stage) func() {
+		value := tenure.Keep(s.m, s.prize())
+		key := newNode(s.m, 0)
+		s.spare(tenure.RefOf(key))
+		s.hide(tenure.RefOf(tenure.NewEphemeron(s.m, key, tenure.ValueOf(value.Get()), nil)))
+		return func() { s.keep(ephemeronOf(s.m.AsReference(s.hidden())).Value(s.m).Ref()) }
+	},
+	"poll a queue": func(s *stage) func() {
+		queue := tenure.Keep(s.m, tenure.NewQueue(s.m))
+		s.far().At(1).Set(s.m, tenure.RefOf(queue.Get()))
+		s.weakly(tenure.Final, queue.Get())
+		s.m.Collect()
+		s.hide(nil)
+		return func() { s.keep(asQueue(s.far().At(1).Get(s.m)).Poll(s.m).Get(s.m)) }
+	},
+	"enqueue over the head of a queue": func(s *stage) func() {
+		queue := tenure.Keep(s.m, tenure.NewQueue(s.m))
+		s.far().At(1).Set(s.m, tenure.RefOf(queue.Get()))
+		s.weakly(tenure.Final, queue.Get())
+		s.m.Collect()
+		s.hide(nil)
+		return func() {
+			queue := func() *tenure.Queue { return asQueue(s.far().At(1).Get(s.m)) }
+			referent := newNode(s.m, 0)
+			tenure.Keep(s.m, tenure.NewReference(s.m, tenure.Phantom, referent, queue()))
+			s.m.CollectYoung()
+			s.then = func() {
+				for r := queue().Poll(s.m); r != nil; r = queue().Poll(s.m) {
+					if prize := r.Get(s.m); prize != nil {
+						s.keep(prize)
+					}
+				}
+			}
+		}
+	},
+}
+
+func asQueue(obj tenure.Ref) *tenure.Queue { return (*tenure.Queue)(unsafe.Pointer(obj)) }
+
+func steppedSetups() []heaptest.Setup {
+	return []heaptest.Setup{
+		{Name: "CMS", Config: tenure.Config{Collector: config.CMS, Workers: new(2)}},
+		{Name: "G1", Config: tenure.Config{Collector: config.G1, Workers: new(2), Memory: config.Memory{WideReferences: true}}},
+	}
+}
+
+// Each interleaving is tried before each step of a cycle in turn.
+func TestMutatorBetweenTwoStepsOfACycle(t *testing.T) {
+	for name, play := range interleavings {
+		t.Run(name, func(t *testing.T) {
+			heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
+				cfg.Generations.MaxTenuringThreshold = new(0)
+				cfg.Checks.YoungEvery = 1 << 30 // poison, and no more collections
+				h, stepper := openStepped(t, fixed(cfg, 8*mb))
+				marking := 0
+				for steps, phase := 0, event.Mark; phase != event.Cycle && !t.Failed(); steps++ {
+					h.Run(func(m *tenure.Mutator) { phase = interleave(t, newStage(h, m), stepper, play, steps) })
+					if phase == event.Mark {
+						marking++
+					}
+				}
+				between(t, "steps of marking", marking, stageRows, 100)
+			})
+		})
+	}
+}
+
+func interleave(t *testing.T, s *stage, stepper *stepper, play interleaving, steps int) event.ConcurrentPhase {
+	t.Helper()
+	m := s.m
+	act := tenure.Scope(m, func() func() { return play(s) })
+	m.Collect()
+	s.spare(nil)
+	stepper.finish(m) // what is left of a cycle that the collection ended
+	tenure.StartCycle(m)
+	phase := stepper.advance(m, steps)
+	m.Scope(act)
+	stepper.finish(m)
+	s.then()
+	m.CollectYoung() // G1 frees what it can in the pauses that follow
+	m.CollectYoung()
+
+	// Only what is held weakly may be gone, and only once marking is over.
+	when := fmt.Sprintf("after %d steps, in phase %d", steps, phase)
+	if prize := s.nodes.Cast(s.near().At(0).Get(m)); s.prizeIsKept && (prize == nil || prize.Key != prizeKey || prize.Next.Get(m).Key != -prizeKey) {
+		t.Errorf("%s: the object was lost", when)
+	} else if !s.prizeIsKept && (phase == event.Mark || phase == event.Preclean) {
+		t.Errorf("%s: the reference was cleared before the remark", when)
+	}
+	return phase
+}
+
+func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
+	heaptest.Each(t, concurrent(heaptest.Combinations()), func(t *testing.T, cfg tenure.Config) {
+		h, stepper := openStepped(t, fixed(cfg, 16*mb))
+		h.Run(func(m *tenure.Mutator) {
+			live, garbage := newChain(m).grow(m, mb), newChain(m).grow(m, 4*mb)
+			queue := tenure.Keep(m, tenure.NewQueue(m))
+			weak := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, garbage.head.Get(), queue.Get()))
+			m.Collect()
+			stepper.finish(m)
+			garbage.drop()
+			fulls := len(h.Steps(event.Full))
+
+			tenure.StartCycle(m)
+			stepper.advance(m, 1)
+			equal(t, "cleared while marking", weak.Get().RefersTo(m, nil), false)
+			stepper.finish(m)
+			equal(t, "enqueued", tenure.RefOf(queue.Get().Poll(m)), tenure.RefOf(weak.Get()))
+			equal(t, "weak references of the remark", lastStep(t, h, event.Remark).References.Weak, 1)
+			between(t, "used", h.Usage().Used, mb, 3*mb+kb) // G1 frees only whole regions
+			equal(t, "full collections", len(h.Steps(event.Full)), fulls)
+			live.check(t, m)
+		})
+	})
+}
+
+func TestFullCollectionEndsACycleAtAnyStep(t *testing.T) {
+	heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
+		h, stepper := openStepped(t, fixed(cfg, 8*mb))
+		aborted := map[event.ConcurrentPhase]bool{}
+		for steps, phase := 0, event.Mark; phase != event.Cycle; steps++ {
+			h.Run(func(m *tenure.Mutator) {
+				c := newChain(m).grow(m, 100*kb)
+				garbage := newChain(m).grow(m, 300*kb)
+				m.Collect()
+				garbage.drop()
+				tenure.StartCycle(m)
+				phase = stepper.advance(m, steps)
+				m.Collect()
+				if cfg.Collector == config.CMS && phase != event.Cycle {
+					equal(t, "failure", lastStep(t, h).Failure, event.ConcurrentModeInterrupted)
+				}
+				tenure.StartCycle(m) // before the last has noticed its end
+				stepper.finish(m)
+				c.check(t, m)
+			})
+		}
+		for _, e := range heaptest.Events[event.Concurrent](h) {
+			aborted[e.Phase] = aborted[e.Phase] || e.Aborted
+		}
+		for _, phase := range []event.ConcurrentPhase{event.Cycle, event.Mark, event.Preclean, event.Reset} {
+			equal(t, fmt.Sprintf("phase %d was cut short", phase), aborted[phase], true)
+		}
+		equal(t, "reclaiming was cut short", aborted[event.Sweep] || aborted[event.Rebuild], true)
+	})
+}
+
+func TestConcurrentModeFailure(t *testing.T) {
+	heaptest.Each(t, heaptest.Only(heaptest.Combinations(), config.CMS, config.CMSSerialYoung), func(t *testing.T, cfg tenure.Config) {
+		h, stepper := openStepped(t, fixed(cfg, 8*mb))
+		h.Run(func(m *tenure.Mutator) {
+			c := newChain(m).grow(m, mb)
+			tenure.StartCycle(m)
+			stepper.advance(m, 2)
+			for range 4 { // the cycle never gets to free these
+				m.Scope(func() { newChain(m).grow(m, 3*mb) })
+			}
+			equal(t, "the first full collection", h.Steps(event.Full)[0].Failure, event.ConcurrentModeFailure)
+			stepper.finish(m)
+			c.check(t, m)
+		})
+	})
+}

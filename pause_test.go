@@ -1,0 +1,161 @@
+package tenure_test
+
+import (
+	"fmt"
+	"maps"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+func TestPausesAreReportedWhole(t *testing.T) {
+	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.Open(t, cfg)
+		h.Run(func(m *tenure.Mutator) {
+			for range 3 {
+				m.Scope(func() { newChain(m).grow(m, 5*mb) })
+				tenure.CollectConcurrently(m)
+			}
+			m.Walk(true, func(tenure.ObjectInfo) bool { return true })
+		})
+		var end time.Time
+		last := -1
+		for _, pause := range heaptest.Events[event.Pause](h) {
+			equal(t, "a pause overlaps the last", pause.At.Before(end), false)
+			equal(t, "the wait is within the pause", pause.TimeToStop <= pause.Duration, true)
+			end = pause.At
+			for _, s := range pause.Steps {
+				equal(t, "a gap before a step", s.At.Sub(end), 0)
+				end = end.Add(s.Duration)
+				if s.Kind != event.Remark && s.Kind != event.Cleanup {
+					between(t, "id", s.ID, last+1, last+2) // a cycle of G1's takes one too
+					last = s.ID
+				}
+				between(t, "workers", s.Workers, 1, *h.Config().Workers)
+				checkUsage(t, s.Before, h.Config().MaxHeap)
+				checkUsage(t, s.After, h.Config().MaxHeap)
+			}
+			equal(t, "the steps' durations", end.Sub(pause.At), pause.Duration)
+		}
+		between(t, "collections", last, 6, 200)
+	})
+}
+
+func checkUsage(t *testing.T, u event.Usage, limit tenure.Bytes) {
+	t.Helper()
+	equal(t, "used", u.Used, u.Eden.Used+u.From.Used+u.To.Used+u.Old.Used+u.Humongous.Used)
+	between(t, "capacity", u.Capacity+u.To.Capacity, u.Used, limit)
+	for _, s := range []event.Space{u.Eden, u.From, u.To, u.Young, u.Old, u.Humongous, u.Permanent} {
+		between(t, "a space's capacity", s.Capacity, s.Used, s.Reserved)
+	}
+}
+
+func TestExplicitCollections(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		kinds := func(cfg tenure.Config, collect func(*tenure.Mutator), cause event.Cause) (kinds []event.Kind) {
+			h := heaptest.Open(t, cfg)
+			h.Run(collect)
+			for i, s := range h.Steps() {
+				if kinds = append(kinds, s.Kind); i == 0 {
+					equal(t, "cause", s.Cause, cause)
+				}
+			}
+			return kinds
+		}
+		expect := func(what string, got []event.Kind, want ...event.Kind) {
+			equal(t, what, fmt.Sprint(got), fmt.Sprint(want))
+		}
+		full := []event.Kind{event.Full}
+		if cfg.Collector.IsParallel() {
+			full = []event.Kind{event.Young, event.Full}
+		}
+		cycle := full
+		if cfg.Collector.IsCMS() {
+			cycle = []event.Kind{event.Young, event.InitialMark, event.Remark}
+		} else if cfg.Collector == config.G1 {
+			cycle = []event.Kind{event.YoungConcurrentStart, event.Remark, event.Cleanup}
+		}
+		expect("Collect", kinds(cfg, (*tenure.Mutator).Collect, event.Explicit), full...)
+		expect("CollectYoung", kinds(cfg, (*tenure.Mutator).CollectYoung, event.ExplicitYoung), event.Young)
+		cfg.ExplicitConcurrent = true
+		expect("concurrently", kinds(cfg, (*tenure.Mutator).Collect, event.Explicit), cycle...)
+		cfg.IgnoreExplicit = true
+		expect("ignored", kinds(cfg, (*tenure.Mutator).Collect, ""))
+	})
+}
+
+func TestQueuedRequestsAreServedByOneCollection(t *testing.T) {
+	h := heaptest.Open(t, tenure.Config{})
+	var wg sync.WaitGroup
+	h.Run(func(m *tenure.Mutator) {
+		tenure.Critical(m, tenure.NewArray[byte](m, 1), func([]byte) {
+			for range 5 {
+				wg.Go(func() { wantError(t, do(h, (*tenure.Mutator).Collect), nil) })
+			}
+			awaitQueued(t, 5)
+		})
+	})
+	wg.Wait()
+	equal(t, "collections", len(h.Steps()), 1)
+}
+
+func TestConcurrentPhasesNest(t *testing.T) {
+	heaptest.Each(t, concurrent(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+		h := heaptest.Open(t, cfg)
+		h.Run(tenure.CollectConcurrently)
+		got, reclaim := "", event.Sweep
+		if cfg.Collector == config.G1 {
+			reclaim = event.Rebuild
+		}
+		for _, e := range heaptest.Events[event.Concurrent](h) {
+			got += map[bool]string{false: fmt.Sprint("(", e.Phase), true: ")"}[e.Done]
+			equal(t, "id", e.ID, lastStep(t, h, event.Remark).ID)
+			equal(t, "active for longer than it took", e.Active > e.Wall, false)
+		}
+		equal(t, "phases", got, fmt.Sprintf("(%d(%d)(%d)(%d)(%d))", event.Cycle, event.Mark, event.Preclean, reclaim, event.Reset))
+	})
+}
+
+func TestStuckListenerHoldsNothingUp(t *testing.T) {
+	const pauses = 17_000
+	release := make(chan struct{})
+	h := heaptest.OpenUnverified(t, tenure.Config{MaxHeap: 2 * mb, Listener: func(event.Event) { <-release }})
+	h.Run(func(m *tenure.Mutator) {
+		for range pauses {
+			m.Walk(false, func(tenure.ObjectInfo) bool { return false })
+		}
+	})
+	close(release)
+	wantError(t, h.Close(), nil)
+	dropped := heaptest.Events[event.Dropped](h)
+	equal(t, "notices", len(dropped), 1)
+	equal(t, "pauses reported or dropped", len(h.Steps())+dropped[0].Count, pauses)
+}
+
+func TestWalkFindsEveryObject(t *testing.T) {
+	inEach(t, heaptest.Collectors(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
+		newChain(m).grow(m, 3*kb)
+		m.Collect()
+		tenure.Keep(m, allocateBytes(m, 600*kb))
+		newNode(m, 0)
+		histogram := func(live bool) map[string]tenure.Bytes {
+			sizes := map[string]tenure.Bytes{}
+			m.Walk(live, func(info tenure.ObjectInfo) bool { sizes[info.Name] += info.Size; return true })
+			return sizes
+		}
+		want := map[string]tenure.Bytes{"tenure_test.link": 3 * kb, "[]uint8": 600 * kb, "tenure_test.node": 32}
+		if got := histogram(false); !maps.Equal(got, want) {
+			t.Errorf("all objects: got %v, want %v", got, want)
+		}
+		equal(t, "an object made after a walk", *newNode(m, 0), node{})
+		delete(want, "tenure_test.node")
+		if got := histogram(true); !maps.Equal(got, want) {
+			t.Errorf("live objects: got %v, want %v", got, want)
+		}
+	})
+}

@@ -1,0 +1,116 @@
+package tenure_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heaptest"
+)
+
+func TestPermanentMemoryStaysPutAndDiesWithItsOwner(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		cfg.MaxHeap = 4 * mb
+		h := heaptest.Open(t, cfg)
+		h.Run(func(m *tenure.Mutator) {
+			owner := tenure.Keep(m, newNode(m, 1))
+			forever := m.AllocatePermanent(100, nil)
+			before := h.Usage().Permanent.Used
+			owned := m.AllocatePermanent(8*mb, tenure.RefOf(owner.Get())) // twice the heap
+			equal(t, "misalignment", address(&owned[0])%64, 0)
+			forever[99], owned[0] = 1, 2
+			m.CollectYoung()
+			m.Collect()
+			equal(t, "used", h.Usage().Permanent.Used, before+8*mb)
+			equal(t, "the owned byte", owned[0], 2)
+
+			owner.Set(nil)
+			m.Collect()
+			equal(t, "used once the owner is dead", h.Usage().Permanent.Used, before)
+			between(t, "committed", h.Usage().Permanent.Capacity, before, 128*kb)
+			equal(t, "the other byte", forever[99], 1)
+			equal(t, "reused memory", slices.Max(m.AllocatePermanent(kb, nil)), 0)
+		})
+	})
+}
+
+func TestFullPermanentSpace(t *testing.T) {
+	for _, c := range []struct {
+		permGen        bool
+		message        string
+		due, lastDitch event.Cause
+	}{
+		{false, "Metaspace", event.MetadataThreshold, event.MetadataClearSoft},
+		{true, "PermGen space", event.PermGenFull, event.LastDitch},
+	} {
+		t.Run(c.message, func(t *testing.T) {
+			heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+				cfg.Permanent = config.Permanent{Initial: mb, Max: 2 * mb, PermGen: c.permGen}
+				h := heaptest.Open(t, cfg)
+				h.Run(func(m *tenure.Mutator) {
+					for range 50 {
+						m.AllocatePermanent(100*kb, tenure.RefOf(newNode(m, 0)))
+					}
+					between(t, "collections at the threshold", countSteps(h, causedBy(c.due)), 4, 5)
+
+					soft := tenure.Keep(m, tenure.NewReference(m, tenure.Soft, newNode(m, 0), nil))
+					m.AllocatePermanent(mb, tenure.RefOf(soft.Get().Get(m)))
+					blocks := 0
+					wantOutOfMemory(t, try(m, func() {
+						for owner := tenure.Keep(m, newNode(m, 0)); ; blocks++ {
+							m.AllocatePermanent(100*kb, tenure.RefOf(owner.Get()))
+						}
+					}), c.message)
+					between(t, "blocks", blocks, 19, 20)
+					equal(t, "the soft owner", soft.Get().Get(m), nil)
+					equal(t, "last-ditch collections", countSteps(h, causedBy(c.lastDitch)), 1)
+					m.AllocatePermanent(mb, nil)
+				})
+			})
+		})
+	}
+}
+
+func TestLayoutLivesAsLongAsItsInstances(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
+			owner := tenure.NewWeakGlobal(m, newNode(m, 5))
+			l := must(m.DefineLayout(tenure.Spec{Name: "Owned", Element: tenure.RefKind, Owner: tenure.RefOf(owner.Get(m))}))
+			instance := tenure.Keep(m, l.NewArray(m, 2))
+			for _, collect := range []func(){m.CollectYoung, func() { tenure.CollectConcurrently(m) }, m.Collect} {
+				collect()
+				equal(t, "the owner's key", owner.Get(m).Key, 5)
+			}
+			instance.Set(nil)
+			m.Collect()
+			equal(t, "the owner", owner.Get(m), nil)
+			wantPanic(t, "the layout", "freed when its owner died", func() { l.NewArray(m, 1) })
+		})
+	})
+}
+
+func TestLayoutsCanBeDefinedWithoutEnd(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		cfg.Permanent.Max = 64 * kb
+		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
+			ids := map[tenure.LayoutID]bool{}
+			for i := range 3000 {
+				l := must(m.DefineLayout(tenure.Spec{Element: tenure.Kind(1 + i%6), Owner: tenure.RefOf(newNode(m, 0))}))
+				ids[m.LayoutID(l.NewArray(m, i%50))] = true
+			}
+			between(t, "distinct ids", len(ids), 100, 1024)
+		})
+	})
+}
+
+func TestFullPermanentSpaceRefusesATypedLayout(t *testing.T) {
+	h := heaptest.Open(t, tenure.Config{Permanent: config.Permanent{Max: 64 * kb}})
+	h.Run(func(m *tenure.Mutator) {
+		m.AllocatePermanent(64*kb-h.Usage().Permanent.Used, nil)
+		wantOutOfMemory(t, refusal[node](h), "Metaspace")
+		wantOutOfMemory(t, try(m, func() { newNode(m, 0) }), "Metaspace")
+		wantOutOfMemory(t, try(m, func() { tenure.NewQueue(m) }), "Metaspace")
+	})
+}

@@ -1,0 +1,56 @@
+package tenure_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// kindsOf returns the first letters of the kinds that v admits to.
+func kindsOf(v tenure.Value) (kinds string) {
+	_, isInt := v.Int()
+	_, isFloat := v.Float()
+	_, isConstant := v.Constant()
+	for i, is := range []bool{v.IsNil(), v.Ref() != nil, isInt, isFloat, isConstant} {
+		if is {
+			kinds += "nrifc"[i : i+1]
+		}
+	}
+	return kinds
+}
+
+func TestValueHasOneKindAndKeepsItsBits(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	equal(t, "the zero Value", kindsOf(tenure.Value{}), "n")
+	equal(t, "a nil pointer", tenure.ValueOf[node](nil), tenure.Value{})
+
+	ints := []int64{0, 1, -1, tenure.MinInt, tenure.MaxInt}
+	floats := []uint64{0, 1, 1 << 63, math.Float64bits(math.Inf(1)), math.Float64bits(math.Inf(-1)), math.Float64bits(-math.MaxFloat64)}
+	for range 1000 {
+		ints, floats = append(ints, int64(r.Uint64())>>16), append(floats, r.Uint64()&^(1<<52))
+	}
+	for _, i := range ints {
+		got, _ := tenure.Int(i).Int()
+		equal(t, "an integer", got, i)
+		equal(t, "its kind", kindsOf(tenure.Int(i)), "i")
+		c, _ := tenure.Constant(uint32(i)).Constant()
+		equal(t, "a constant", c, uint32(i))
+		equal(t, "its kind", kindsOf(tenure.Constant(c)), "c")
+	}
+	for _, bits := range floats {
+		v := tenure.Float(math.Float64frombits(bits))
+		got, _ := v.Float()
+		equal(t, "a float", math.Float64bits(got), bits)
+		equal(t, "its kind", kindsOf(v), "f")
+	}
+	for _, bits := range []uint64{0x7FF0_0000_0000_0001, 0xFFFE_0000_1234_5678, math.MaxUint64} {
+		v := tenure.Float(math.Float64frombits(bits))
+		got, _ := v.Float()
+		equal(t, "a NaN", math.IsNaN(got) && v == tenure.Float(math.NaN()), true)
+		equal(t, "its kind", kindsOf(v), "f")
+	}
+	wantPanic(t, "too large", "does not fit", func() { tenure.Int(tenure.MaxInt + 1) })
+	wantPanic(t, "too small", "does not fit", func() { tenure.Int(tenure.MinInt - 1) })
+}

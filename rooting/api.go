@@ -67,6 +67,8 @@ func describeAPI(fn *types.Func, s *summary) {
 	switch {
 	case callback.Where == inDo, name == "Heap.Close", name == "Heap.Flush":
 		s.Safepoint, s.Waits = never, name
+	case !takes(sig, isMutator):
+		s.Safepoint = never // it can only have started a collector's own thread
 	case callback.Where == inScope:
 		s.Safepoint = never // Try polls, but only to raise an interrupt again
 	}

@@ -169,6 +169,7 @@ func (w *walker) effects(call ssa.CallInstruction, c callee) (moves bool) {
 
 // safepoint makes every pointer stale.
 func (w *walker) safepoint(call ssa.CallInstruction, kind safepoint) {
+	w.checkOrder(call)
 	w.state.update(func(r *ref) {
 		if r.points() {
 			r.stale = cmp.Or(r.stale, call)

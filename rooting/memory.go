@@ -235,6 +235,16 @@ func (p *program) isRooted(v variable) bool {
 	return p.rooted[v] || v.object != nil && v.object.Pkg() != p.pass.Pkg && p.pass.ImportObjectFact(v.object, new(rootedFact))
 }
 
+// holdsRoot reports whether a t has a field that a root provider visits.
+func (p *program) holdsRoot(t types.Type) bool {
+	return has(t, func(t types.Type) bool {
+		s, ok := t.Underlying().(*types.Struct)
+		return ok && slices.ContainsFunc(slices.Collect(s.Fields()), func(f *types.Var) bool {
+			return pointsIn(f.Type()) && p.isRooted(variable{object: f.Origin()})
+		})
+	})
+}
+
 // findRoots takes every variable that a function with a RootVisitor mentions to be
 // visited, since a provider may copy a reference out, visit it and put it back.
 func (p *program) findRoots() {

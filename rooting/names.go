@@ -13,15 +13,17 @@ import (
 
 // names leads from SSA back to the source, for messages.
 type names struct {
-	fset  *token.FileSet
-	exprs map[ssa.Value]ast.Expr
-	calls map[token.Pos]*ast.CallExpr // by the position that SSA gives them
-	loops map[token.Pos]*ast.RangeStmt
+	fset       *token.FileSet
+	exprs      map[ssa.Value]ast.Expr
+	calls      map[token.Pos]*ast.CallExpr // by the position that SSA gives them
+	ranges     map[token.Pos]*ast.RangeStmt
+	readDuring map[ast.Node]ast.Node
 }
 
 func newNames(pass *analysis.Pass) names {
-	n := names{pass.Fset, map[ssa.Value]ast.Expr{}, map[token.Pos]*ast.CallExpr{}, map[token.Pos]*ast.RangeStmt{}}
+	n := names{pass.Fset, map[ssa.Value]ast.Expr{}, map[token.Pos]*ast.CallExpr{}, map[token.Pos]*ast.RangeStmt{}, map[ast.Node]ast.Node{}}
 	for _, file := range pass.Files {
+		n.findReads(file, pass.TypesInfo)
 		for node := range ast.Preorder(file) {
 			switch node := node.(type) {
 			case *ast.CallExpr:
@@ -31,7 +33,7 @@ func newNames(pass *analysis.Pass) names {
 			case *ast.GoStmt:
 				n.calls[node.Go] = node.Call
 			case *ast.RangeStmt:
-				n.loops[node.Range] = node
+				n.ranges[node.Range] = node
 			}
 		}
 	}
@@ -55,7 +57,7 @@ func (n names) learn(ref *ssa.DebugRef) {
 // nameOf returns the source of a value, or of what it was made from.
 func (n names) nameOf(v ssa.Value) string {
 	switch v := v.(type) {
-	case *ssa.Parameter, *ssa.FreeVar, *ssa.Global:
+	case *ssa.FreeVar, *ssa.Global:
 		return v.Name()
 	case *ssa.MakeClosure:
 		return "the closure"
@@ -68,6 +70,8 @@ func (n names) nameOf(v ssa.Value) string {
 		return types.ExprString(e)
 	}
 	switch v := v.(type) {
+	case *ssa.Parameter:
+		return v.Name()
 	case *ssa.Phi:
 		return v.Comment
 	case *ssa.Alloc:
@@ -90,7 +94,7 @@ func (n names) nameOf(v ssa.Value) string {
 func (n names) rangeOf(call ssa.CallInstruction) *ast.RangeStmt {
 	if args := call.Common().Args; len(args) == 1 {
 		if body, ok := args[0].(*ssa.MakeClosure); ok {
-			return n.loops[body.Fn.Pos()]
+			return n.ranges[body.Fn.Pos()]
 		}
 	}
 	return nil

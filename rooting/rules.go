@@ -111,10 +111,14 @@ func (w *walker) leaveDo(call ssa.CallInstruction, fn *ssa.Function) {
 			continue
 		}
 		if !encloses(fn, at.root.Parent()) {
-			w.fail(r.stored, escape, "%s carries a pointer into the heap out of %s; use a Global, or copy the data out", w.nameOf(at.root), w.mention(call))
+			w.carriedOut(r.stored, at, call)
 		}
 		delete(w.state.cells, at)
 	}
+}
+
+func (w *walker) carriedOut(store ssa.Instruction, in place, do ssa.CallInstruction) {
+	w.fail(store, escape, "%s carries a pointer into the heap out of %s; use a Global, or copy the data out", w.nameOf(in.root), w.mention(do))
 }
 
 func encloses(outer, fn *ssa.Function) bool {

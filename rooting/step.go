@@ -132,7 +132,9 @@ func (w *walker) load(at ssa.Instruction, from ssa.Value, step string, t types.T
 	switch owner := w.ownerOf(from); {
 	case owner == visited && !isSlice(t):
 		return ref{heap: true}
-	case owner == borrowed, owner == visited:
+	case owner == borrowed:
+		return ref{heap: isReference(t) || w.holdsRoot(t)}
+	case owner == visited:
 		return byType(t)
 	}
 	// Storing a reference here is a mistake of its own, so a Value holds none.
@@ -151,7 +153,10 @@ func (w *walker) store(instr ssa.Instruction, to ssa.Value, step string, v ssa.V
 	if !r.tracked() {
 		return
 	}
-	switch owner := w.ownerOf(to); {
+	switch owner, do := w.ownerOf(to), w.enclosing(inDo); {
+	case owner == borrowed && r.heap && !isValue(v.Type()) && do != nil && !encloses(do.fn, at.root.Parent()):
+		w.carriedOut(instr, at, do.call)
+		return
 	case owner == visited, owner == borrowed && r.points():
 		w.use(instr, v)
 		return
@@ -236,6 +241,9 @@ func (w *walker) leave(ret *ssa.Return) {
 		if r.handle && r.scope != nil && r.scope == w.frame.call && !r.ended {
 			w.fail(ret, scopeMisuse, "the handle %s is returned from the scope that releases it; return the pointer, and Keep it outside", w.nameOf(v))
 			r = ref{}
+		}
+		if w.frame.where == inDo && r.heap {
+			w.leak(ret, v, "is returned from "+w.mention(w.frame.call))
 		}
 		w.frame.results[i] = w.frame.results[i].join(r)
 		if w.frame.parent == nil && isFunc(v.Type()) {

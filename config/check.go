@@ -43,7 +43,7 @@ func (c *Config) checkRanges() error {
 		percent("Machine.MaxRAMPercent", c.Machine.MaxRAMPercent),
 		percent("Machine.MinRAMPercent", c.Machine.MinRAMPercent),
 		percent("Machine.InitialRAMPercent", c.Machine.InitialRAMPercent),
-		checkAlignment(c.Memory.Alignment),
+		CheckAlignment(c.Memory.Alignment),
 		count("Generations.OldRatio", &g.OldRatio),
 		count("Generations.SurvivorRatio", &g.SurvivorRatio),
 		within("Generations.MinSurvivorRatio", &g.MinSurvivorRatio, 0, math.MaxInt),
@@ -83,7 +83,8 @@ func (c *Config) checkRanges() error {
 	)
 }
 
-func checkAlignment(a Bytes) error {
+// CheckAlignment judges a value for [Memory.Alignment].
+func CheckAlignment(a Bytes) error {
 	if a == 0 {
 		return nil
 	}

@@ -27,7 +27,7 @@ type division struct {
 	maxYoung   Bytes // zero while it is left to OldRatio
 }
 
-func (r *resolver) sizeGenerations(unroundedMax Bytes) {
+func (r *resolver) sizeGenerations(unroundedMin, unroundedMax Bytes) {
 	g, grain := &r.Generations, r.Collector.Grain()
 	d := division{
 		resolver: r, grain: grain, leastYoung: 3 * grain,
@@ -35,7 +35,7 @@ func (r *resolver) sizeGenerations(unroundedMax Bytes) {
 		old: min(cmp.Or(g.InitialOld, modestOld), LargestHeap),
 	}
 	if r.Collector.IsCMS() && g.MaxYoung == 0 && r.given.Generations.OldRatio == 0 {
-		d.capForCMS(unroundedMax)
+		d.capForCMS(unroundedMin, unroundedMax)
 	}
 	d.fitYoung()
 	d.fitBoth()
@@ -53,13 +53,13 @@ func (d *division) byRatio(heap Bytes) Bytes {
 }
 
 // capForCMS keeps young pauses short by allowing 83.2 MB for each worker.
-func (d *division) capForCMS(maxHeap Bytes) {
+func (d *division) capForCMS(minHeap, maxHeap Bytes) {
 	const page = 4 * KB
 	limit := roundUp(min(roundDown(maxHeap, heapGrain)/3, roundDown(64*MB*Bytes(*d.Workers)*13/10, 8)), page)
 	d.maxYoung = limit
 	if d.youngGiven() {
 		d.maxYoung = max(limit, d.young)
-	} else if d.MinHeap > limit {
+	} else if minHeap > limit {
 		d.young = limit
 	}
 }
@@ -117,7 +117,6 @@ func (d *division) settleYoung() {
 	case d.youngGiven():
 		d.leastYoung = min(d.young, d.MinHeap-d.grain)
 	default:
-		d.leastYoung = min(max(d.byRatio(d.MinHeap), d.leastYoung), d.maxYoung)
 		d.young = clamp(d.byRatio(d.InitialHeap), d.young, d.maxYoung)
 	}
 }
@@ -136,6 +135,7 @@ func (d *division) settleOld() {
 		d.old = maxOld
 	}
 	if d.young+d.old != d.InitialHeap {
+		d.warnf("Inconsistency between generation sizes and heap size, resizing the generations to fit the heap.")
 		d.young = clamp(d.InitialHeap-min(d.old, d.InitialHeap), d.leastYoung, d.maxYoung)
 		d.old = d.InitialHeap - d.young
 	}

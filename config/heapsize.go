@@ -51,7 +51,7 @@ func (r *resolver) sizeHeap() error {
 	if err := r.checkBounds(); err != nil {
 		return err
 	}
-	unrounded := r.MaxHeap
+	unroundedMin, unroundedMax := r.MinHeap, r.MaxHeap
 	grain, delta := heapGrain, r.Collector.Grain()
 	if r.Collector == G1 {
 		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, LargestRegion)
@@ -69,7 +69,7 @@ func (r *resolver) sizeHeap() error {
 	if r.Collector == G1 {
 		r.boundG1Young()
 	} else {
-		r.sizeGenerations(unrounded)
+		r.sizeGenerations(unroundedMin, unroundedMax)
 	}
 	if r.MaxHeap > r.compressedReach() {
 		r.Memory.WideReferences = true

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/hotspot/internal/spell"
 )
 
@@ -166,6 +167,11 @@ func (p *parser) store(f flag, s setting) error {
 		s.value = strconv.FormatBool(s.sign == "+")
 	}
 	switch err := f.set(s.value); {
+	case err == nil && f.name == "ObjectAlignmentInBytes":
+		if err := config.CheckAlignment(p.Config.Memory.Alignment); err != nil {
+			return s.improper(err.Error() + "\n")
+		}
+		return nil
 	case err == nil:
 		return nil
 	case errors.Is(err, errMalformed):

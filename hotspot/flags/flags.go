@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
@@ -58,7 +59,7 @@ type switches struct {
 
 	unlockDiagnostic, unlockExperimental bool
 	ignoreUnknown, quiet                 bool
-	printFinal, printChosen              bool
+	printFinal                           bool
 }
 
 // Parse reads the options at the start of args, together with those in
@@ -82,20 +83,19 @@ func Parse(args []string, env Env) (*Settings, error) {
 	return s, nil
 }
 
-// Resolve returns Config with every open choice made, and prints the flags if
-// that was asked for. It adds to Log the warnings about sizes that had to give
-// way. An error is a [*config.Error].
+// Resolve returns Config with every open choice made. It warns of sizes that had
+// to give way, and prints the flags if that was asked for. An error is a
+// [*config.Error].
 func (s *Settings) Resolve() (config.Config, error) {
 	cfg, warnings, err := s.Config.ResolveWithWarnings()
+	for _, warning := range warnings {
+		s.warnOfSize(warning)
+	}
 	if err != nil {
 		return config.Config{}, err
 	}
-	s.Log.SizeWarnings = warnings
 	if err := s.checkResolved(cfg); err != nil {
 		return config.Config{}, err
-	}
-	if s.switches.printChosen {
-		printChosen(s.env.Stdout, s.values(cfg))
 	}
 	if s.switches.printFinal {
 		printFinal(s.env.Stdout, s.values(cfg))
@@ -120,5 +120,14 @@ func refuse(format string, args ...any) error {
 func (s *Settings) warnf(format string, args ...any) {
 	if !s.switches.quiet {
 		fmt.Fprintf(s.env.Stderr, "Tenure VM warning: "+format+"\n", args...)
+	}
+}
+
+// warnOfSize writes JDK 17's log line, unless the log was told to keep off stdout.
+func (s *Settings) warnOfSize(text string) {
+	if slices.Contains(s.Log.Xlog, "-Xlog:disable") {
+		s.warnf("%s", text)
+	} else {
+		fmt.Fprintf(s.env.Stdout, "[0.000s][warning][gc,ergo] %s\n", text)
 	}
 }

@@ -82,20 +82,3 @@ func printFinal(out io.Writer, values []value) {
 		fmt.Fprintf(out, "%9s %-40s = %-30s %20s {%s}\n", v.typ, v.name, v.get(), "{"+v.kind()+"}", v.origin)
 	}
 }
-
-// printChosen leaves out the defaults, and the zeros that stand for "not used".
-func printChosen(out io.Writer, values []value) {
-	var options []string
-	for _, v := range values {
-		switch text := v.get(); {
-		case v.origin == "default", v.origin == "ergonomic" && text == "0":
-		case v.typ != boolType:
-			options = append(options, "-XX:"+v.name+"="+text)
-		case text == "true":
-			options = append(options, "-XX:+"+v.name)
-		default:
-			options = append(options, "-XX:-"+v.name)
-		}
-	}
-	fmt.Fprintln(out, strings.Join(options, " "))
-}

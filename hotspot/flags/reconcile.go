@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tenure-gc/tenure/config"
@@ -13,9 +14,10 @@ func (s *Settings) reconcile() (err error) {
 		return err
 	}
 	if c.Collector.IsParallel() && x.initialSurvivorRatio != 0 {
-		// Given directly, SurvivorRatio would also raise MinSurvivorRatio.
+		// Only the SurvivorRatio that the user gave may raise MinSurvivorRatio.
 		g := &c.Generations
-		g.SurvivorRatio, g.MinSurvivorRatio = x.initialSurvivorRatio-2, max(g.MinSurvivorRatio, 3)
+		g.MinSurvivorRatio = cmp.Or(g.MinSurvivorRatio, max(g.SurvivorRatio+2, 3))
+		g.SurvivorRatio = x.initialSurvivorRatio - 2
 	}
 	c.Checks.YoungEvery, c.Checks.FullEvery = x.youngALot.every(), x.fullALot.every()
 	s.checkRotation()
@@ -91,11 +93,14 @@ func (s *Settings) checkRotation() {
 	}
 }
 
-// checkResolved compares the choices made with wishes that a Config cannot express.
+// checkResolved reports the wishes that the choices made go against.
 func (s *Settings) checkResolved(cfg config.Config) error {
 	x := &s.switches
 	if s.Config.Collector == config.Default && (cfg.Collector == config.G1 && isOff(x.g1) || cfg.Collector == config.Serial && isOff(x.serial)) {
 		return &config.Error{Stage: config.Building, Message: "Garbage collector not selected (default collector explicitly disabled)"}
+	}
+	if g := s.Config.Generations; cfg.Collector == config.G1 && g.OldRatio != 0 && (g.InitialYoung != 0 || g.MaxYoung != 0) {
+		s.warnOfSize("-XX:NewSize and -XX:MaxNewSize override -XX:NewRatio")
 	}
 	if s.given["UseCompressedOops"] != "" && !s.Config.Memory.WideReferences && cfg.Memory.WideReferences {
 		s.warnf("Max heap size too large for Compressed Oops")

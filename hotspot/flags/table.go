@@ -169,7 +169,6 @@ func (s *Settings) table() []section {
 			{"UnlockExperimentalVMOptions", boolean(at(&x.unlockExperimental)), 0, "Allows the experimental flags that follow it."},
 			{"IgnoreUnrecognizedVMOptions", boolean(at(&x.ignoreUnknown)), 0, "Drops unknown `-X` and `-XX` options, wherever it stands."},
 			{"PrintFlagsFinal", boolean(at(&x.printFinal)), 0, "Prints each flag's resolved value and origin."},
-			{"PrintCommandLineFlags", boolean(at(&x.printChosen)), 0, "Prints on one line the flags that were given or chosen."},
 			{"PrintWarnings", boolean(not(&x.quiet)), 0, "Prints the warnings about ignored options."},
 		}},
 	}

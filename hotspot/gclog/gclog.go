@@ -107,8 +107,6 @@ func (l *Log) Listen(e event.Event) {
 	}
 	if init, ok := e.(event.Init); ok {
 		l.heap.init = init
-		l.unified.now = init.At
-		l.unified.lines(warning, gcErgo, l.legacy.opts.SizeWarnings...)
 	}
 	l.unified.log(e)
 	l.legacy.log(e)

@@ -35,8 +35,6 @@ type Options struct {
 
 	// CommandLine is shown in the header of an Xloggc file.
 	CommandLine []string
-	// SizeWarnings, from [config.Config.ResolveWithWarnings], open the unified log.
-	SizeWarnings []string
 }
 
 // withImplied turns on the flags that others imply.

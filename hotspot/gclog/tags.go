@@ -27,7 +27,6 @@ const (
 	gcAge
 	gcAlloc
 	gcCPU
-	gcErgo
 	gcHeap
 	gcHeapCoops
 	gcHeapExit
@@ -52,7 +51,6 @@ var tagSetNames = [tagSetCount]string{
 	gcAge:         "gc,age",
 	gcAlloc:       "gc,alloc",
 	gcCPU:         "gc,cpu",
-	gcErgo:        "gc,ergo",
 	gcHeap:        "gc,heap",
 	gcHeapCoops:   "gc,heap,coops",
 	gcHeapExit:    "gc,heap,exit",

@@ -111,7 +111,7 @@ func (t *Thread) request(size mem.Bytes) {
 		t.Blocking(c.events.queue.Flush) // a trace with gaps is no use
 	}
 	t.Poll()
-	if l.budget != 0 && t.Allocated()+size > l.budget {
+	if l.budgeted && t.Allocated()+size > l.budget {
 		t.abort(ErrBudget)
 	}
 	if l.failAfter > 0 {

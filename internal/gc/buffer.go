@@ -47,7 +47,7 @@ func (t *Thread) open(size mem.Bytes) {
 	t.Limit = min(t.buffer.zeroed, t.Top.Plus(size+zeroStep))
 	if l := &t.limits; t.Core.instrumented || l.failAfter != 0 || t.Attention.Load()&interruptBit != 0 {
 		t.Limit = 0
-	} else if l.budget != 0 {
+	} else if l.budgeted {
 		t.Limit = min(t.Limit, t.Top.Plus(min(mem.Less(l.budget, t.Allocated()), size+zeroStep)))
 	}
 }

@@ -47,7 +47,8 @@ type Thread struct {
 
 // limits is what one call into the heap may do.
 type limits struct {
-	budget    mem.Bytes // the value of Allocated at which to stop, or zero
+	budgeted  bool
+	budget    mem.Bytes // the value of Allocated at which to stop
 	baseline  mem.Bytes // what earlier calls allocated
 	failAfter int       // requests until an injected failure, or zero
 
@@ -90,10 +91,10 @@ func (c *Core) Detach(t *Thread) {
 	t.TrimHandles()
 	// A use of the mutator after this reaches a slow path, which reports it.
 	t.Failure, t.buffer.promised, t.Limit, t.Span = nil, 0, 0, 0
-	if l := &t.limits; l.armed || l.budget != 0 || l.failAfter != 0 {
+	if l := &t.limits; l.armed || l.budgeted || l.failAfter != 0 {
 		l.mu.Lock()
 		l.call++
-		l.armed, l.interrupt, l.budget, l.failAfter = false, nil, 0, 0
+		l.armed, l.interrupt, l.budgeted, l.failAfter = false, nil, false, 0
 		t.Aborted = nil
 		t.Attention.And(^uint32(interruptBit))
 		l.mu.Unlock()
@@ -114,6 +115,7 @@ func (u *Unwind) Unwrap() error { return u.Err }
 
 // Fail unwinds with an error that Try can catch.
 func (t *Thread) Fail(err error) {
+	t.Poll() // or a loop of hopeless requests would never reach a safepoint
 	t.Failure = err
 	panic(&Unwind{t, err})
 }
@@ -159,7 +161,7 @@ func (t *Thread) interrupted() error {
 
 // SetBudget limits what the rest of the call may allocate.
 func (t *Thread) SetBudget(bytes mem.Bytes) {
-	t.limits.budget, t.Limit = t.Allocated()+bytes, 0
+	t.limits.budgeted, t.limits.budget, t.Limit = true, t.Allocated()+min(bytes, 1<<62), 0
 }
 
 // FailAfter makes the nth request from now fail, or none if n is zero.

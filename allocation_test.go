@@ -177,8 +177,9 @@ func TestHotPathsAllocateNothingInGo(t *testing.T) {
 		h := must(tenure.New(fixed(cfg, 64*mb)))
 		defer func() { wantError(t, h.Close(), nil) }()
 		nodes := must(tenure.LayoutOf[node](h))
-		request := func(m *tenure.Mutator) error { tenure.Keep(m, nodes.New(m)); return nil }
-		equal(t, "Do", testing.AllocsPerRun(1000, func() { _ = h.Do(request) }), 0)
+		equal(t, "Do", testing.AllocsPerRun(1000, func() {
+			_ = h.Do(func(m *tenure.Mutator) error { tenure.Keep(m, nodes.New(m)); return nil })
+		}), 0)
 
 		wantError(t, h.Do(func(m *tenure.Mutator) error {
 			array, value := tenure.Keep(m, newNodeArray(m, 8)), tenure.Keep(m, tenure.NewArray[tenure.ValueField](m, 1))

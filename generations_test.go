@@ -135,7 +135,7 @@ func TestStressPoisonsWhatObjectsLeave(t *testing.T) {
 				stale := newNode(m, 7)
 				kept := tenure.Keep(m, stale)
 				m.Poll()
-				equal(t, "through a stale pointer", uint64(stale.Key), poison)
+				equal(t, "through a stale pointer", uint64(stale.Key), poison) //tenure:ignore the mistake to be shown
 				equal(t, "through the handle", kept.Get().Key, 7)
 				newChain(m).grow(m, 30*kb).check(t, m)
 			})

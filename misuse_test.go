@@ -10,6 +10,7 @@ import (
 // Go's heap is where a misplaced object is least likely to be noticed.
 var goNode, goValue = new(node), new(tenure.ValueField)
 
+//tenure:ignore the mistakes are deliberate
 func TestForeignPointersAreRefused(t *testing.T) {
 	const foreignObject, foreignSlot = "not to an object of this heap", "lies in Go's memory or another heap"
 	var theirs *node
@@ -104,6 +105,7 @@ func TestIndexesAreChecked(t *testing.T) {
 	})
 }
 
+//tenure:ignore the mistakes are deliberate
 func TestMutatorOutsideItsDo(t *testing.T) {
 	h := heaptest.Open(t, tenure.Config{})
 	var m *tenure.Mutator

@@ -115,8 +115,8 @@ func (p *program) check(thorough bool) (held map[*twin]bool) {
 			mismatch("register %d does not hold %v", i, r.twin)
 		}
 	}
-	for i := 0; i < len(c.order); i++ {
-		c.compare(c.order[i])
+	for done := 0; done != len(c.order); done++ { // comparing adds to the list
+		c.compare(c.order[done])
 	}
 	for _, o := range c.order {
 		if w := o.weak; w != nil && !w.cleared && c.refs[w.referent] != nil && !p.m.AsReference(c.refs[o]).RefersTo(p.m, c.refs[w.referent]) {
@@ -141,6 +141,7 @@ func (c *comparison) match(got tenure.Value, want content) bool {
 		return want.obj == nil && got == want.plain
 	}
 	if c.twins[ref] == nil && c.refs[want.obj] == nil {
+		//tenure:ignore a comparison has no safepoint
 		c.twins[ref], c.refs[want.obj], c.order = want.obj, ref, append(c.order, want.obj)
 	}
 	return c.twins[ref] == want.obj

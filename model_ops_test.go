@@ -200,7 +200,8 @@ func (p *program) allocateReference() {
 		queue = p.queue.Get()
 	}
 
-	s, ref := &species{name: "reference"}, tenure.Ref(nil)
+	var ref tenure.Ref
+	s := &species{name: "reference"}
 	switch {
 	case w.strength == 0:
 		value := p.pick()

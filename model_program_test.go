@@ -142,7 +142,7 @@ func (p *program) write(f found, i int, target found) (stored bool) {
 		value = want.plain
 	}
 	f.at(p.m, i).set(p.m, value, storeKind(p.rand.IntN(3)))
-	f.cells[i] = want
+	f.cells[i] = want //tenure:ignore its Value is never a reference
 	return want.obj != nil
 }
 

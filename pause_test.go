@@ -152,7 +152,7 @@ func TestWalkFindsEveryObject(t *testing.T) {
 		if got := histogram(false); !maps.Equal(got, want) {
 			t.Errorf("all objects: got %v, want %v", got, want)
 		}
-		equal(t, "an object made after a walk", *newNode(m, 0), node{})
+		equal(t, "an object made after a walk", newNode(m, 0).Next.IsNil(), true)
 		delete(want, "tenure_test.node")
 		if got := histogram(true); !maps.Equal(got, want) {
 			t.Errorf("live objects: got %v, want %v", got, want)

@@ -33,6 +33,7 @@ func headerOf[T any](obj *T) *object.Header {
 // bitsOf gives a way around a field's barrier.
 func bitsOf(field *tenure.WideField[node]) *uint64 { return (*uint64)(unsafe.Pointer(field)) }
 
+//tenure:ignore the damage is deliberate
 func TestVerifierCatchesPlantedDamage(t *testing.T) {
 	damages := map[string]func(m *tenure.Mutator, old, young *node){
 		"card.covers":                   func(_ *tenure.Mutator, old, young *node) { *bitsOf(&old.Next) = *bitsOf(&young.Next) },

@@ -29,7 +29,7 @@ memory, a Field that is copied, a handle that outlives its scope or is made in a
 loop with none, and a wait inside Do. The comment "//tenure:ignore reason" silences
 a line, a function or a file.`,
 	Requires:  []*analysis.Analyzer{ctrlflow.Analyzer},
-	FactTypes: []analysis.Fact{new(summary), new(rootedFact), new(clientFact)},
+	FactTypes: []analysis.Fact{new(summary), new(effects), new(rootedFact), new(clientFact)},
 	Run:       run,
 }
 
@@ -51,10 +51,12 @@ func run(pass *analysis.Pass) (any, error) {
 		checkCopies(pass, report)
 		newProgram(pass, report).check()
 		report.flush()
-	case isRuntime(pass.Pkg):
-		summarizeRuntime(pass)
-	case pass.Module != nil && pass.Module.Path != "" && pass.Module.Version == "":
-		summarizeBystander(pass)
+	case isRuntime(pass.Pkg), isUsers(pass.Module):
+		exportEffects(pass)
 	}
 	return nil, nil
 }
+
+// isUsers reports whether a module is being worked on, and is not a dependency or
+// the standard library.
+func isUsers(m *analysis.Module) bool { return m != nil && m.Path != "" && m.Version == "" }

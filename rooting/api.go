@@ -32,28 +32,11 @@ var callbacks = map[string]param{
 
 func isRuntime(pkg *types.Package) bool { return strings.HasPrefix(pkg.Path(), apiPath+"/internal/") }
 
-// summarizeRuntime finds the safepoints in a package that Tenure is built on.
-func summarizeRuntime(pass *analysis.Pass) {
-	for fn, s := range safepointsOf(pass) {
-		if s.Safepoint != never {
-			pass.ExportObjectFact(fn, s)
-		}
-	}
-}
-
-func safepointsOf(pass *analysis.Pass) map[*types.Func]*summary {
-	return propagate(pass, func(fn *types.Func, s *summary, callee *summary) {
-		if kind, ok := primitives[fullName(fn)]; ok {
-			s.Safepoint = kind
-		} else if callee != nil {
-			s.Safepoint = max(s.Safepoint, callee.Safepoint)
-		}
-	})
-}
-
 func summarizeAPI(pass *analysis.Pass) {
-	for fn, s := range safepointsOf(pass) {
+	for fn, e := range effectsOf(pass) {
 		if fn.Exported() {
+			s := newSummary(fn.Signature())
+			s.Safepoint = e.Safepoint
 			describeAPI(fn, s)
 			pass.ExportObjectFact(fn, s)
 		}

@@ -23,12 +23,10 @@ func (w *walker) call(call ssa.CallInstruction) {
 		callees = w.calleesOf(c.Value)
 	}
 	args := argsOf(call)
-	if fn := calledObject(call); fn != nil && len(args) > 0 && streamNames.MatchString(fullName(fn)) {
-		if w.streamWaits(args[0]) || strings.HasPrefix(fn.Name(), "Copy") && w.streamWaits(args[1]) {
-			w.wait(call, w.calleeOf(call), "")
-		}
+	if fn := calledObject(call); fn != nil && len(args) > 0 {
+		w.checkByName(call, fn, args)
 	}
-	results := w.anyOf(callees, func(callee callee) []ref {
+	results := w.either(callees, func(callee callee) []ref {
 		if callee.summary == nil {
 			refs := make([]ref, len(args))
 			for i, arg := range args {
@@ -51,8 +49,21 @@ func (w *walker) call(call ssa.CallInstruction) {
 	}
 }
 
-// anyOf runs each callee from the present state, and joins the outcomes.
-func (w *walker) anyOf(callees []callee, run func(callee) []ref) (results []ref) {
+// checkByName checks the calls of the standard library whose effect depends on
+// their arguments.
+func (w *walker) checkByName(call ssa.CallInstruction, fn *types.Func, args []ssa.Value) {
+	switch name := fullName(fn); {
+	case streamNames.MatchString(name):
+		if w.streamWaits(args[0]) || strings.HasPrefix(fn.Name(), "Copy") && w.streamWaits(args[1]) {
+			w.wait(call, w.calleeOf(call), "")
+		}
+	case spawnNames.MatchString(name) && isFunc(args[len(args)-1].Type()):
+		w.checkSpawned(call, args[len(args)-1])
+	}
+}
+
+// either runs each callee from the present state, and joins the outcomes.
+func (w *walker) either(callees []callee, run func(callee) []ref) (results []ref) {
 	if len(callees) == 1 {
 		return run(callees[0])
 	}
@@ -188,12 +199,12 @@ func (w *walker) safepoint(call ssa.CallInstruction, kind safepoint) {
 // receive returns what a value that a callee hands out is to its caller.
 func (w *walker) receive(from result, t types.Type, args []ref) (r ref) {
 	for i := range from.From.all() {
-		if i < len(args) && args[i].points() {
+		if i < len(args) && args[i].points() && (!from.Guessed || mayCarry(t, args[i])) {
 			r.heap, r.params, r.inside = r.heap || args[i].heap, r.params|args[i].params, r.inside || args[i].inside
 		}
 	}
 	// The callee may be generic, and know less of the type than this call does.
-	r.heap = r.heap || from.Heap || pointsIn(t) && (!has(t, isValue) || from.Generic)
+	r.heap = r.heap || from.Heap || pointsIn(t) && (!has(t, isValue) || from.Generic && from.From == 0)
 	r.inside = r.points() && (r.inside || from.Inside)
 	if _, basic := t.Underlying().(*types.Basic); basic && !mayPointIn(t) {
 		return ref{}
@@ -207,6 +218,15 @@ func (w *walker) receive(from result, t types.Type, args []ref) (r ref) {
 		return r.behind(1)
 	}
 	return r
+}
+
+// mayCarry reports whether a t may be, or be made of, a pointer that an argument
+// holds. A slice of the same type as a view is taken for a copy.
+func mayCarry(t types.Type, arg ref) bool {
+	match := func(t types.Type) bool {
+		return isReference(t) || arg.typ != nil && !isSlice(t) && types.Identical(t, arg.typ)
+	}
+	return leadsTo(t, 0, match) || leadsTo(t, 1, match)
 }
 
 func (w *walker) builtin(call ssa.CallInstruction, name string) {

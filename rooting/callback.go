@@ -1,6 +1,7 @@
 package rooting
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -27,11 +28,13 @@ func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.V
 			w.safepoint(call, always)
 		}
 		start := w.state.clone()
-		w.state.recent = false
-		results = w.anyOf(callees, func(c callee) []ref { return w.run(call, c, p, args) })
+		outer := w.called
+		w.state.recent, w.called = false, 0
+		results = w.either(callees, func(c callee) []ref { return w.run(call, c, p, args) })
 		if w.state != nil && p.Spans != "" {
-			w.checkSpan(call, p, callees)
+			w.checkSpan(call, p)
 		}
+		w.called |= outer
 		if w.state == nil && to.api {
 			w.state = start.clone() // Try and Do return even so
 			w.safepoint(call, always)
@@ -47,15 +50,13 @@ func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.V
 }
 
 // checkSpan checks the function that a callee holds a pointer across.
-func (w *walker) checkSpan(call ssa.CallInstruction, p param, callees []callee) {
+func (w *walker) checkSpan(call ssa.CallInstruction, p param) {
 	if w.state.recent {
 		w.fail(call, staleUse, "%s holds %s, a pointer into the heap, while it calls code that may move objects; keep that code free of safepoints, or have it use a handle",
 			w.calleeOf(call), p.Spans)
 	}
-	for _, c := range callees {
-		if c.param != nil {
-			w.summary.Params[slices.Index(w.top.Params, c.param)].Spans = p.Spans
-		}
+	for i := range w.called.all() {
+		w.summary.Params[i].Spans = cmp.Or(w.summary.Params[i].Spans, p.Spans)
 	}
 }
 
@@ -77,10 +78,8 @@ func (w *walker) run(call ssa.CallInstruction, c callee, p param, args []ref) []
 		if w.effects(call, c) {
 			w.safepoint(call, c.summary.Safepoint)
 		}
-		for i, r := range c.summary.Results {
-			if p.Returned && i == 0 {
-				f.results = append(f.results, w.receive(r, call.Common().Signature().Results().At(0).Type(), nil))
-			}
+		if p.Returned && len(c.summary.Results) == 1 {
+			f.results = []ref{w.receive(c.summary.Results[0], call.Common().Signature().Results().At(0).Type(), nil)}
 		}
 		w.frame = f.parent
 	}
@@ -113,6 +112,7 @@ func (w *walker) callParam(call ssa.CallInstruction, v *ssa.Parameter, how param
 	if w.calledAt[index] == nil {
 		w.calledAt[index] = call
 	}
+	w.called |= only(index)
 	p.Called, p.Where = true, max(p.Where, where)
 	p.Preceded = p.Preceded || w.state.recent || how.Preceded
 	p.Repeats = p.Repeats || how.Repeats || w.calledAt[index] != call ||

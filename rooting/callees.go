@@ -125,12 +125,14 @@ func guess(sig *types.Signature) *summary {
 
 func (p *program) indexMethods() {
 	add := func(obj types.Object) {
-		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil && !isRuntimeOnly(p, fn.Pkg()) {
+		if fn, ok := obj.(*types.Func); ok && fn.Signature().Recv() != nil {
 			p.methods[fn.Name()] = append(p.methods[fn.Name()], fn)
 		}
 	}
 	for _, fact := range p.pass.AllObjectFacts() {
-		add(fact.Object)
+		if _, ok := fact.Fact.(*summary); ok {
+			add(fact.Object)
+		}
 	}
 	for _, fn := range p.funcs {
 		add(fn.Object())
@@ -140,17 +142,12 @@ func (p *program) indexMethods() {
 	}
 }
 
-// isRuntimeOnly reports whether a package has summaries although it does not use Tenure.
-func isRuntimeOnly(p *program, pkg *types.Package) bool {
-	return pkg != p.pass.Pkg && !p.pass.ImportPackageFact(pkg, new(clientFact))
-}
-
 // implementations returns what a call through an interface may run.
 func (w *walker) implementations(call *ssa.CallCommon) (callees []callee) {
 	prog, method := w.top.Prog, call.Method
 	iface := call.Value.Type().Underlying().(*types.Interface)
 	for _, fn := range w.methods[method.Name()] {
-		if mayImplement(fn, method, iface) {
+		if mayImplement(fn, iface) {
 			callees = append(callees, callee{summary: w.summaryOf(prog, fn)})
 		}
 	}
@@ -166,22 +163,23 @@ func (w *walker) implementations(call *ssa.CallCommon) (callees []callee) {
 	return callees
 }
 
-// mayImplement goes by the names of methods if either side is generic.
-func mayImplement(fn, method *types.Func, iface *types.Interface) bool {
-	sig, wanted := fn.Signature(), method.Signature()
-	recv := sig.Recv().Type()
-	if pointee(recv) == nil || isSlice(recv) {
-		recv = types.NewPointer(recv)
-	}
-	if sig.RecvTypeParams().Len() == 0 && method.Origin() == method {
-		return types.Implements(recv, iface)
-	}
-	for m := range iface.Methods() {
-		if obj, _, _ := types.LookupFieldOrMethod(recv, true, m.Pkg(), m.Name()); obj == nil {
+// mayImplement reports whether a call of an interface's method may run fn, under
+// some choice of type arguments.
+func mayImplement(fn *types.Func, iface *types.Interface) bool {
+	for wanted := range iface.Methods() {
+		found, _, _ := types.LookupFieldOrMethod(fn.Signature().Recv().Type(), true, wanted.Pkg(), wanted.Name())
+		method, ok := found.(*types.Func)
+		if !ok || !mayMatch(method.Signature().Params(), wanted.Signature().Params()) || !mayMatch(method.Signature().Results(), wanted.Signature().Results()) {
 			return false
 		}
 	}
-	return sig.Params().Len() == wanted.Params().Len() && sig.Results().Len() == wanted.Results().Len()
+	return true
+}
+
+func mayMatch(a, b *types.Tuple) bool {
+	return slices.EqualFunc(slices.Collect(a.Variables()), slices.Collect(b.Variables()), func(a, b *types.Var) bool {
+		return isGeneric(a.Type()) || isGeneric(b.Type()) || types.Identical(a.Type(), b.Type())
+	})
 }
 
 // returnFunc notes which function, such as an iterator, the top function returns.

@@ -100,7 +100,7 @@ func (w *walker) repeats(instr ssa.Instruction, matches func(*frame) bool, count
 		if matches(f) {
 			return false
 		}
-		if f.repeated {
+		if f.repeated && !w.leavesLoop(instr.Block()) {
 			return true
 		}
 	}

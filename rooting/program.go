@@ -167,10 +167,10 @@ func (p *program) summaryOf(prog *ssa.Program, obj *types.Func) *summary {
 	s := p.imported[obj]
 	if s == nil {
 		s = new(summary)
-		if !p.pass.ImportObjectFact(obj, s) || s.Params == nil && len(paramsOf(obj.Signature())) > 0 {
-			waits := s.Waits
-			if s = foreignSummary(obj); waits != "" {
-				s.Waits = waits
+		if !p.pass.ImportObjectFact(obj, s) {
+			s = foreignSummary(obj)
+			if e := new(effects); p.pass.ImportObjectFact(obj, e) {
+				s.Safepoint, s.Waits = e.Safepoint, e.Waits
 			}
 		}
 		p.imported[obj] = s

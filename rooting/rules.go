@@ -133,7 +133,7 @@ func (w *walker) wait(at ssa.Instruction, what, cause string) {
 	f := w.enclosing(inDo, outside)
 	switch {
 	case w.report.ignores(w.posOf(at)), f != nil && f.where == outside:
-	case f == nil && !takes(w.top.Signature, isMutator):
+	case f == nil && !w.hasMutator():
 		w.summary.Waits = cmp.Or(w.summary.Waits, cause, what)
 	default:
 		fix := "move it under m.Blocking"
@@ -149,6 +149,17 @@ func (w *walker) wait(at ssa.Instruction, what, cause string) {
 	}
 }
 
+// hasMutator reports whether the top function is given a mutator, or uses one from
+// a field, and so runs inside Do.
+func (w *walker) hasMutator() bool {
+	for instr := range instructions(w.top) {
+		if call, ok := instr.(*ssa.Call); ok && slices.ContainsFunc(call.Call.Args, func(v ssa.Value) bool { return isMutator(v.Type()) }) {
+			return true
+		}
+	}
+	return takes(w.top.Signature, isMutator)
+}
+
 // keep checks a call that makes a handle in the present scope.
 func (w *walker) keep(call ssa.CallInstruction) {
 	if w.report.ignores(w.posOf(call)) {
@@ -156,19 +167,15 @@ func (w *walker) keep(call ssa.CallInstruction) {
 	}
 	w.summary.Keeps = w.summary.Keeps || w.scope() == nil
 	isScope := func(f *frame) bool { return f.where == inScope || f.where == inDo }
-	if w.repeats(call, isScope, func(loop) bool { return true }) && !isCollected(call.Value(), 3) {
+	if w.repeats(call, isScope, func(loop) bool { return true }) && (call.Value() == nil || !isCollected(call.Value(), 3)) {
 		w.fail(call, scopeMisuse, "%s makes a handle each time round the loop, and none is released; wrap the body in m.Scope, or Set one handle", w.calleeOf(call))
 	}
 }
 
 // isCollected reports whether a value goes into a slice or map within a few steps,
 // in which case a loop makes many on purpose.
-func isCollected[V interface {
-	comparable
-	ssa.Value
-}](v V, steps int) bool {
-	var none V
-	return v != none && steps > 0 && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
+func isCollected(v ssa.Value, steps int) bool {
+	return steps > 0 && slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
 		switch user := user.(type) {
 		case *ssa.MapUpdate:
 			return true

@@ -52,8 +52,11 @@ var (
 
 	waitingStreams = anyOf(`\*os\.File`, `\*?net\.\w*Conn`, `\*crypto/tls\.Conn`, `net/http\.ResponseWriter`, `\*?io\.\w+`, `\*bufio\.\w+`, `\*encoding/\w+\.(En|De)coder`)
 
-	// These keep a function to run it later, or on another goroutine.
-	laterNames = anyOf(`.*\.(Go|TryGo|AfterFunc|Cleanup|AddCleanup|SetFinalizer|HandleFunc|Once(Func|Value|Values))`)
+	// These run a function on another goroutine.
+	spawnNames = anyOf(`.*\.(Go|TryGo|AfterFunc|AddCleanup)`)
+
+	// These keep a function to run it later.
+	laterNames = anyOf(spawnNames.String(), `.*\.(Cleanup|SetFinalizer|HandleFunc|Once(Func|Value|Values))`)
 
 	// These keep their arguments in Go memory.
 	storeNames = anyOf(
@@ -70,9 +73,6 @@ var (
 	)
 )
 
-// waits reports whether fn always sleeps, waits or does I/O.
-func waits(fn *types.Func) bool { return waitNames.MatchString(fullName(fn)) }
-
 // foreignSummary describes a function that knows nothing of Tenure. It is taken
 // to call the functions that it is given, and to keep nothing.
 func foreignSummary(fn *types.Func) *summary {
@@ -86,15 +86,16 @@ func foreignSummary(fn *types.Func) *summary {
 			s.Params[i].Escapes = stores || isFunc(v.Type())
 		}
 	}
-	if aliasNames.MatchString(name) {
-		for i := range s.Results {
-			if _, basic := fn.Signature().Results().At(i).Type().(*types.Basic); !basic {
-				s.Results[i].From = only(0)
-			}
+	for i := range s.Results {
+		r, t := &s.Results[i], fn.Signature().Results().At(i).Type()
+		if _, basic := t.(*types.Basic); !basic && aliasNames.MatchString(name) {
+			r.From = only(0)
+		} else if isGeneric(t) && fn.Signature().Recv() == nil {
+			r.From, r.Guessed = only(len(s.Params))-1, true
 		}
 	}
-	if waits(fn) || lockNames.MatchString(name) {
-		s.Waits = fn.Pkg().Name() + "." + funcName(fn)
+	if waitNames.MatchString(name) || lockNames.MatchString(name) {
+		s.Waits = shortName(fn)
 	}
 	return s
 }

@@ -213,17 +213,18 @@ func (w *walker) choose(sel *ssa.Select) {
 func (w *walker) spawn(start *ssa.Go) {
 	for _, v := range append([]ssa.Value{start.Call.Value}, start.Call.Args...) {
 		w.leak(start, v, "is passed to another goroutine")
-		if isMutator(v.Type()) || w.capturesMutator(v) {
-			w.fail(start, escape, "a Mutator is passed to another goroutine, but works only on its own; call Do there")
-		}
+		w.checkSpawned(start, v)
 	}
 }
 
-func (w *walker) capturesMutator(v ssa.Value) bool {
+// checkSpawned reports a mutator, or a closure with one, that another goroutine gets.
+func (w *walker) checkSpawned(at ssa.Instruction, v ssa.Value) {
 	closure, ok := v.(*ssa.MakeClosure)
-	return ok && slices.ContainsFunc(closure.Bindings, func(v ssa.Value) bool {
-		return pointee(v.Type()) != nil && isMutator(pointee(v.Type()))
-	})
+	if isMutator(v.Type()) || ok && slices.ContainsFunc(closure.Bindings, func(v ssa.Value) bool {
+		return isMutator(v.Type()) || pointee(v.Type()) != nil && isMutator(pointee(v.Type()))
+	}) {
+		w.fail(at, escape, "a Mutator is passed to another goroutine, but works only on its own; call Do there")
+	}
 }
 
 // runDeferred makes the calls that are sure to have been deferred, last first.

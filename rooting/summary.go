@@ -71,6 +71,7 @@ type result struct {
 	Generic              bool // its type is not known to the function
 	Depths               depths
 	From                 paramSet
+	Guessed              bool     // From goes by the signature alone
 	Func                 *summary // if it is a function
 }
 

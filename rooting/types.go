@@ -51,6 +51,19 @@ func isTypeParam(t types.Type) bool {
 	return ok
 }
 
+// isGeneric reports whether t is written in terms of a type parameter.
+func isGeneric(t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		return slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), isGeneric)
+	case *types.Signature:
+		return takes(t, isGeneric) || t.Results().Len() > 0 && isGeneric(t.Results().At(0).Type())
+	case interface{ Elem() types.Type }:
+		return isGeneric(t.Elem())
+	}
+	return isTypeParam(t)
+}
+
 func isFunc(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Signature)
 	return ok
@@ -151,6 +164,9 @@ func funcName(fn *types.Func) string {
 	}
 	return fn.Name()
 }
+
+// shortName is funcName with the name of the package before it.
+func shortName(fn *types.Func) string { return fn.Pkg().Name() + "." + funcName(fn) }
 
 // fullName is funcName with the path of the package before it.
 func fullName(fn *types.Func) string {

@@ -19,6 +19,8 @@ type walker struct {
 	state    *state
 	// calledAt holds the first call of each of top's parameters.
 	calledAt map[int]ssa.Instruction
+	// called holds those that the present callback has called.
+	called paramSet
 }
 
 // A frame is a function that is being followed.
@@ -29,6 +31,7 @@ type frame struct {
 	where    context
 	repeated bool
 	results  []ref
+	jumps    []jump // out of the present block
 }
 
 // analyze adds what a function does to its summary, and returns its mistakes.
@@ -92,37 +95,51 @@ func (w *walker) follow(f *frame, args []ref) {
 	for i, param := range f.fn.Params {
 		w.define(param, args[i])
 	}
-	blocks := f.fn.Blocks
-	entry, pending := make([]*state, len(blocks)), make([]bool, len(blocks))
-	entry[0], pending[0] = w.state, true
+	entry, pending := map[*ssa.BasicBlock]*state{}, map[*ssa.BasicBlock]bool{}
+	arrive := func(j jump) {
+		var changed bool
+		if entry[j.to], changed = entry[j.to].merge(j.state); changed {
+			pending[j.to] = true
+		}
+	}
+	arrive(jump{f.fn.Blocks[0], w.state})
 	var exit *state
-	order := f.fn.DomPreorder()
-	for slices.Contains(pending, true) {
+	for order := f.fn.DomPreorder(); len(pending) > 0; {
 		for _, b := range order {
-			if !pending[b.Index] {
+			if !pending[b] {
 				continue
 			}
-			pending[b.Index], w.state = false, entry[b.Index].clone()
-			for _, instr := range b.Instrs {
-				if w.step(instr); w.state == nil {
-					break
-				}
-			}
-			if _, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return); returns || w.state == nil {
-				exit, _ = exit.merge(w.state)
-				continue
-			}
-			end := w.state
-			for i, next := range b.Succs {
-				w.state = end.clone()
-				w.cross(b, i)
-				var changed bool
-				entry[next.Index], changed = entry[next.Index].merge(w.state)
-				pending[next.Index] = pending[next.Index] || changed
+			delete(pending, b)
+			w.state, f.jumps = entry[b].clone(), nil
+			exit, _ = exit.merge(w.block(b))
+			for _, j := range f.jumps {
+				arrive(j)
 			}
 		}
 	}
 	w.frame, w.state = f.parent, exit
+}
+
+// block runs a block, and adds the ways out of it to the frame's jumps. If it
+// returns from the function, the result is the state in which it does.
+func (w *walker) block(b *ssa.BasicBlock) *state {
+	for _, instr := range b.Instrs {
+		if w.step(instr); w.state == nil {
+			return nil
+		}
+	}
+	end, f := w.state, w.frame
+	for i, next := range b.Succs {
+		w.state = end.clone()
+		w.cross(b, i)
+		f.jumps = append(f.jumps, jump{next, w.state})
+	}
+	if to := w.exitOf(b); to != nil && f.parent != nil && f.parent.fn == to.Parent() {
+		f.parent.jumps = append(f.parent.jumps, jump{to, end})
+	} else if _, returns := b.Instrs[len(b.Instrs)-1].(*ssa.Return); returns {
+		return end
+	}
+	return nil
 }
 
 // cross follows the edge from a block to one of its successors.

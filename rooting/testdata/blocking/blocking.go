@@ -96,3 +96,9 @@ func enter(heap *tenure.Heap) { heap.Do(func(M) error { return nil }) }
 
 // A function that has been reported is not reported again at each of its calls.
 func caller(m M) { waits(m, nil, nil, nil, nil) }
+
+type machine struct{ m M }
+
+func (vm *machine) print() {
+	fmt.Println(lib.New(vm.m).Key) // want blocking: fmt.Println may wait
+}

@@ -64,6 +64,8 @@ func wrappers(h *tenure.Heap) {
 	lib.Run(h, func(m *tenure.Mutator) {
 		lib.Nap()          // want blocking: lib.Nap, through time.Sleep, may wait
 		plain.Load("file") // want blocking: plain.Load, through os.ReadFile, may wait
+		plain.Take(nil)    // want blocking: plain.Take, through a receive, may wait
+		plain.Offer(nil)
 		plain.Count()
 		lib.Outside(m, lib.Nap)
 		lib.Outside(m, func() { lib.Nap() })
@@ -95,4 +97,26 @@ func interfaces(m *tenure.Mutator, maker lib.Maker, ticker interface{ Tick() }, 
 	n = h.Get()
 	ticker.Tick()
 	n.Key++ // want stale: after ticker.Tick
+}
+
+type table[K any] struct{ first tenure.Field[lib.Node] }
+
+func (t *table[K]) Put(m *tenure.Mutator, _ K) *lib.Node { return lib.New(m) }
+
+// No table implements this, though the names agree.
+type store interface{ Put(key string, n int) error }
+
+var failure error
+
+func lookalike(s store) { failure = s.Put("", 0) }
+
+type maker[T any] interface{ make() *T }
+
+type nodeMaker[T any] struct{ m *tenure.Mutator }
+
+func (k nodeMaker[T]) make() *T { return tenure.NewObject[T](k.m) }
+
+func genericInterface[T any, K maker[T]](k K) bool {
+	first := k.make()
+	return first == k.make() // want stale: first is used after k.make
 }

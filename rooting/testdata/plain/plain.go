@@ -25,3 +25,12 @@ func Count() {
 }
 
 func Twice(f func()) { f(); f() }
+
+func Take(c chan int) int { return <-c }
+
+func Offer(c chan int) {
+	select {
+	case c <- 1:
+	default:
+	}
+}

@@ -1,0 +1,85 @@
+// Tenure runs workloads on a managed heap, with HotSpot's flags and logs:
+//
+//	tenure run -Xmx512m -XX:+UseSerialGC -Xlog:gc binarytrees 18
+//
+// "tenure help" lists the commands and the workloads.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"text/tabwriter"
+
+	"github.com/tenure-gc/tenure/internal/workload"
+)
+
+func main() { os.Exit(dispatch(os.Args[1:])) }
+
+func dispatch(args []string) (status int) {
+	switch {
+	case len(args) == 0:
+		_ = usage(os.Stderr) // there is nowhere left to report a failure
+		return 1
+	case isHelp(args[0]), args[0] == "run" && len(args) > 1 && isHelp(args[1]):
+		return report(usage(os.Stdout))
+	}
+	switch args[0] {
+	case "run":
+		return run(args[1:])
+	case "version", "-version", "--version":
+		return report(version(os.Stdout))
+	}
+	return report(fmt.Errorf(`unknown command %q; see "tenure help"`, args[0]))
+}
+
+func isHelp(arg string) bool {
+	return arg == "help" || arg == "-h" || arg == "-help" || arg == "--help"
+}
+
+// report prints err, if there is one, and returns the exit status.
+func report(err error) (status int) {
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "tenure:", err)
+	return 1
+}
+
+func usage(out io.Writer) error {
+	page := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprint(page, `Tenure runs programs on a garbage-collected heap with a hard limit.
+
+Usage:
+  tenure run [flags] WORKLOAD ARGS	run a workload and print its checksum
+  tenure run [flags]	run binarytrees for a few seconds and sum up
+  tenure version	print the version
+  tenure help	print this text
+
+Workloads:
+`)
+	for _, w := range workload.All {
+		fmt.Fprintf(page, "  %s %s\t%s\n", w.Name, w.Args, w.About)
+	}
+	fmt.Fprint(page, `
+The flags are HotSpot's. JAVA_TOOL_OPTIONS is read too. The common ones:
+  -Xmx512m, -Xms64m	the heap's limit, and its size at the start
+  -XX:+UseSerialGC	the collector; or UseParallelGC, UseConcMarkSweepGC, UseG1GC
+  -XX:MaxGCPauseMillis=10	a goal for the length of pauses
+  -Xlog:gc	log each pause; -Xlog:help tells more
+  -XX:+PrintFlagsFinal	list every flag with its value
+  @FILE	read more arguments from a file
+`)
+	return page.Flush()
+}
+
+func version(out io.Writer) error {
+	number := "(unknown)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		number = build.Main.Version
+	}
+	_, err := fmt.Fprintf(out, "tenure %s %s %s/%s\n", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return err
+}

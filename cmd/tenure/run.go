@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/internal/workload"
+)
+
+// run is "tenure run".
+func run(args []string) (status int) {
+	var (
+		chosen  workload.Workload
+		unknown error
+		totals  *summary // only if no workload is named
+	)
+	opts := hotspot.Options{
+		Adjust: func(cfg *config.Config) {
+			// The library spares small heaps huge pages since a program may hold
+			// thousands of them. Here there is one.
+			cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
+			cfg.Listener = func(e event.Event) {
+				if totals != nil {
+					totals.listen(e)
+				}
+			}
+		},
+		Check: func(args []string) error {
+			if len(args) == 0 {
+				totals, args = new(summary), []string{"binarytrees"}
+			}
+			chosen, unknown = workload.Find(args[0])
+			return unknown
+		},
+	}
+	vm, err := hotspot.Start(args, opts)
+	if unknown != nil {
+		return report(unknown)
+	}
+	if err != nil {
+		return opts.Report(err)
+	}
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	done := make(chan error, 1)
+	go func() {
+		if totals != nil {
+			done <- repeat(chosen, vm.Heap)
+		} else {
+			done <- chosen.Run(vm.Heap, vm.Args[1:], afterLogs{vm.Heap})
+		}
+	}()
+	select {
+	case err = <-done:
+		signal.Stop(signals)
+		err = cmp.Or(err, vm.Close())
+	case s := <-signals:
+		signal.Stop(signals) // so that a second one ends a wait for a blocked log
+		abandon(vm.Heap)
+		status = 128 + int(s.(syscall.Signal))
+	}
+	if err == nil && totals != nil {
+		err = totals.write(os.Stdout, vm.Config())
+	}
+	return cmp.Or(status, report(err))
+}
+
+// abandon ends the logs of a heap that is still in use. Close would wait for the
+// workload to finish.
+func abandon(heap *tenure.Heap) {
+	usage := heap.Usage() // waits for a pause that is under way
+	heap.Flush()
+	heap.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})
+}
+
+// afterLogs is stdout, in order with the log lines that another goroutine writes there.
+type afterLogs struct{ heap *tenure.Heap }
+
+func (w afterLogs) Write(text []byte) (int, error) {
+	w.heap.Flush()
+	return os.Stdout.Write(text)
+}
+
+// repeat runs binarytrees for a few seconds, with trees that suit the heap.
+func repeat(trees workload.Workload, heap *tenure.Heap) error {
+	const (
+		duration    = 3 * time.Second
+		deepest     = 18 // one run still takes well under a second
+		largestNode = 24 // with wide references
+	)
+	cfg, depth := heap.Config(), deepest
+	// At most 4<<depth nodes are live at once. Let them fill half the heap.
+	for depth > 4 && max(largestNode, cfg.Memory.Alignment)*4<<depth > cfg.MaxHeap/2 {
+		depth--
+	}
+	if _, err := fmt.Fprintf(afterLogs{heap}, "Running %s %d for %v. \"tenure help\" lists the other workloads.\n", trees.Name, depth, duration); err != nil {
+		return err
+	}
+	for start := time.Now(); time.Since(start) < duration; {
+		if err := trees.Run(heap, []string{strconv.Itoa(depth)}, io.Discard); err != nil {
+			return err
+		}
+	}
+	return nil
+}

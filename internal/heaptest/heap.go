@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -46,6 +47,7 @@ func OpenUnverified(t T, cfg config.Config) *Heap {
 	t.Helper()
 	h, listener := &Heap{t: t}, cfg.Listener
 	cfg.MaxHeap = cmp.Or(cfg.MaxHeap, DefaultSize)
+	cfg.SoftLifetimePerMB = cmp.Or(cfg.SoftLifetimePerMB, new(time.Hour)) // however slow the machine
 	cfg.Listener = func(e event.Event) {
 		h.mu.Lock()
 		h.events = append(h.events, e)

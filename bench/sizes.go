@@ -27,21 +27,21 @@ var sizeSets = map[string][]job{
 	},
 	// The comments give the heap over the most that is live in the Java version.
 	"other": {
-		{"binarytrees", "18", 48},          // 2
-		{"binarytrees", "19", 72},          // 1.5
-		{"binarytrees", "21", 768},         // 4
-		{"cache", "250000 30000000", 60},   // 2
-		{"cache", "1000000 20000000", 180}, // 1.5
-		{"cache", "2000000 50000000", 944}, // 4
-		{"treap", "100000 4000000", 16},    // 4
-		{"treap", "2000000 3000000", 120},  // 1.6
-		{"window", "100000 5000000", 140},  // 2
-		{"window", "250000 6000000", 660},  // 4
-		{"window", "600000 4000000", 600},  // 1.5
-		{"wordindex", "$GOROOT/src/cmd", 192},
-		{"wordindex", "$GOROOT/src", 256},
-		{"graph", "3000000 tree", 320},   // 2
-		{"graph", "3000000 random", 320}, // 2
+		{"binarytrees", "18", 48},             // 2
+		{"binarytrees", "19", 72},             // 1.5
+		{"binarytrees", "21", 768},            // 4
+		{"cache", "250000 30000000", 60},      // 2
+		{"cache", "1000000 20000000", 180},    // 1.5
+		{"cache", "2000000 50000000", 944},    // 4
+		{"treap", "100000 4000000", 16},       // 4
+		{"treap", "2000000 3000000", 120},     // 1.6
+		{"window", "100000 5000000", 140},     // 2
+		{"window", "250000 6000000", 660},     // 4
+		{"window", "600000 4000000", 600},     // 1.5
+		{"wordindex", "$GOROOT/src/cmd", 192}, // 3
+		{"wordindex", "$GOROOT/src", 288},     // 1.5
+		{"graph", "3000000 tree", 320},        // 2
+		{"graph", "3000000 random", 320},      // 2
 	},
 	// These check the runner, and are too short to measure anything.
 	"quick": {

@@ -94,6 +94,11 @@ func (w *walker) apply(call ssa.CallInstruction, c callee, args []ssa.Value) []r
 	var returned []ref
 	for i, arg := range args {
 		if p := s.param(i); p.Called && w.state != nil {
+			for held := range p.SpansArgs.all() {
+				if held < len(refs) && refs[held].heap {
+					p.Spans = cmp.Or(p.Spans, w.nameOf(args[held]))
+				}
+			}
 			if results := w.callBack(call, c, p, arg); p.Returned {
 				returned = results
 			}
@@ -186,9 +191,8 @@ func (w *walker) safepoint(call ssa.CallInstruction, kind safepoint) {
 			r.stale = cmp.Or(r.stale, call)
 		}
 	})
-	w.state.reservation = reservation{}
+	w.state.reservation, w.state.recent = reservation{}, true
 	if w.enclosing(inDo) == nil { // or else it is not the caller's mutator that stops
-		w.state.recent = true
 		if kind == unreserved && w.repeats(call, func(*frame) bool { return false }, func(l loop) bool { return !l.fixed }) {
 			kind = always // no caller could tell how much to reserve
 		}

@@ -63,7 +63,7 @@ func (w *walker) checkSpan(call ssa.CallInstruction, p param) {
 // run calls a function value in the way that p describes.
 func (w *walker) run(call ssa.CallInstruction, c callee, p param, args []ref) []ref {
 	f := &frame{fn: c.closure, call: call, where: p.Where, repeated: p.Repeats}
-	outer := w.state.reservation
+	outer, recent := w.state.reservation, w.state.recent
 	if p.Where == inDo {
 		w.state.reservation = reservation{}
 	}
@@ -90,7 +90,7 @@ func (w *walker) run(call ssa.CallInstruction, c callee, p param, args []ref) []
 		w.state.update(func(r *ref) { r.ended = r.ended || r.handle && r.scope == call })
 	}
 	if p.Where == inDo {
-		w.state.reservation = outer
+		w.state.reservation, w.state.recent = outer, recent
 		if c.closure != nil {
 			w.leaveDo(call, c.closure)
 		}

@@ -29,11 +29,12 @@ func (w *walker) check(at ssa.Instruction, v ssa.Value, r ref) ref {
 			p := &w.summary.Params[i]
 			p.UsedPast = cmp.Or(p.UsedPast, w.calleeOf(r.stale))
 		}
-	case r.across != 0 && r.heap && !w.report.ignores(w.posOf(at)):
-		name, _ := w.culprit(v, r)
+	case r.across != 0 && !w.report.ignores(w.posOf(at)):
 		for i := range r.across.all() {
 			p := &w.summary.Params[i]
-			p.Spans = cmp.Or(p.Spans, name)
+			if p.SpansArgs |= r.params; r.heap && p.Spans == "" {
+				p.Spans, _ = w.culprit(v, r)
+			}
 		}
 	}
 	if r.ended {

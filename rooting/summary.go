@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // A summary is what a caller needs to know about a function. Its fields are
@@ -46,13 +47,14 @@ type param struct {
 	UsedPast string // it is used after this safepoint
 
 	// For a function:
-	Called   bool
-	Where    context
-	Repeats  bool
-	Preceded bool     // a safepoint may come before a call
-	Spans    string   // this heap pointer is held across a call
-	Args     []result // what it is called with
-	Returned bool     // its result is the function's own
+	Called    bool
+	Where     context
+	Repeats   bool
+	Preceded  bool     // a safepoint may come before a call
+	Spans     string   // this heap pointer is held across a call
+	SpansArgs paramSet // and so are these arguments
+	Args      []result // what it is called with
+	Returned  bool     // its result is the function's own
 }
 
 // A context is where a function runs, as seen from the call that it was passed to.
@@ -110,7 +112,10 @@ func paramsOf(sig *types.Signature) (params []*types.Var) {
 // bound returns the summary of a method whose receiver is not among the arguments.
 func (s *summary) bound() *summary {
 	b := *s
-	b.Params, b.Results = s.Params[min(1, len(s.Params)):], nil
+	b.Params, b.Results = slices.Clone(s.Params[min(1, len(s.Params)):]), nil
+	for i := range b.Params {
+		b.Params[i].SpansArgs >>= 1
+	}
 	for _, r := range s.Results {
 		r.From >>= 1
 		b.Results = append(b.Results, r)

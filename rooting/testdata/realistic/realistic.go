@@ -301,3 +301,24 @@ func clonedView(m M, a *tenure.Array[byte]) []byte {
 	m.Poll()
 	return own
 }
+
+func eachByte(data []byte, visit func(byte)) {
+	for _, b := range data {
+		visit(b)
+	}
+}
+
+func viewAcrossCallback(m M, h tenure.Handle[tenure.Array[byte]]) {
+	eachByte([]byte("in Go"), func(byte) { m.Poll() })
+	eachByte(tenure.View(h.Get()), func(b byte) { println(b) })
+	eachByte(tenure.View(h.Get()), func(byte) { m.Poll() }) // want stale: eachByte holds tenure.View(h.Get())
+}
+
+func iterateInsideDo(heap *tenure.Heap) error {
+	return heap.Do(func(m M) error {
+		for range lib.New(m).All(m) { // want stale: holds at
+			m.Poll()
+		}
+		return nil
+	})
+}

@@ -282,3 +282,10 @@ func critical(m M, a *tenure.Array[byte]) {
 	tenure.Critical(m, a, func(elements []byte) { elements[0]++ })
 	a.Len() // want stale: a is used after tenure.Critical
 }
+
+func tryThatNeverReturns(m M, h tenure.Handle[lib.Node]) {
+	n := h.Get()
+	if m.Try(func() error { lib.New(m); panic("always") }) != nil {
+		n.Key++ // want stale: n is used after m.Try
+	}
+}

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 )
@@ -22,20 +21,8 @@ func fold(a, b uint64) uint64 {
 	return high ^ low
 }
 
-// hashWords folds twice, because once leaves keys in arithmetic progression clustered
+// finish folds again, because once leaves keys in arithmetic progression clustered
 // under some secrets.
-func hashWords(a, b uint64) hash {
-	return hash(fold(fold(a^secret[0], b^secret[1]), 0x9E3779B97F4A7C15)) | inUse
-}
+func finish(folded uint64) hash { return hash(fold(folded, 0x9E3779B97F4A7C15)) | inUse }
 
-// hashLong hashes 16 bytes or more.
-func hashLong(s string) hash {
-	last, state := s[len(s)-16:], fold(uint64(len(s))^secret[1], secret[2])
-	for ; len(s) > 16; s = s[16:] {
-		state = fold(load64(s)^secret[2], load64(s[8:])^state)
-	}
-	return hashWords(load64(last), load64(last[8:])^state)
-}
-
-func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
-func load32(s string) uint64 { return uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) }
+func hashWords(a, b uint64) hash { return finish(fold(a^secret[0], b^secret[1])) }

@@ -16,8 +16,8 @@ type index struct{ groups *tenure.Array[group] }
 
 type group struct {
 	tags      uint64 // a byte for each position: zero, or the top of its hash
-	passed    uint32 // entries that found this group full, and lie further on
 	positions [7]uint32
+	passed    uint32 // entries that found this group full, and lie further on
 }
 
 // groupLoad is the most entries that an index has for each group.
@@ -40,6 +40,10 @@ func (g *group) candidates(h hash) places {
 	differences := g.tags ^ lowBits*uint64(h>>24)
 	return places((differences - lowBits) &^ differences & highBits)
 }
+
+// rulesOut reports whether a key with those candidates in its first group has no entry.
+// It reads passed either way, so that both cache lines of a group are fetched at once.
+func (g *group) rulesOut(candidates places) bool { return candidates|places(g.passed) == 0 }
 
 // group returns the nth group to try for h.
 func (x index) group(h hash, n int) *group { return x.groups.At((int(h) + n) & (x.groups.Len() - 1)) }

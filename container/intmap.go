@@ -32,12 +32,12 @@ func (t *IntMap[K, V]) Get(m *tenure.Mutator, key K) *V {
 	}
 	h := hashInteger(key)
 	g := t.index(m).group(h, 0)
-	if p := g.candidates(h); p != 0 {
+	if p := g.candidates(h); g.rulesOut(p) {
+		return nil
+	} else if p != 0 {
 		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key == key {
 			return &e.value
 		}
-	} else if g.passed == 0 {
-		return nil
 	}
 	return t.find(m, h, func(k *K) bool { return *k == key }).valueOrNil()
 }

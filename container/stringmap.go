@@ -20,15 +20,26 @@ func NewStringMap[V any](m *tenure.Mutator) *StringMap[V] { return tenure.NewObj
 // Get returns the value for a key, or nil if there is none.
 func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
 	short, h := pack(key)
-	return t.get(m, key, short, h)
+	if t.length == 0 {
+		return nil
+	}
+	g := t.index(m).group(h, 0)
+	if p := g.candidates(h); g.rulesOut(p) {
+		return nil
+	} else if p != 0 {
+		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key.is(m, key, short) {
+			return &e.value
+		}
+	}
+	return t.search(m, key, short, h).valueOrNil()
 }
 
 // Put returns the value for a key, after adding a zero one if there was none. It may
 // reach a safepoint.
 func (t *StringMap[V]) Put(m *tenure.Mutator, key string) *V {
 	short, h := pack(key)
-	if v := t.get(m, key, short, h); v != nil {
-		return v
+	if e := t.search(m, key, short, h); e != nil {
+		return &e.value
 	}
 	if len(key) <= maxShort {
 		e := t.withRoom(m, 1).add(m, h)
@@ -57,19 +68,8 @@ func (t *StringMap[V]) All(m *tenure.Mutator) iter.Seq2[string, *V] {
 	}
 }
 
-func (t *StringMap[V]) get(m *tenure.Mutator, key string, short packed, h hash) *V {
-	if t.length == 0 {
-		return nil
-	}
-	g := t.index(m).group(h, 0)
-	if p := g.candidates(h); p != 0 {
-		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key.is(m, key, short) {
-			return &e.value
-		}
-	} else if g.passed == 0 {
-		return nil
-	}
-	return t.find(m, h, func(k *stringKey) bool { return k.is(m, key, short) }).valueOrNil()
+func (t *StringMap[V]) search(m *tenure.Mutator, key string, short packed, h hash) *entry[stringKey, V] {
+	return t.find(m, h, func(k *stringKey) bool { return k.is(m, key, short) })
 }
 
 // A stringKey holds a short string in place, which saves an object and a cache miss.
@@ -84,11 +84,16 @@ type packed struct{ low, high uint64 }
 
 const maxShort = 15
 
+// pack returns the packed form of s, and its hash.
 func pack(s string) (p packed, h hash) {
 	// The loads overlap, so that none has a variable length.
 	switch n := uint(len(s)); {
 	case n > maxShort:
-		return p, hashLong(s)
+		last, state := s[n-16:], secret[1]
+		for ; len(s) > 16; s = s[16:] {
+			state = fold(load64(s)^secret[2], load64(s[8:])^state)
+		}
+		return p, finish(fold(load64(last)^secret[0], load64(last[8:])^state) ^ uint64(n))
 	case n >= 8:
 		p = packed{load64(s), load64(s[n-8:]) >> (8 * (16 - n))}
 	case n >= 4:
@@ -99,6 +104,9 @@ func pack(s string) (p packed, h hash) {
 	p.high |= uint64(len(s)+1) << 56
 	return p, hashWords(p.low, p.high)
 }
+
+func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
+func load32(s string) uint64 { return uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) }
 
 func (k *stringKey) is(m *tenure.Mutator, key string, short packed) bool {
 	return k.short == short && (short.high != 0 || k.long.Get(m).Equal(key))

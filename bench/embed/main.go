@@ -21,7 +21,7 @@ import (
 // settings holds the flags.
 type settings struct {
 	entries, heaps, rounds, clients, spinners int
-	caches                                    string
+	keys, caches                              string
 	duration                                  time.Duration
 }
 
@@ -56,6 +56,7 @@ func run(args []string, out io.Writer) error {
 	flags.IntVar(&s.rounds, "rounds", 3, "times that each contender runs, in turn; the median counts")
 	flags.IntVar(&s.clients, "clients", 1000, "goroutines that use the cache")
 	flags.IntVar(&s.spinners, "spinners", 2, "CPU-bound goroutines beside them")
+	flags.StringVar(&s.keys, "keys", "int,short,long", "the kinds of key for the maps")
 	flags.StringVar(&s.caches, "caches", "go,bigcache,g1,parallel", "the caches to compare")
 	flags.DurationVar(&s.duration, "duration", 5*time.Second, "length of each timed run of the cache")
 	if err := flags.Parse(args); err != nil {

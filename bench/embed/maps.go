@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -123,12 +123,21 @@ func compareMaps(out io.Writer, s settings) error {
 	fmt.Fprintln(out, "map\tentries\toperation\tGo ns\tTenure ns\tTenure/Go")
 	text := func(format string) func(int) string { return func(i int) string { return fmt.Sprintf(format, i) } }
 	for _, n := range []int{min(1000, s.entries), s.entries} {
-		if err := cmp.Or(
-			compareMap(out, s, "integer keys", newMapLoad(n, s.entries, func(i int) int { return i * 7919 }), goInts, tenureInts),
-			compareMap(out, s, "12-byte keys", newMapLoad(n, s.entries, text("key:%08d")), goStrings, tenureStrings),
-			compareMap(out, s, "32-byte keys", newMapLoad(n, s.entries, text("tenant/eu-west/sessions/%08d")), goStrings, tenureStrings),
-		); err != nil {
-			return err
+		for keys := range strings.SplitSeq(s.keys, ",") {
+			var err error
+			switch keys {
+			case "int":
+				err = compareMap(out, s, "integer keys", newMapLoad(n, s.entries, func(i int) int { return i * 7919 }), goInts, tenureInts)
+			case "short":
+				err = compareMap(out, s, "12-byte keys", newMapLoad(n, s.entries, text("key:%08d")), goStrings, tenureStrings)
+			case "long":
+				err = compareMap(out, s, "32-byte keys", newMapLoad(n, s.entries, text("tenant/eu-west/sessions/%08d")), goStrings, tenureStrings)
+			default:
+				err = fmt.Errorf("no kind of key is named %q; there are int, short and long", keys)
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -137,21 +146,21 @@ func compareMaps(out io.Writer, s settings) error {
 func compareMap[K comparable](out io.Writer, s settings, name string, l *mapLoad[K],
 	inGo func(*mapLoad[K]) mapTimes, inHeap func(*tenure.Mutator, *mapLoad[K]) mapTimes,
 ) error {
+	// One heap serves every round, so that it has touched its pages, as Go's has.
 	var fill, hit, miss [2][]time.Duration
-	for range s.rounds {
-		both := [2]mapTimes{inGo(l)}
-		if err := inNewHeap(tenure.Config{MaxHeap: 4 * config.GB}, func(m *tenure.Mutator) error {
-			both[1] = inHeap(m, l)
-			return nil
-		}); err != nil {
-			return err
+	if err := inNewHeap(tenure.Config{MaxHeap: 16*config.MB + 300*tenure.Bytes(len(l.keys))}, func(m *tenure.Mutator) error {
+		for range s.rounds {
+			both := [2]mapTimes{inGo(l), tenure.Scope(m, func() mapTimes { return inHeap(m, l) })}
+			if both[0].sum != both[1].sum {
+				return errors.New("the two maps disagree")
+			}
+			for i, t := range both {
+				fill[i], hit[i], miss[i] = append(fill[i], t.fill), append(hit[i], t.hit), append(miss[i], t.miss)
+			}
 		}
-		if both[0].sum != both[1].sum {
-			return errors.New("the two maps disagree")
-		}
-		for i, t := range both {
-			fill[i], hit[i], miss[i] = append(fill[i], t.fill), append(hit[i], t.hit), append(miss[i], t.miss)
-		}
+		return nil
+	}); err != nil {
+		return err
 	}
 	row := func(operation string, times [2][]time.Duration, count int) {
 		theirs, ours := nanosEach(times[0], count), nanosEach(times[1], count)

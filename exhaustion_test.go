@@ -298,3 +298,18 @@ func TestOneHeapsTroubleLeavesAnotherAlone(t *testing.T) {
 	})
 	between(t, "collections of the other heap", len(other.Steps()), 2, 100)
 }
+
+// Once old is full, such objects go to eden. That must not take a collection each.
+func TestPretenuredObjectsFillTheHeapInAFewCollections(t *testing.T) {
+	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.CMS), func(t *testing.T, cfg tenure.Config) {
+		cfg.Generations.PretenureSize = 100
+		h := heaptest.Open(t, fixed(cfg, 8*mb))
+		h.Run(func(m *tenure.Mutator) {
+			c := newChain(m)
+			for len(h.Steps()) < 50 && try(m, func() { c.grow(m, 10*kb) }) == nil {
+				continue
+			}
+			between(t, "live bytes after at most 50 collections", c.size(), 8*mb*85/100, 8*mb)
+		})
+	})
+}

@@ -28,12 +28,15 @@ var operations = []operation{
 	{"copy, clear or swap", 50, (*program).bulk},
 	{"hash and lock", 30, (*program).markHeader},
 	{"new reference", 50, (*program).allocateReference},
+	{"new chain of ephemerons", 6, (*program).allocateEphemerons},
 	{"use reference", 25, (*program).useReference},
 	{"use weak root", 20, (*program).useWeakRoot},
 	{"poll", 10, (*program).useQueue},
 	{"garbage", 20, (*program).litter},
 	{"fill ballast", 12, (*program).fillBallast},
 	{"thin ballast", 8, (*program).thinBallast},
+	{"exhaust the heap", 1, (*program).exhaust},
+	{"collect around a pin", 4, (*program).pin},
 	{"young collection", 15, func(p *program) { p.m.CollectYoung() }},
 	{"start cycle", 6, func(p *program) { tenure.StartCycle(p.m) }},
 	{"advance cycle", 50, (*program).advanceCycle},
@@ -189,12 +192,38 @@ func ephemeronOf(r *tenure.Reference[tenure.Object]) *tenure.Ephemeron[tenure.Ob
 }
 
 func (p *program) allocateReference() {
-	m := p.m
 	target, ok := p.pickWhere(anything)
 	if !ok || p.chance(3) { // one that nothing else will hold
 		target = p.create(*oneOf(p, p.species), 3)
 	}
-	w := &weakness{strength: tenure.Strength(p.rand.IntN(5)), referent: target.twin, born: p.checks, seenSet: p.checks}
+	p.place(p.refer(tenure.Strength(p.rand.IntN(5)), target, p.pick()))
+}
+
+// allocateEphemerons makes each key the value of the next, which takes the reference
+// processor more than its plain rounds.
+func (p *program) allocateEphemerons() {
+	const links = 8
+	slots := p.species[slices.IndexFunc(p.species, func(s *species) bool { return s.name == "[]slot" })]
+	table, key := tenure.Keep(p.m, slots.create(p.m, links)), tenure.Keep[tenure.Object](p.m, nil)
+	tableTwin, keyTwin := p.newTwin(slots, links), (*twin)(nil)
+	for _, i := range p.rand.Perm(links) {
+		next := p.create(*oneOf(p, p.species), 3)
+		value := found{key.Get(), keyTwin}
+		key.Set(next.ref)
+		keyTwin = next.twin
+		e := p.refer(0, next, value)
+		p.write(found{table.Get(), tableTwin}, i, e)
+	}
+	p.place(found{table.Get(), tableTwin})
+	if p.chance(2) {
+		p.place(found{key.Get(), keyTwin})
+	}
+}
+
+// refer makes a reference, or for a strength of zero an ephemeron with the given value.
+func (p *program) refer(strength tenure.Strength, target, value found) found {
+	m := p.m
+	w := &weakness{strength: strength, referent: target.twin, born: p.checks, seenSet: p.checks}
 	var queue *tenure.Queue
 	if w.hasQueue = w.strength == tenure.Final || p.chance(2); w.hasQueue {
 		queue = p.queue.Get()
@@ -204,7 +233,6 @@ func (p *program) allocateReference() {
 	s := &species{name: "reference"}
 	switch {
 	case w.strength == 0:
-		value := p.pick()
 		w.value.obj = value.twin
 		ref = tenure.RefOf(tenure.NewEphemeron(m, target.ref, tenure.ValueOf(value.ref), queue))
 	case p.chance(2):
@@ -217,7 +245,7 @@ func (p *program) allocateReference() {
 	f := found{ref, p.newTwin(s, 0)}
 	f.weak, p.queued[int64(f.serial)] = w, f.twin
 	m.AsReference(ref).Data.Set(m, tenure.Int(int64(f.serial)))
-	p.place(f)
+	return f
 }
 
 func (p *program) useReference() {
@@ -304,6 +332,35 @@ func (p *program) thinBallast() {
 			p.ballast.replace(p.m, i, 0)
 		}
 	}
+}
+
+// exhaust has the graph go through failed promotions and last-ditch collections.
+func (p *program) exhaust() {
+	if !p.alone {
+		return
+	}
+	refuse := &tenure.CoreOf(p.m.Heap()).Reservation.Refuse
+	refuse.Store(p.chance(2))
+	defer refuse.Store(false)
+	hoard := newChain(p.m)
+	for try(p.m, func() { hoard.grow(p.m, 200*kb); p.allocateEphemerons() }) == nil {
+		continue
+	}
+}
+
+// pin keeps an array, and so whatever shares its region, in place through some pauses.
+func (p *program) pin() {
+	heap := p.m.Heap()
+	f, ok := p.pickWhere(func(o *twin) bool { return o.species.name == "[]byte" })
+	if !ok || heap.Config().Collector != config.G1 {
+		return
+	}
+	collect := *oneOf(p, []func(*tenure.Mutator){(*tenure.Mutator).CollectYoung, tenure.StartCycle, (*tenure.Mutator).Collect})
+	tenure.Critical(p.m, must(tenure.ArrayLayoutOf[byte](heap)).Cast(f.ref), func([]byte) {
+		if p.alone { // another mutator's pause might have to wait for this section
+			must(0, heap.Do(func(m *tenure.Mutator) error { collect(m); return nil }))
+		}
+	})
 }
 
 func (p *program) advanceCycle() {

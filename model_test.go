@@ -79,6 +79,7 @@ func (s sights) add(h *heaptest.Heap) {
 			"promotion":      step.Kind.IsYoung() && step.After.Old.Used > step.Before.Old.Used,
 			"in place":       inPlace(step),
 			"humongous":      step.After.Humongous.Regions > 0,
+			"failure":        step.Failure == event.PromotionFailed,
 			"finalization":   step.References.Final > 0,
 			"soft":           step.References.Soft > 0,
 			"interrupted":    step.Failure == event.ConcurrentModeInterrupted,
@@ -107,9 +108,9 @@ func TestRandomProgramsAgreeWithTheirModel(t *testing.T) {
 		return
 	}
 	for _, what := range []string{
-		"other promotion", "other full", "other finalization", "other soft",
-		"CMS promotion", "CMS remark", "CMS interrupted",
-		"G1 promotion", "G1 remark", "G1 mixed", "G1 in place", "G1 humongous",
+		"other promotion", "other full", "other failure", "other finalization", "other soft",
+		"CMS promotion", "CMS remark", "CMS failure", "CMS interrupted",
+		"G1 promotion", "G1 remark", "G1 mixed", "G1 failure", "G1 in place", "G1 humongous",
 	} {
 		if seen[what] == 0 {
 			t.Errorf("no program brought about this: %s", what)

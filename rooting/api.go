@@ -23,7 +23,7 @@ var callbacks = map[string]param{
 	"Heap.Do":          {Called: true, Where: inDo},
 	"Heap.DoContext":   {Called: true, Where: inDo},
 	"Mutator.Scope":    {Called: true, Where: inScope},
-	"Mutator.Try":      {Called: true, Where: inScope},
+	"Mutator.Try":      {Called: true, Where: inScope, Catches: true},
 	"Scope":            {Called: true, Where: inScope, Returned: true},
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},

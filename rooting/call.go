@@ -24,6 +24,9 @@ func (w *walker) call(call ssa.CallInstruction) {
 	}
 	args := argsOf(call)
 	if fn := calledObject(call); fn != nil && len(args) > 0 {
+		if w.useLeaf(call, fn, args) {
+			return
+		}
 		w.checkByName(call, fn, args)
 	}
 	results := w.either(callees, func(callee callee) []ref {
@@ -96,10 +99,10 @@ func (w *walker) apply(call ssa.CallInstruction, c callee, args []ssa.Value) []r
 		if p := s.param(i); p.Called && w.state != nil {
 			for held := range p.SpansArgs.all() {
 				if held < len(refs) && refs[held].heap {
-					p.Spans = cmp.Or(p.Spans, w.nameOf(args[held]))
+					p.Spans = cmp.Or(p.Spans, w.nameOf(args[held])+pointerHeld)
 				}
 			}
-			if results := w.callBack(call, c, p, arg); p.Returned {
+			if results := w.callBack(call, p, arg); p.Returned {
 				returned = results
 			}
 		}
@@ -165,6 +168,13 @@ func isHeap(t types.Type) bool { return pointee(t) != nil && isAPI(pointee(t), "
 // effects checks and records what a callee does, and reports whether it may move objects.
 func (w *walker) effects(call ssa.CallInstruction, c callee) (moves bool) {
 	s := c.summary
+	if s.InsideDo && w.enclosing(inDo) == nil {
+		w.summary.InsideDo = true
+	}
+	if _, deferred := call.(*ssa.Defer); deferred && s.Recovers {
+		w.recovers = true
+	}
+	w.summary.Throws = w.summary.Throws || s.Throws && w.enclosing(inDo) == nil
 	if s.Waits != "" {
 		w.wait(call, w.calleeOf(call), s.Waits)
 	}
@@ -186,6 +196,7 @@ func (w *walker) effects(call ssa.CallInstruction, c callee) (moves bool) {
 // safepoint makes every pointer stale.
 func (w *walker) safepoint(call ssa.CallInstruction, kind safepoint) {
 	w.checkOrder(call)
+	w.checkUnlocked(call, w.calleeOf(call), "reach a safepoint")
 	w.state.update(func(r *ref) {
 		if r.points() {
 			r.stale = cmp.Or(r.stale, call)
@@ -196,7 +207,7 @@ func (w *walker) safepoint(call ssa.CallInstruction, kind safepoint) {
 		if kind == unreserved && w.repeats(call, func(*frame) bool { return false }, func(l loop) bool { return !l.fixed }) {
 			kind = always // no caller could tell how much to reserve
 		}
-		w.summary.Safepoint = max(w.summary.Safepoint, kind)
+		w.state.passed, w.summary.Throws = max(w.state.passed, kind), true
 	}
 }
 
@@ -242,7 +253,9 @@ func (w *walker) builtin(call ssa.CallInstruction, name string) {
 	case "append":
 		r = w.eval(args[0])
 		if pointsToGo(args[0].Type()) {
-			r = r.join(w.eval(args[1]))
+			if r = r.join(w.eval(args[1])); r.tracked() && w.ownerOf(args[0]) == visited {
+				w.use(call, args[1])
+			}
 		} else {
 			w.use(call, args[0])
 			w.use(call, args[1])
@@ -254,6 +267,9 @@ func (w *walker) builtin(call ssa.CallInstruction, name string) {
 			w.use(call, args[0])
 			w.use(call, args[1])
 		}
+	case "recover":
+		w.summary.Recovers = w.summary.Recovers || w.frame.parent == nil
+		w.recovers = w.recovers || w.frame.parent != nil
 	case "clear":
 		w.usePointer(call, args[0])
 		w.state.forget(w.locate(args[0]))

@@ -9,7 +9,7 @@ import (
 )
 
 // callBack runs a function that was passed to a call, as the callee would.
-func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.Value) (results []ref) {
+func (w *walker) callBack(call ssa.CallInstruction, p param, fn ssa.Value) (results []ref) {
 	sig, ok := fn.Type().Underlying().(*types.Signature)
 	if !ok {
 		return nil
@@ -35,8 +35,8 @@ func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.V
 			w.checkSpan(call, p)
 		}
 		w.called |= outer
-		if w.state == nil && to.api {
-			w.state = start.clone() // Try and Do return even so
+		if w.state == nil && p.Catches {
+			w.state = start.clone()
 			w.safepoint(call, always)
 		}
 		if w.state != nil {
@@ -49,10 +49,12 @@ func (w *walker) callBack(call ssa.CallInstruction, to callee, p param, fn ssa.V
 	return results
 }
 
-// checkSpan checks the function that a callee holds a pointer across.
+const pointerHeld = ", a pointer into the heap,"
+
+// checkSpan checks a function that its caller holds a pointer or a lock across.
 func (w *walker) checkSpan(call ssa.CallInstruction, p param) {
 	if w.state.recent {
-		w.fail(call, staleUse, "%s holds %s, a pointer into the heap, while it calls code that may move objects; keep that code free of safepoints, or have it use a handle",
+		w.fail(call, staleUse, "%s holds %s while it calls code that may move objects; keep that code free of safepoints",
 			w.calleeOf(call), p.Spans)
 	}
 	for i := range w.called.all() {
@@ -111,6 +113,9 @@ func (w *walker) callParam(call ssa.CallInstruction, v *ssa.Parameter, how param
 	}
 	if w.calledAt[index] == nil {
 		w.calledAt[index] = call
+	}
+	if len(w.state.locks) > 0 {
+		p.Spans = cmp.Or(p.Spans, "the leaf lock "+w.state.locks[0].Name())
 	}
 	w.called |= only(index)
 	p.Called, p.Where = true, max(p.Where, where)

@@ -203,7 +203,11 @@ func (p *program) ownerAmong(v ssa.Value, seen map[ssa.Value]bool) (o owner) {
 		case *ssa.IndexAddr:
 			o = max(o, p.ownerAmong(source.X, seen))
 		case *ssa.UnOp:
-			o = max(o, p.ownerAmong(source.X, seen))
+			from := p.ownerAmong(source.X, seen)
+			if elem := pointee(source.Type()); from == shared && elem != nil && !isSlice(source.Type()) && mayPointIn(elem) {
+				from = borrowed // the address of a lone reference is likely that of a root
+			}
+			o = max(o, from)
 		default:
 			o = max(o, borrowed)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 
@@ -45,11 +46,12 @@ type reporter struct {
 	pass     *analysis.Pass
 	ignored  []span
 	reserved map[token.Pos]bool // by the position of the function's name
+	leaves   map[token.Pos]bool // by the position of the lock's name
 	findings []finding
 }
 
 func newReporter(pass *analysis.Pass) *reporter {
-	r := &reporter{pass: pass, reserved: map[token.Pos]bool{}}
+	r := &reporter{pass: pass, reserved: map[token.Pos]bool{}, leaves: map[token.Pos]bool{}}
 	for _, file := range pass.Files {
 		documented := map[*ast.CommentGroup]*ast.FuncDecl{}
 		for _, decl := range file.Decls {
@@ -75,8 +77,12 @@ func (r *reporter) directive(file *ast.File, group *ast.CommentGroup, decl *ast.
 		r.reserved[decl.Name.Pos()] = true
 	case words[0] == "reserved":
 		r.add(pos, badDirective, "//tenure:reserved belongs in the comment above a function's declaration")
+	case words[0] == "leaf":
+		if !r.markLeaves(file, r.statementAt(file, group)) {
+			r.add(pos, badDirective, "//tenure:leaf belongs on a field or global that is a sync.Mutex or a sync.RWMutex")
+		}
 	case words[0] != "ignore":
-		r.add(pos, badDirective, "unknown directive //tenure:%s; there are ignore and reserved", words[0])
+		r.add(pos, badDirective, "unknown directive //tenure:%s; there are ignore, reserved and leaf", words[0])
 	case words[1] == "":
 		r.add(pos, badDirective, "//tenure:ignore needs a reason after it")
 	case pos < file.Package:
@@ -86,6 +92,19 @@ func (r *reporter) directive(file *ast.File, group *ast.CommentGroup, decl *ast.
 	default:
 		r.ignored = append(r.ignored, r.statementAt(file, group))
 	}
+}
+
+// markLeaves marks the locks that are declared in a span, and reports whether there are any.
+func (r *reporter) markLeaves(file *ast.File, in span) (found bool) {
+	for n := range ast.Preorder(file) {
+		if id, ok := n.(*ast.Ident); ok && in.contains(id.Pos()) {
+			v, ok := r.pass.TypesInfo.Defs[id].(*types.Var)
+			if ok && (v.IsField() || v.Kind() == types.PackageVar) && mutexNames.MatchString(v.Type().String()) {
+				r.leaves[v.Pos()], found = true, true
+			}
+		}
+	}
+	return found
 }
 
 // statementAt returns what begins on the line that a comment ends, or if it stands

@@ -33,7 +33,8 @@ func (w *walker) check(at ssa.Instruction, v ssa.Value, r ref) ref {
 		for i := range r.across.all() {
 			p := &w.summary.Params[i]
 			if p.SpansArgs |= r.params; r.heap && p.Spans == "" {
-				p.Spans, _ = w.culprit(v, r)
+				name, _ := w.culprit(v, r)
+				p.Spans = name + pointerHeld
 			}
 		}
 	}
@@ -129,36 +130,49 @@ func encloses(outer, fn *ssa.Function) bool {
 	return fn != nil
 }
 
-// wait checks something that may wait. If it is a call, cause is what the callee waits in.
+// A wait is something that may wait. If it is a call, cause is what the callee waits in.
+type wait struct {
+	at          ssa.Instruction
+	what, cause string
+}
+
+// wait checks something that may wait.
 func (w *walker) wait(at ssa.Instruction, what, cause string) {
-	f := w.enclosing(inDo, outside)
-	switch {
-	case w.report.ignores(w.posOf(at)), f != nil && f.where == outside:
-	case f == nil && !w.hasMutator():
-		w.summary.Waits = cmp.Or(w.summary.Waits, cause, what)
-	default:
-		fix := "move it under m.Blocking"
-		if strings.HasPrefix(cause, "sync.") && strings.HasSuffix(cause, "Lock") {
-			fix = "use m." + cause[strings.LastIndex(cause, ".")+1:]
-		} else if strings.HasPrefix(cause, "Heap.Do") {
-			fix = "pass the Mutator down, or " + fix
-		}
-		if last := func(s string) string { return s[strings.LastIndex(s, ".")+1:] }; cause != "" && last(cause) != last(what) {
-			what += ", through " + cause + ","
-		}
-		w.fail(at, blockingCall, "%s may wait inside Do, and every collection would wait for it; %s", what, fix)
+	w.checkUnlocked(at, what, "wait")
+	switch f := w.enclosing(inDo, outside); {
+	case w.report.ignores(w.posOf(at)):
+	case f == nil:
+		w.waits = append(w.waits, wait{at, what, cause})
+	case f.where == inDo:
+		w.failWait(wait{at, what, cause})
 	}
 }
 
-// hasMutator reports whether the top function is given a mutator, or uses one from
-// a field, and so runs inside Do.
-func (w *walker) hasMutator() bool {
-	for instr := range instructions(w.top) {
-		if call, ok := instr.(*ssa.Call); ok && slices.ContainsFunc(call.Call.Args, func(v ssa.Value) bool { return isMutator(v.Type()) }) {
-			return true
+// settleWaits reports the top function's own waits if it runs inside Do, and otherwise
+// leaves them to its callers. So each is reported once, as near its cause as can be.
+func (w *walker) settleWaits() {
+	if w.summary.InsideDo {
+		w.summary.Waits = ""
+		for _, wait := range w.waits {
+			w.failWait(wait)
 		}
+	} else if len(w.waits) > 0 {
+		w.summary.Waits = cmp.Or(w.summary.Waits, w.waits[0].cause, w.waits[0].what)
 	}
-	return takes(w.top.Signature, isMutator)
+}
+
+func (w *walker) failWait(wait wait) {
+	last := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+	what, fix := wait.what, "move it under m.Blocking"
+	if lockNames.MatchString(wait.cause) {
+		fix = "use m." + last(wait.cause)
+	} else if strings.HasPrefix(wait.cause, "Heap.Do") {
+		fix = "pass the Mutator down, or " + fix
+	}
+	if wait.cause != "" && last(wait.cause) != last(what) {
+		what += ", through " + wait.cause + ","
+	}
+	w.fail(wait.at, blockingCall, "%s may wait inside Do, and every collection would wait for it; %s", what, fix)
 }
 
 // keep checks a call that makes a handle in the present scope.
@@ -166,7 +180,7 @@ func (w *walker) keep(call ssa.CallInstruction) {
 	if w.report.ignores(w.posOf(call)) {
 		return
 	}
-	w.summary.Keeps = w.summary.Keeps || w.scope() == nil
+	w.state.kept = w.state.kept || w.scope() == nil
 	isScope := func(f *frame) bool { return f.where == inScope || f.where == inDo }
 	if w.repeats(call, isScope, func(loop) bool { return true }) && (call.Value() == nil || !isCollected(call.Value(), 3)) {
 		w.fail(call, scopeMisuse, "%s makes a handle each time round the loop, and none is released; wrap the body in m.Scope, or Set one handle", w.calleeOf(call))

@@ -108,8 +108,16 @@ type state struct {
 	values      map[ssa.Value]ref
 	cells       map[place]ref
 	reservation reservation
-	// recent is set by a safepoint, and cleared by a call of a parameter.
-	recent bool
+	locks       []types.Object // the leaf locks that may be held
+	history
+}
+
+// A history is what may have happened on the way to a point. It is kept by path
+// because a path that ends in a panic is of no concern to the caller.
+type history struct {
+	passed safepoint
+	recent bool // set by a safepoint, and cleared by a call of a parameter
+	kept   bool // a handle has been made in the caller's scope
 }
 
 func newState() *state { return &state{values: map[ssa.Value]ref{}, cells: map[place]ref{}} }
@@ -126,12 +134,13 @@ func (s *state) merge(other *state) (merged *state, changed bool) {
 		return cmp.Or(s, other), other != nil
 	}
 	before := *s
-	changed = mergeRefs(s.values, other.values)
+	s.locks, changed = withLocks(s.locks, other.locks...)
+	changed = mergeRefs(s.values, other.values) || changed
 	changed = mergeRefs(s.cells, other.cells) || changed
-	s.recent = s.recent || other.recent
+	s.history = history{max(s.passed, other.passed), s.recent || other.recent, s.kept || other.kept}
 	s.reservation.used = s.reservation.used || other.reservation.used
 	s.reservation.held = s.reservation.held && other.reservation.held
-	return s, changed || s.recent != before.recent || s.reservation != before.reservation
+	return s, changed || s.history != before.history || s.reservation != before.reservation
 }
 
 func mergeRefs[K comparable](into, from map[K]ref) (changed bool) {

@@ -14,7 +14,8 @@ func anyOf(patterns ...string) *regexp.Regexp {
 }
 
 var (
-	lockNames = anyOf(`sync\.(Mutex|RWMutex|Locker)\.R?Lock`)
+	mutexNames = anyOf(`sync\.(RW)?Mutex`)
+	lockNames  = anyOf(`sync\.(Mutex|RWMutex|Locker)\.R?Lock`)
 
 	waitNames = anyOf(
 		`time\.Sleep`,

@@ -11,12 +11,15 @@ import (
 // A summary is what a caller needs to know about a function. Its fields are
 // exported for gob.
 type summary struct {
-	Safepoint safepoint
-	Trailing  bool   // one may come after its last call of a parameter
-	Reserves  bool   // it returns with a reservation that nothing has used
-	Reserved  bool   // it is marked //tenure:reserved
-	Waits     string // what it waits for, unless that has been reported
-	Keeps     bool   // it makes a handle in its caller's scope
+	Safepoint safepoint // on the paths that return
+	Throws    bool      // it may reach one even on a path that ends in a panic
+	Recovers  bool      // it calls recover
+	Trailing  bool      // one may come after its last call of a parameter
+	Reserves  bool      // it returns with a reservation that nothing has used
+	Reserved  bool      // it is marked //tenure:reserved
+	Waits     string    // what it waits for, unless that has been reported
+	InsideDo  bool      // it takes a mutator, or calls a function that does, so it runs only there
+	Keeps     bool      // it makes a handle in its caller's scope
 
 	Params  []param // the receiver is the first
 	Results []result
@@ -51,9 +54,10 @@ type param struct {
 	Where     context
 	Repeats   bool
 	Preceded  bool     // a safepoint may come before a call
-	Spans     string   // this heap pointer is held across a call
+	Spans     string   // this pointer or lock is held across a call
 	SpansArgs paramSet // and so are these arguments
 	Args      []result // what it is called with
+	Catches   bool     // the call returns even if it unwinds
 	Returned  bool     // its result is the function's own
 }
 
@@ -91,7 +95,7 @@ func (s paramSet) all() iter.Seq[int] {
 }
 
 func newSummary(sig *types.Signature) *summary {
-	s := &summary{Params: make([]param, len(paramsOf(sig)))}
+	s := &summary{InsideDo: takes(sig, isMutator), Params: make([]param, len(paramsOf(sig)))}
 	for v := range sig.Results().Variables() {
 		s.Results = append(s.Results, result{Generic: has(v.Type(), isTypeParam)})
 	}

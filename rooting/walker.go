@@ -15,6 +15,8 @@ type walker struct {
 	top      *ssa.Function
 	summary  *summary // of top
 	findings []finding
+	recovers bool   // top defers a call of recover
+	waits    []wait // outside any Do that top calls
 	frame    *frame
 	state    *state
 	// calledAt holds the first call of each of top's parameters.
@@ -60,15 +62,21 @@ func analyze(p *program, fn *ssa.Function, s *summary) []finding {
 	f := &frame{fn: fn}
 	w.follow(f, args)
 	w.finish(f)
+	w.settleWaits()
 	return w.findings
 }
 
 // finish records what the top function leaves behind.
 func (w *walker) finish(f *frame) {
+	s := w.summary
+	if s.Throws && w.recovers {
+		s.Safepoint, s.Trailing = always, true
+	}
 	if w.state == nil {
 		return
 	}
-	s, reservation := w.summary, w.state.reservation
+	reservation := w.state.reservation
+	s.Safepoint, s.Keeps = max(s.Safepoint, w.state.passed), s.Keeps || w.state.kept
 	s.Trailing = s.Trailing || w.state.recent
 	s.Reserves = s.Reserves || reservation.held && reservation.by != nil && !reservation.used
 	for i, r := range f.results {
@@ -174,10 +182,13 @@ func outlivesBlock(v ssa.Value, b *ssa.BasicBlock) bool {
 
 // eval returns what a value is or holds now.
 func (w *walker) eval(v ssa.Value) ref {
-	if pointsToGo(v.Type()) {
-		return w.state.read(w.locate(v), contents(v.Type())).behind(1)
+	if !pointsToGo(v.Type()) {
+		return w.state.values[v]
 	}
-	return w.state.values[v]
+	if r := w.state.read(w.locate(v), contents(v.Type())); r.tracked() && w.ownerOf(v) != visited {
+		return r.behind(1)
+	}
+	return ref{}
 }
 
 // define gives a value its meaning.

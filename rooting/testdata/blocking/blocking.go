@@ -102,3 +102,13 @@ type machine struct{ m M }
 func (vm *machine) print() {
 	fmt.Println(lib.New(vm.m).Key) // want blocking: fmt.Println may wait
 }
+
+func (vm *machine) statement(g *guarded) {
+	g.bump() // want blocking: g.bump, through
+	vm.print()
+}
+
+func (vm *machine) program(heap *tenure.Heap, g *guarded) error {
+	g.bump()
+	return heap.Do(func(m M) error { vm.m = m; vm.statement(g); return nil })
+}

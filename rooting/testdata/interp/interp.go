@@ -150,3 +150,28 @@ func localRoots(heap *tenure.Heap) {
 		return nil
 	})
 }
+
+// pinned holds roots whose addresses never change.
+type pinned struct {
+	chunks [][]*lib.Node
+	first  **lib.Node
+}
+
+func (p *pinned) visit(v tenure.RootVisitor) {
+	for _, chunk := range p.chunks {
+		tenure.VisitPointers(v, chunk)
+	}
+}
+
+func (p *pinned) add(n *lib.Node) **lib.Node {
+	chunk := append(p.chunks[0], n)
+	p.chunks[0] = chunk
+	return &chunk[len(chunk)-1]
+}
+
+func (p *pinned) use(m *tenure.Mutator, n *lib.Node) {
+	p.first = p.add(n)
+	*p.first = lib.New(m)
+	(*p.first).Key++
+	p.chunks[1] = append(p.chunks[1], n) // want stale: is used after lib.New
+}

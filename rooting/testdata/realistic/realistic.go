@@ -322,3 +322,34 @@ func iterateInsideDo(heap *tenure.Heap) error {
 		return nil
 	})
 }
+
+// check allocates, and makes a handle, only on its way to a panic.
+func check(m M, ok bool) {
+	if !ok {
+		panic(tenure.Keep(m, lib.New(m)))
+	}
+}
+
+func catchInClosure(m M) {
+	defer func() { recover() }()
+	check(m, false)
+}
+
+func swallow() { recover() }
+
+func catchInFunction(m M) {
+	defer swallow()
+	check(m, false)
+}
+
+func exceptions(m M, h H) {
+	n := h.Get()
+	for n.Key > 0 {
+		check(m, n.Key > 1)
+	}
+	catchInClosure(m)
+	n.Key++ // want stale: n is used after catchInClosure
+	n = h.Get()
+	catchInFunction(m)
+	n.Key++ // want stale: n is used after catchInFunction
+}

@@ -295,3 +295,19 @@ func TestNothingAllocatesInGo(t *testing.T) {
 		}
 	})
 }
+
+// A key that is new is young, and moves at each safepoint of the Put that adds it.
+func TestIdentityKeyMayMoveDuringPut(t *testing.T) {
+	everywhere(t, func(t *testing.T, m *tenure.Mutator, steps int) {
+		table := tenure.Keep(m, container.NewIdentityMap[box, int](m))
+		for i := range steps {
+			key := newBox(m, i)
+			*table.Get().Put(m, key) = i
+		}
+		for key, i := range table.Get().All(m) {
+			if key.n != *i || table.Get().Get(m, key) != i {
+				t.Fatalf("the key of entry %d is %d", *i, key.n)
+			}
+		}
+	})
+}

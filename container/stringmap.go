@@ -19,7 +19,7 @@ func NewStringMap[V any](m *tenure.Mutator) *StringMap[V] { return tenure.NewObj
 
 // Get returns the value for a key, or nil if there is none.
 func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
-	short, h := pack(key)
+	start, h := pack(key)
 	if t.length == 0 {
 		return nil
 	}
@@ -27,38 +27,39 @@ func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
 	if p := g.candidates(h); g.rulesOut(p) {
 		return nil
 	} else if p != 0 {
-		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key.is(m, key, short) {
+		if e := t.entries.Get(m).At(int(g.positions[p.first()])); e.key.is(m, key, start) {
 			return &e.value
 		}
 	}
-	return t.search(m, key, short, h).valueOrNil()
+	return t.search(m, key, start, h).valueOrNil()
 }
 
 // Put returns the value for a key, after adding a zero one if there was none. It may
 // reach a safepoint.
 func (t *StringMap[V]) Put(m *tenure.Mutator, key string) *V {
-	short, h := pack(key)
-	if e := t.search(m, key, short, h); e != nil {
+	start, h := pack(key)
+	if e := t.search(m, key, start, h); e != nil {
 		return &e.value
 	}
-	if len(key) <= maxShort {
+	if len(key) <= maxPacked {
 		e := t.withRoom(m, 1).add(m, h)
-		e.key.short = short
+		e.key.start = start
 		return &e.value
 	}
 	return tenure.Scope(m, func() *V {
 		kept := tenure.Keep(m, t.withRoom(m, 1))
-		long := NewString(m, key)
+		rest := NewString(m, key[maxPacked:])
 		e := kept.Get().add(m, h)
-		e.key.long.Set(m, long)
+		e.key.start = start
+		e.key.rest.Set(m, rest)
 		return &e.value
 	})
 }
 
 // Delete removes a key, and reports whether it was there.
 func (t *StringMap[V]) Delete(m *tenure.Mutator, key string) bool {
-	short, h := pack(key)
-	return t.remove(m, h, func(k *stringKey) bool { return k.is(m, key, short) })
+	start, h := pack(key)
+	return t.remove(m, h, func(k *stringKey) bool { return k.is(m, key, start) })
 }
 
 // All is [IntMap.All]. It yields copies of the keys.
@@ -68,27 +69,29 @@ func (t *StringMap[V]) All(m *tenure.Mutator) iter.Seq2[string, *V] {
 	}
 }
 
-func (t *StringMap[V]) search(m *tenure.Mutator, key string, short packed, h hash) *entry[stringKey, V] {
-	return t.find(m, h, func(k *stringKey) bool { return k.is(m, key, short) })
+func (t *StringMap[V]) search(m *tenure.Mutator, key string, start packed, h hash) *entry[stringKey, V] {
+	return t.find(m, h, func(k *stringKey) bool { return k.is(m, key, start) })
 }
 
-// A stringKey holds a short string in place, which saves an object and a cache miss.
+// A stringKey holds the start of a string in place. For a short one, that saves an
+// object and a cache miss.
 type stringKey struct {
-	short packed
-	long  tenure.WideField[String]
+	start packed
+	rest  tenure.WideField[String]
 }
 
-// A packed string has its bytes in little-endian order, and its length plus one in the
-// last byte. It is zero for a string that is too long.
+// A packed string has up to maxPacked bytes in little-endian order. The last byte is its
+// length, or all ones if it goes on.
 type packed struct{ low, high uint64 }
 
-const maxShort = 15
+const maxPacked = 15
 
 // pack returns the packed form of s, and its hash.
 func pack(s string) (p packed, h hash) {
 	// The loads overlap, so that none has a variable length.
 	switch n := uint(len(s)); {
-	case n > maxShort:
+	case n > maxPacked:
+		p = packed{load64(s), load64(s[8:]) | 0xFF<<56}
 		last, state := s[n-16:], secret[1]
 		for ; len(s) > 16; s = s[16:] {
 			state = fold(load64(s)^secret[2], load64(s[8:])^state)
@@ -101,23 +104,23 @@ func pack(s string) (p packed, h hash) {
 	case n > 0:
 		p.low = uint64(s[0]) | uint64(s[n/2])<<(8*(n/2)) | uint64(s[n-1])<<(8*(n-1))
 	}
-	p.high |= uint64(len(s)+1) << 56
+	p.high |= uint64(len(s)) << 56
 	return p, hashWords(p.low, p.high)
 }
 
 func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 func load32(s string) uint64 { return uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) }
 
-func (k *stringKey) is(m *tenure.Mutator, key string, short packed) bool {
-	return k.short == short && (short.high != 0 || k.long.Get(m).Equal(key))
+func (k *stringKey) is(m *tenure.Mutator, key string, start packed) bool {
+	return k.start == start && (len(key) <= maxPacked || k.rest.Get(m).Equal(key[maxPacked:]))
 }
 
 func (k *stringKey) text(m *tenure.Mutator) string {
-	if long := k.long.Get(m); long != nil {
-		return long.String()
+	var start [maxPacked + 1]byte
+	binary.LittleEndian.PutUint64(start[:], k.start.low)
+	binary.LittleEndian.PutUint64(start[8:], k.start.high)
+	if rest := k.rest.Get(m); rest != nil {
+		return string(start[:maxPacked]) + string(rest.View())
 	}
-	var all [maxShort + 1]byte
-	binary.LittleEndian.PutUint64(all[:], k.short.low)
-	binary.LittleEndian.PutUint64(all[8:], k.short.high)
-	return string(all[:all[maxShort]-1])
+	return string(start[:start[maxPacked]])
 }

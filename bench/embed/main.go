@@ -53,7 +53,7 @@ func run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("embed", flag.ExitOnError)
 	flags.IntVar(&s.entries, "entries", 10_000_000, "entries in the large map and in the cache; also scales the other loops")
 	flags.IntVar(&s.heaps, "heaps", 10_000, "heaps that are live at once")
-	flags.IntVar(&s.rounds, "rounds", 3, "times that each contender runs, in turn; the median counts")
+	flags.IntVar(&s.rounds, "rounds", 5, "times that each contender runs, in turn; the median counts")
 	flags.IntVar(&s.clients, "clients", 1000, "goroutines that use the cache")
 	flags.IntVar(&s.spinners, "spinners", 2, "CPU-bound goroutines beside them")
 	flags.StringVar(&s.keys, "keys", "int,short,long", "the kinds of key for the maps")

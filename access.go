@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
 	"github.com/tenure-gc/tenure/internal/object"
 )
@@ -26,7 +27,12 @@ func (m *Mutator) badOffset(ref Ref, offset Offset, wanted string) {
 	panic(fmt.Sprintf("tenure: offset %d of a %s is out of range, or is not %s", offset, m.layoutOf(objectOf(m, ref)).Name, wanted))
 }
 
+// refSlot is quick for the compressed slots near the start of an instance.
 func (m *Mutator) refSlot(obj Ref, offset Offset) object.Slot {
+	body := mem.AddrOf(obj)
+	if m.t.Heap.Contains(body) && offset%4 == 0 && m.t.Core.ShapeOf(body-object.HeaderSize).Narrow>>(offset/4)&1 != 0 {
+		return object.Slot(body - object.HeaderSize + mem.Addr(offset))
+	}
 	at, slots := m.locate(obj, offset, 4)
 	if slots.IsEmpty() {
 		m.badOffset(obj, offset, "a reference")
@@ -36,16 +42,26 @@ func (m *Mutator) refSlot(obj Ref, offset Offset) object.Slot {
 
 // GetRef returns the reference at an offset. A [Value] other than a reference reads as nil.
 func (m *Mutator) GetRef(obj Ref, offset Offset) Ref {
-	return Value{bits: m.t.Core.Load(m.refSlot(obj, offset))}.Ref()
+	slot := m.refSlot(obj, offset)
+	if slot.IsWide() {
+		return mem.At[ValueField](slot.Addr()).Get().Ref()
+	}
+	return mem.At[Field[Object]](slot.Addr()).Get(m)
 }
 
 // SetRef stores a reference at an offset, as [Slot.Set] does.
 func (m *Mutator) SetRef(obj Ref, offset Offset, v Ref) {
-	m.t.Write(m.refSlot(obj, offset), addrOf(m, v))
+	if slot := m.refSlot(obj, offset); slot.IsWide() {
+		m.t.Write(slot, addrOf(m, v))
+	} else {
+		mem.At[Field[Object]](slot.Addr()).Set(m, v)
+	}
 }
 
 // LoadRef is a volatile GetRef, as [Slot.Load] is.
-func (m *Mutator) LoadRef(obj Ref, offset Offset) Ref { return m.GetRef(obj, offset) }
+func (m *Mutator) LoadRef(obj Ref, offset Offset) Ref {
+	return Value{bits: m.t.Core.Load(m.refSlot(obj, offset))}.Ref()
+}
 
 // StoreRef is a volatile SetRef.
 func (m *Mutator) StoreRef(obj Ref, offset Offset, v Ref) {
@@ -75,6 +91,9 @@ func checkField(m *Mutator, body mem.Addr, offset Offset, slow func(*Mutator, me
 }
 
 func checkFieldSlow(m *Mutator, body mem.Addr, offset Offset) {
+	if !m.t.Heap.Contains(body) {
+		panic(gc.ErrForeignSlot)
+	}
 	if obj := mem.At[Object](body); m.refSlot(obj, offset).IsWide() {
 		m.badOffset(obj, offset, "a compressed reference")
 	}

@@ -23,6 +23,9 @@ func (s *Shape) Probe(obj, offset, size mem.Addr) (slots Window, ok bool) {
 	if s.windows == 0 {
 		return slots, true
 	}
+	if size == 8 && first%8 != 0 {
+		return slots, false // such elements have no 8-byte field, and it could span two windows
+	}
 	w, bit := s.window(uint32(within/WindowSize)), within%WindowSize/4
 	covered := uint64(1) | uint64(size&8>>2)
 	slots = Window{Narrow: w.Narrow >> bit & covered, Wide: w.Wide >> bit & covered}

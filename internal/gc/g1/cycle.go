@@ -24,13 +24,17 @@ func (h *Heap) cycleIsDue(incoming int) bool {
 	return t.bytes(tenured+spare)+h.forecast.Headroom() >= t.bytes(t.capacity())
 }
 
-// snapshot starts a cycle at the end of a young pause that has left nothing young.
+// snapshot starts a cycle at the end of a young pause.
 func (h *Heap) snapshot(s *gc.Step) {
 	t := &h.regions
 	h.promoting = nil // so that each region is wholly in the snapshot, or not at all
 	var marked []*region
 	for r := range t.of(old, humongous) {
 		r.snapshot, marked = true, append(marked, r)
+	}
+	var young []mem.Range
+	for r := range t.of(survivor) {
+		young = append(young, r.Used())
 	}
 	// Stores stay fast in the longest run of other regions, so eden goes there.
 	first, longest := 0, 0
@@ -46,6 +50,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 	start, idle := s.At, s.Cause == event.G1Periodic || s.Cause == event.Explicit
 	s.StartCycle(gc.CyclePlan{
 		Marking:     trace.Marking{Covered: h.Heap, Exempt: func(a mem.Addr) bool { return !t.at(a).snapshot }},
+		Young:       young,
 		Unbarriered: t.span(first, longest),
 		Workers:     h.Config.G1.ConcurrentWorkers,
 		RemarkCause: event.NoCause,

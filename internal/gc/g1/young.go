@@ -99,6 +99,8 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 	})
 }
 
+func (h *Heap) neverTenures() bool { return *h.Config.Generations.MaxTenuringThreshold > object.MaxAge }
+
 // promoteInPlace makes every young region old, without looking inside.
 func (h *Heap) promoteInPlace() {
 	t := &h.regions
@@ -127,7 +129,7 @@ func (h *Heap) promoteInPlace() {
 func (h *Heap) evacuate(s *gc.Step) {
 	t := &h.regions
 	plan := trace.Evacuation{To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
-	if s.Kind == event.YoungConcurrentStart {
+	if s.Kind == event.YoungConcurrentStart && !h.neverTenures() {
 		plan.Threshold = 0 // with no survivors, the snapshot has only the roots to scan
 	}
 	var set []*region
@@ -157,13 +159,13 @@ func (h *Heap) evacuate(s *gc.Step) {
 	}
 	h.model.Learn(learned)
 	// Less than a region says little: the program has hardly had time to drop any.
-	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed {
+	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed && !h.neverTenures() {
 		h.inPlace.Learn(learned, h.Heap.Size()/4)
 	}
 	h.refiner.decide(&h.model, result.CardBytes)
 	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))
 	if persistence := result.Persistence(s.Before.From.Used); persistence >= 0 && !learned.Mixed {
-		h.ageingIsFutile = persistence >= sizing.Futile && tenuring.MaxThreshold <= object.MaxAge
+		h.ageingIsFutile = persistence >= sizing.Futile && !h.neverTenures()
 	}
 	if h.ageingIsFutile {
 		tenuring.Threshold = min(tenuring.Threshold, 1)

@@ -2,6 +2,7 @@ package tenure_test
 
 import (
 	"sync"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
@@ -73,10 +74,7 @@ func (s *stepper) advance(m *tenure.Mutator, n int) (next event.ConcurrentPhase)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for ; ; n-- {
-			for s.parked < s.running {
-				s.changed.Wait()
-			}
-			if s.parked == 0 {
+			if !s.settle() || s.parked == 0 {
 				return
 			}
 			if n == 0 {
@@ -88,6 +86,20 @@ func (s *stepper) advance(m *tenure.Mutator, n int) (next event.ConcurrentPhase)
 		}
 	})
 	return next
+}
+
+// settle waits, with the lock held, until every cycle is parked. It returns false if the
+// heap is broken, which ends a cycle with no event.
+func (s *stepper) settle() bool {
+	for s.parked < s.running {
+		if tenure.CoreOf(s.heap.Heap).World.Damage() != nil {
+			return false
+		}
+		alarm := time.AfterFunc(100*time.Millisecond, func() { s.update(func() {}) })
+		s.changed.Wait()
+		alarm.Stop()
+	}
+	return true
 }
 
 // finish runs the cycle to its end.

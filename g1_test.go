@@ -165,8 +165,8 @@ func TestSurvivorPromotedInPlaceIsRemembered(t *testing.T) {
 		sparse := tenure.Keep(m, newNode(m, 1))
 		m.Collect()
 		tenure.StartCycle(m)
-		holder := tenure.Keep(m, newNode(m, 2))
-		holder.Get().Next.Set(m, sparse.Get())
+		holder := tenure.Keep(m, newNodeArray(m, 200)) // so that the slot has a card to itself
+		holder.Get().At(100).Set(m, sparse.Get())
 		live := newChain(m).grow(m, 600*kb)
 		m.CollectYoung()
 		stepper.finish(m)
@@ -177,7 +177,7 @@ func TestSurvivorPromotedInPlaceIsRemembered(t *testing.T) {
 			m.CollectYoung()
 		}
 		between(t, "mixed pauses", len(h.Steps(event.YoungMixed)), 1, 4)
-		equal(t, "the reference", holder.Get().Next.Get(m), sparse.Get())
+		equal(t, "the reference", holder.Get().At(100).Get(m), sparse.Get())
 	})
 }
 

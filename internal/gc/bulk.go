@@ -33,8 +33,13 @@ func (t *Thread) Copy(obj mem.Addr, dst mem.Range, src mem.Addr) {
 // Clear zeroes the part r of obj.
 func (t *Thread) Clear(obj mem.Addr, r mem.Range) {
 	t.bulkWrite(obj, r, func(hasSlots bool) {
-		if hasSlots { // as in Copy
-			*mem.At[uint32](r.Start), *mem.At[uint32](r.End - 4) = 0, 0
+		if hasSlots { // as in Copy: whole words, and a compressed slot at either end
+			if r.Start%8 != 0 {
+				*mem.At[uint32](r.Start) = 0
+			}
+			if r.End%8 != 0 {
+				*mem.At[uint32](r.End - 4) = 0
+			}
 			r = r.Inward(mem.Word)
 		}
 		r.Zero()

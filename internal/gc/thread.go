@@ -113,9 +113,14 @@ func (u *Unwind) Error() string { return u.Err.Error() }
 // Unwrap returns the error.
 func (u *Unwind) Unwrap() error { return u.Err }
 
-// Fail unwinds with an error that Try can catch.
+// Fail unwinds with an error that Try can catch. It is a safepoint, or a loop of
+// hopeless requests would never reach one.
 func (t *Thread) Fail(err error) {
-	t.Poll() // or a loop of hopeless requests would never reach a safepoint
+	t.Poll()
+	t.unwind(err)
+}
+
+func (t *Thread) unwind(err error) {
 	t.Failure = err
 	panic(&Unwind{t, err})
 }

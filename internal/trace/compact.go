@@ -127,26 +127,24 @@ func forward(marks bitmap.Marks, obj mem.Addr) mem.Addr {
 func (c *Compactor) UpdateRoots(set *roots.Set) {
 	// A client may list a root twice, and a new address must not be forwarded
 	// again. So updated roots are odd until all have been seen.
-	heap := c.heap.Heap
-	var batches [][]mem.Addr
-	for _, groups := range [][]roots.Group{set.Strong, set.Weak} {
-		for i := range groups {
-			groups[i].Run(func(refs []mem.Addr) {
-				batches = append(batches, refs)
-				for i, obj := range refs {
-					if heap.Contains(obj) && obj&1 == 0 {
-						refs[i] = forward(c.heap.Marks, obj) | 1
-					}
+	c.changeRoots(set, func(obj mem.Addr) mem.Addr {
+		if obj&1 != 0 {
+			return obj
+		}
+		return forward(c.heap.Marks, obj) | 1
+	})
+	c.changeRoots(set, func(obj mem.Addr) mem.Addr { return obj &^ 1 })
+}
+
+func (c *Compactor) changeRoots(set *roots.Set, change func(mem.Addr) mem.Addr) {
+	for _, group := range slices.Concat(set.Strong, set.Weak) {
+		group.Visit(func(refs []mem.Addr) {
+			for i, obj := range refs {
+				if c.heap.Heap.Contains(obj) {
+					refs[i] = change(obj)
 				}
-			})
-		}
-	}
-	for _, refs := range batches {
-		for i, obj := range refs {
-			if heap.Contains(obj) {
-				refs[i] = obj &^ 1
 			}
-		}
+		})
 	}
 }
 

@@ -45,11 +45,13 @@ type copier struct {
 	// deferred lists the objects whose copies have yet to be scanned because
 	// the stack was full. They are linked through the bodies they left behind.
 	deferred mem.Addr
+	// unscanned is the same for kept objects, which have no word to spare.
+	unscanned []mem.Addr
 	// prepared is a range in which no card is left to scan.
 	prepared mem.Range
 
-	result              Evacuated
-	kept, keptUnscanned bool
+	result Evacuated
+	kept   bool
 	findings
 
 	e       *Evacuator
@@ -162,6 +164,10 @@ func (w *copier) drain() {
 			// The word goes back because it may be a length: space.parsable.
 			w.deferred, *deferredLink(obj) = *deferredLink(obj), *deferredLink(to)
 			w.scan(to)
+		case len(w.unscanned) > 0:
+			last := len(w.unscanned) - 1
+			w.scan(w.unscanned[last])
+			w.unscanned = w.unscanned[:last]
 		default:
 			return
 		}

@@ -79,7 +79,7 @@ func (w *copier) keep(obj mem.Addr) {
 	if len(w.stack) < stackLimit {
 		w.scan(obj)
 	} else {
-		w.keptUnscanned = true
+		w.unscanned = append(w.unscanned, obj)
 		w.result.Deferred++
 	}
 }

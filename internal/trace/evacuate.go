@@ -198,33 +198,11 @@ func (e *Evacuator) write(slot *mem.Addr, obj mem.Addr) {
 }
 
 func (e *Evacuator) finish() (found findings) {
-	first := e.workers[0]
-	for again := true; again; {
-		first.run()
-		again = false
-		for _, w := range e.workers {
-			if w != nil {
-				again, w.keptUnscanned = again || w.keptUnscanned, false
-				found.takeFrom(&w.findings)
-			}
-		}
-		if again {
-			e.rescanKept(first)
+	e.workers[0].run()
+	for _, w := range e.workers {
+		if w != nil {
+			found.takeFrom(&w.findings)
 		}
 	}
 	return found
-}
-
-// rescanKept scans every kept object again, because some were reached while a
-// stack was full. Unlike copied objects, they have no spare word to be listed by.
-func (e *Evacuator) rescanKept(w *copier) {
-	for _, r := range e.From {
-		e.heap.Walk(r, func(obj mem.Range, _ *object.Shape) bool {
-			if *object.HeaderOf(obj.Start)&object.Kept != 0 {
-				w.scan(obj.Start)
-				w.run()
-			}
-			return true
-		})
-	}
 }

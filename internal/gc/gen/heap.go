@@ -84,7 +84,9 @@ func (h *Heap) Allocate(req gc.Request) mem.Range {
 		h.prefault()
 	}
 	if h.isBoundForOld(req) {
-		return h.Old.takeObject(req.Need, false)
+		if r := h.Old.takeObject(req.Need, false); !r.IsEmpty() || !h.stuck {
+			return r
+		}
 	}
 	r := h.young.eden.Take(req.Need, req.Want)
 	if r.IsEmpty() && req.Object && h.stuck {

@@ -313,3 +313,13 @@ func TestPretenuredObjectsFillTheHeapInAFewCollections(t *testing.T) {
 		})
 	})
 }
+
+func TestOneLargePromotionDoesNotEndYoungCollections(t *testing.T) {
+	h := heaptest.Open(t, fixed(tenure.Config{Collector: config.Serial}, 12*mb))
+	h.Run(func(m *tenure.Mutator) {
+		live := newChain(m).grow(m, 6*mb+512*kb) // old has less room left than eden promoted
+		litter(m, 120*mb)
+		live.check(t, m)
+	})
+	between(t, "full collections", len(h.Steps(event.Full)), 1, 15)
+}

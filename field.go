@@ -55,7 +55,9 @@ func (s *Slot[T, W]) Set(m *Mutator, v *T) {
 func (s *Slot[T, W]) slot(m *Mutator) object.Slot { return m.t.Core.SlotAt(mem.AddrOf(s)) }
 
 // Load is an atomic Get. Races between Get and Set never tear a reference, but
-// only Load, Store and CompareAndSwap order other memory, as [sync/atomic] does.
+// only Load, Store and CompareAndSwap order other memory, as [sync/atomic] does. A new
+// object must reach another goroutine through them or under a lock: on arm64, a
+// racing Get could otherwise see it before it was cleared.
 func (s *Slot[T, W]) Load(m *Mutator) *T { return bodyOf[T](m.t.Core.Load(s.slot(m))) }
 
 // Store is an atomic Set.

@@ -202,3 +202,15 @@ func TestPeriodicChecks(t *testing.T) {
 	first := h.Steps()[slices.IndexFunc(h.Steps(), causedBy(event.G1Periodic))]
 	equal(t, "kind", first.Kind, event.YoungConcurrentStart)
 }
+
+func TestLargeArrayAcrossUncommittedRegions(t *testing.T) {
+	cfg := tenure.Config{MaxHeap: 128 * mb, InitialHeap: 8 * mb, Collector: config.G1}
+	cfg.Sizing.TimeRatio = new(0) // pauses do not grow the heap, as when they are rare
+	heaptest.OpenUnverified(t, cfg).Run(func(m *tenure.Mutator) {
+		tenure.NewArray[byte](m, 50<<20) // commits the top of the heap, and dies
+		m.CollectYoung()
+		live := newChain(m).grow(m, 29*mb)
+		wantError(t, try(m, func() { tenure.NewArray[byte](m, 90<<20) }), nil)
+		live.check(t, m)
+	})
+}

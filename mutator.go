@@ -126,7 +126,8 @@ func (m *Mutator) RLock(l *sync.RWMutex) {
 	}
 }
 
-// MaxReserve is the most that [Mutator.Reserve] takes.
+// MaxReserve is the most that [Mutator.Reserve] takes. A reservation must also fit in
+// eden, which is smaller than this only if the young generation is set below 384 KB.
 const MaxReserve = gc.MaxReserve
 
 // Reserve may reach a safepoint, and fail like an allocation. Once it returns,

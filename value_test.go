@@ -3,9 +3,12 @@ package tenure_test
 import (
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
 // kindsOf returns the first letters of the kinds that v admits to.
@@ -53,4 +56,28 @@ func TestValueHasOneKindAndKeepsItsBits(t *testing.T) {
 	}
 	wantPanic(t, "too large", "does not fit", func() { tenure.Int(tenure.MaxInt + 1) })
 	wantPanic(t, "too small", "does not fit", func() { tenure.Int(tenure.MinInt - 1) })
+}
+
+// The low half of a small negative integer looks like an address in a heap that ends
+// at 4 GB, so a marker that saw half of a Clear would follow it.
+func TestClearingValuesBesideTheMarker(t *testing.T) {
+	const length = 2000
+	cfg := tenure.Config{MaxHeap: 128 * mb, InitialHeap: 8 * mb, Collector: config.CMS, ExplicitConcurrent: true}
+	cfg.Generations.MaxTenuringThreshold = new(0)
+	h := heaptest.OpenUnverified(t, cfg)
+	h.Run(func(m *tenure.Mutator) {
+		values := tenure.Keep(m, tenure.NewArray[tenure.ValueField](m, length))
+		var done atomic.Bool
+		go func() {
+			defer done.Store(true)
+			for range 500 {
+				wantError(t, do(h, (*tenure.Mutator).Collect), nil)
+			}
+		}()
+		for ; !done.Load(); m.Poll() {
+			values.Get().At(length-1).Set(m, tenure.Int(-8))
+			values.Get().Clear(m, 0, length)
+		}
+		equal(t, "the last value", values.Get().At(length-1).Get(), tenure.Value{})
+	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
 	"hash/maphash"
@@ -9,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/allegro/bigcache/v3"
+	"github.com/allegro/bigcache"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -115,7 +114,7 @@ func newEncodedCache(entries int) (orderCache, error) {
 	const entrySize = 84
 	// Its heap has few pointers, so frequent cycles are cheap, and keep it small.
 	debug.SetGCPercent(20)
-	bytes, err := bigcache.New(context.Background(), bigcache.Config{
+	bytes, err := bigcache.NewBigCache(bigcache.Config{
 		Shards: cache.Shards, LifeWindow: 24 * time.Hour,
 		MaxEntriesInWindow: entries, MaxEntrySize: entrySize, HardMaxCacheSize: entries*entrySize>>20 + 1,
 	})

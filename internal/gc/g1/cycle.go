@@ -45,7 +45,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 			first, longest = i+1-run, run
 		}
 	}
-	h.edenFrom = first
+	h.edenFrom, h.awaitsCleanup = first, true
 
 	start, idle := s.At, s.Cause == event.G1Periodic || s.Cause == event.Explicit
 	s.StartCycle(gc.CyclePlan{
@@ -142,6 +142,8 @@ func (h *Heap) cleanup(marked []*region, idle bool) {
 	}
 	h.tenuredBefore = min(h.tenuredBefore, h.regions.tenured())
 	h.fitCapacity(idle)
-	h.sizeEden(max(2*h.edenTarget, 4))
+	h.sizeEden()
+	h.awaitsCleanup = false
+	h.startRefiner()
 	h.settle()
 }

@@ -2,6 +2,7 @@ package g1
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
@@ -16,7 +17,7 @@ func (h *Heap) Full(p *gc.Pause, req gc.FullRequest) {
 	p.Step(event.Full, cmp.Or(req.Cause, event.G1Compaction), func(s *gc.Step) {
 		h.dropCandidates()
 		c := compaction{regions: t, filled: make([]mem.Bytes, len(t.all)), open: make([]bool, len(t.all)), large: map[int]bool{}}
-		if c.moveHumongous = req.LastDitch && t.count[humongous] > 0; c.moveHumongous {
+		if c.moveHumongous = req.LastDitch; c.moveHumongous {
 			t.grow(len(t.all))
 		}
 		var used []mem.Range
@@ -29,10 +30,12 @@ func (h *Heap) Full(p *gc.Pause, req gc.FullRequest) {
 			t.release(r)
 		}
 		h.refill(&c, used)
-		p.CanDoMore = t.count[humongous] > 0 && !req.LastDitch
-		h.edenFrom, h.preventive, h.tenuredBefore = 0, false, t.tenured()
+		// Objects on both sides of uncommitted regions divide the free memory too.
+		p.CanDoMore = !req.LastDitch && (t.count[humongous] > 0 || slices.ContainsFunc(t.kinds[:c.next], func(k kind) bool { return k <= retiring }))
+		h.edenFrom, h.preventive, h.awaitsCleanup, h.tenuredBefore = 0, false, false, t.tenured()
 		h.fitCapacity(req.Cause != "")
-		h.sizeEden(max(h.edenTarget, h.percentOfCapacity(5)))
+		h.edenTarget = max(h.edenTarget, h.percentOfCapacity(5)/2) // there is room again
+		h.sizeEden()
 		h.settle()
 	})
 }

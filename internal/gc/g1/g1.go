@@ -37,8 +37,10 @@ type Heap struct {
 	// These change only in a pause.
 	promoting, surviving       *region // the regions being copied into
 	edenTarget, survivorTarget int
-	survivorsLeft              int // that this pause may still take
-	edenFrom                   int // the region from which eden is taken
+	edenCeiling                int  // the most that has seemed worth having
+	survivorsLeft              int  // that this pause may still take
+	edenFrom                   int  // the region from which eden is taken
+	awaitsCleanup              bool // a cycle has yet to free what is dead
 	ageingIsFutile             bool
 	threshold                  int
 	model                      sizing.PauseModel
@@ -64,7 +66,8 @@ func New(c *gc.Core) (*Heap, error) {
 	if !h.regions.commit(0, h.regions.holding(c.Config.InitialHeap)) {
 		return nil, fmt.Errorf("could not commit the initial heap of %dKB", c.Config.InitialHeap/mem.KB)
 	}
-	h.sizeEden(max(1, h.percentOfCapacity(5)))
+	h.edenCeiling = max(4, h.percentOfCapacity(5))
+	h.sizeEden()
 	c.OnClose(func() { h.SetPeriodicInterval(0) })
 	return h, nil
 }

@@ -66,8 +66,9 @@ const (
 )
 
 func (h *Heap) refine(t *gc.Thread) {
-	for i := range h.regions.all {
-		if r := &h.regions.all[i]; !r.parsable.IsEmpty() && !h.World.IsClosing() {
+	// A cycle needs the core more, and many of the regions may be about to be freed.
+	for i := 0; i < len(h.regions.all) && !h.awaitsCleanup && !h.World.IsClosing(); i++ {
+		if r := &h.regions.all[i]; !r.parsable.IsEmpty() {
 			h.scanning.Lock()
 			h.index(r)
 			h.scanning.Unlock()

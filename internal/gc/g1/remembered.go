@@ -143,7 +143,11 @@ func (h *Heap) index(r *region) {
 	}
 	r.unindexed = false
 	used := r.Used()
-	for obj := used.Start; obj < used.End; {
+	for obj, fetched := used.Start, used.Start; obj < used.End; {
+		// The processor does not foresee headers that lie hundreds of bytes apart.
+		for fetched = max(fetched, obj); fetched < obj+4096; fetched += 512 {
+			mem.Prefetch512(fetched)
+		}
 		whole := obj.Span(mem.Bytes(h.Size(obj, h.ShapeOf(obj))))
 		h.Starts.RecordSmall(obj)
 		if whole.Size() > card.Size {

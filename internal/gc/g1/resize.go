@@ -10,7 +10,8 @@ import (
 
 func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	t := &h.regions
-	h.pauseShare.Add(s.Elapsed().Seconds()/max(time.Since(h.lastYoung), 1).Seconds(), 0.25)
+	share := s.Elapsed().Seconds() / max(time.Since(h.lastYoung), 1).Seconds()
+	h.pauseShare.Add(share, 0.25)
 	h.lastYoung = time.Now()
 	// A pause that nobody's allocation forced says nothing about the heap's size.
 	if s.Before.Eden.Regions >= h.edenTarget && h.pauseShare.Mean > 1/float64(1+*h.Config.Sizing.TimeRatio) {
@@ -19,17 +20,24 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	if short := h.reserve() + max(1, h.percentOfCapacity(5)) - t.free(); short > 0 {
 		t.grow(short)
 	}
-	h.sizeEden(max(2*h.edenTarget, 4))
+	// A larger eden costs memory and cache, and is worth it only if pauses cost more.
+	const negligible = 0.015
+	if share > negligible {
+		h.edenCeiling = max(h.edenCeiling, 2*h.edenTarget)
+	}
+	h.sizeEden()
 }
 
 func (h *Heap) reserve() int { return h.percentOfCapacity(*h.Config.G1.ReservePercent) }
 
-// sizeEden sets the targets for the next pause. Unless the configuration demands
-// it, eden gets no more than most regions: survival changes with eden's size, so
-// the model is trusted only near sizes that it has seen.
-func (h *Heap) sizeEden(most int) {
+// sizeEden sets the targets for the next pause. Eden at most doubles: survival changes
+// with its size, so the model is trusted only near sizes that it has seen.
+func (h *Heap) sizeEden() {
 	t, cfg := &h.regions, &h.Config
-	survivors := t.count[survivor]
+	survivors, most := t.count[survivor], h.edenCeiling
+	if h.edenTarget > 0 {
+		most = min(most, max(2*h.edenTarget, 4))
+	}
 	young := min(int(h.model.Young(h.remembered.state == mixing)>>t.shift), most+survivors)
 	if h.inPlace.IsOn() {
 		young = min(young, len(t.all)/32) // keeps the pauses that sample survival short

@@ -23,6 +23,9 @@ func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
 	}
 }
 
+// promotedWeight is how much the last collection counts in the forecast of promotion.
+const promotedWeight = 0.25
+
 // promotionLooksSafe reports whether room bytes are likely to hold what the next
 // young collection promotes.
 func (h *Heap) promotionLooksSafe(room mem.Bytes) bool {
@@ -81,7 +84,7 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 		for _, kept := range result.Kept {
 			promoted += kept
 		}
-		h.promoted.Add(float64(promoted), 0.25)
+		h.promoted.Add(float64(promoted), promotedWeight)
 		if result.Failed {
 			return // all three spaces hold objects, until the full collection
 		}
@@ -166,12 +169,16 @@ func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
 // there to the bottom of young.
 func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (oldTop, youngTop mem.Addr) {
 	old := &h.Old
+	var young mem.Bytes
+	for _, r := range used[1:] {
+		young += h.Marks.LiveBytes(r)
+	}
+	if h.young.used() > h.young.eden.Range().Size()/2 {
+		// Without this, one large promotion would make all later ones look unsafe.
+		h.promoted.Add(float64(young), promotedWeight)
+	}
 	if old.Range() != old.Reserved {
-		var live mem.Bytes
-		for _, r := range used {
-			live += h.Marks.LiveBytes(r)
-		}
-		if live > old.Range().Size() {
+		if live := young + h.Marks.LiveBytes(used[0]); live > old.Range().Size() {
 			_ = old.resize(live) // if that is refused, more stays in young
 		}
 	}

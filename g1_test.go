@@ -120,7 +120,9 @@ func TestPreventiveCollection(t *testing.T) {
 }
 
 func TestMixedPausesCompactSparseRegions(t *testing.T) {
-	h := heaptest.Open(t, g1(16*mb))
+	cfg := g1(16 * mb)
+	cfg.G1.FixedInitiating = true // the forecast reads the clock, and may start another cycle
+	h := heaptest.Open(t, cfg)
 	h.Run(func(m *tenure.Mutator) {
 		stays, dies := newChain(m), newChain(m)
 		for range 1500 {

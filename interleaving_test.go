@@ -254,7 +254,9 @@ func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
 	heaptest.Each(t, concurrent(heaptest.Combinations()), func(t *testing.T, cfg tenure.Config) {
 		h, stepper := openStepped(t, fixed(cfg, 16*mb))
 		h.Run(func(m *tenure.Mutator) {
-			live, garbage := newChain(m).grow(m, mb), newChain(m).grow(m, 4*mb)
+			live := newChain(m).grow(m, mb)
+			m.Collect() // or two workers might copy both chains into the same regions
+			garbage := newChain(m).grow(m, 4*mb)
 			queue := tenure.Keep(m, tenure.NewQueue(m))
 			weak := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, garbage.head.Get(), queue.Get()))
 			m.Collect()

@@ -128,6 +128,10 @@ func (h *Heap) Usage() event.Usage {
 	return h.core.Usage()
 }
 
+// Subscribe passes listen the events from now on, as [config.Config.Listener] gets
+// them, until cancel is called. An event may be under way when that returns.
+func (h *Heap) Subscribe(listen func(event.Event)) (cancel func()) { return h.core.Subscribe(listen) }
+
 // Flush waits until the cleanups that are due have run, and the listener has had
 // the events so far. Neither of those may call it.
 func (h *Heap) Flush() { h.core.Flush() }

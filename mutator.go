@@ -171,6 +171,13 @@ func (m *Mutator) Collect() {
 	m.Poll()
 }
 
+// CollectFor runs a full collection on behalf of a tool, whatever the configuration
+// says about explicit ones. It is a safepoint.
+func (m *Mutator) CollectFor(cause event.Cause) {
+	m.t.Core.CollectFull(&m.t, cmp.Or(cause, event.Explicit))
+	m.Poll()
+}
+
 // CollectYoung collects the young generation. It is a safepoint.
 func (m *Mutator) CollectYoung() {
 	if c := m.t.Core; !c.Config.IgnoreExplicit {

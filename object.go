@@ -79,7 +79,7 @@ func Clone[T any](m *Mutator, obj *T) *T {
 	})
 }
 
-// An ObjectInfo describes an object that a walk has come to.
+// An ObjectInfo describes an object that a walk has come to, or that was sampled.
 type ObjectInfo struct {
 	Ref    Ref
 	Layout LayoutID
@@ -97,8 +97,29 @@ func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
 	m.t.Core.Walk(&m.t, live, func(obj mem.Range) bool {
 		l := m.layoutOf(obj.Start)
 		// An array that is still being cleared has a layout of no name.
-		return l == nil || visit(ObjectInfo{bodyOf[Object](obj.Start), LayoutID(l.Header.ID()), l.Name, obj.Size()})
+		return l == nil || visit(infoOf(l, obj))
 	})
+}
+
+func infoOf(l *gc.Layout, obj mem.Range) ObjectInfo {
+	return ObjectInfo{bodyOf[Object](obj.Start), LayoutID(l.Header.ID()), l.Name, obj.Size()}
+}
+
+// SampleAllocations has sampled called for one new object in about every interval
+// bytes that a mutator allocates, or for every object if interval is zero. It replaces
+// any earlier sampler, and nil turns sampling off, which then costs nothing. A Do that
+// is running follows within 16 KB.
+//
+// sampled runs on the allocating goroutine, before the object is returned. It may make
+// handles and cleanups, but must not allocate, block or reach any other safepoint.
+func (h *Heap) SampleAllocations(interval Bytes, sampled func(m *Mutator, obj ObjectInfo)) {
+	if sampled == nil {
+		h.core.Sampler.Store(nil)
+		return
+	}
+	h.core.Sampler.Store(&gc.Sampler{Interval: interval, Sampled: func(t *gc.Thread, l *gc.Layout, obj mem.Range) {
+		sampled((*Mutator)(unsafe.Pointer(t)), infoOf(l, obj))
+	}})
 }
 
 // Critical runs f with the elements of an array, which stays where it is until f

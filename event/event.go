@@ -110,6 +110,13 @@ const (
 	InPermanent
 )
 
+// Exhausted reports that a request has failed for want of memory.
+type Exhausted struct {
+	Stamp
+	Mutator int
+	Err     error
+}
+
 // SlowSafepoint reports that a pause is still waiting for mutators to stop.
 type SlowSafepoint struct {
 	Stamp

@@ -60,6 +60,7 @@ const (
 	ExplicitYoung     Cause = "WhiteBox Initiated Young GC"
 	Ergonomics        Cause = "Ergonomics"
 	HeapInspection    Cause = "Heap Inspection Initiated GC"
+	Agent             Cause = "JvmtiEnv ForceGarbageCollection"
 	MetadataThreshold Cause = "Metadata GC Threshold"
 	MetadataClearSoft Cause = "Metadata GC Clear Soft References"
 	PermGenFull       Cause = "Permanent Generation Full"

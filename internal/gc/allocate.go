@@ -90,15 +90,20 @@ func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Point
 		t.Locals.Cells = t.Locals.Cells[:scope]
 	}
 	t.trace(path, l.Name, size)
+	sampler := t.dueSampler(size)
+	var obj mem.Addr
 	if path == event.OutsideTLAB {
 		b.before += size
 		t.prepare(0)
-		return (t.initOutside(l, outside, length) + object.HeaderSize).Pointer()
+		obj = t.initOutside(l, outside, length)
+	} else {
+		t.prepare(size)
+		obj, t.Top = t.Top, t.Top.Plus(size)
+		*object.HeaderOf(obj), *object.Length(obj) = l.Header, length
 	}
-	t.prepare(size)
-	obj := t.Top
-	t.Top = obj.Plus(size)
-	*object.HeaderOf(obj), *object.Length(obj) = l.Header, length
+	if sampler != nil {
+		sampler.Sampled(t, l, obj.Span(size))
+	}
 	return (obj + object.HeaderSize).Pointer()
 }
 

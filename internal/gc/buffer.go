@@ -45,6 +45,9 @@ func (t *Thread) prepare(size mem.Bytes) {
 // open lets the fast path use what is zero, up to a step beyond size bytes.
 func (t *Thread) open(size mem.Bytes) {
 	t.Limit = min(t.buffer.zeroed, t.Top.Plus(size+zeroStep))
+	if t.Core.Sampler.Load() != nil {
+		t.Limit = min(t.Limit, t.Top.Plus(mem.Less(t.sampling.at, t.buffer.allocated(t.Top))))
+	}
 	if l := &t.limits; t.Core.instrumented || l.failAfter != 0 || t.Attention.Load()&interruptBit != 0 {
 		t.Limit = 0
 	} else if l.budgeted {
@@ -121,7 +124,7 @@ func (c *Core) resizeBuffers(users []*Thread) (report []event.TLAB) {
 		b.stats.Mutator, b.stats.Desired, b.stats.WasteLimit = t.ID, b.size.Desired, b.size.WasteLimit
 		b.size.Resize(&c.Config.TLAB, eden, largest)
 		b.stats.NextDesired, b.stats.Share = b.size.Desired, b.size.Share.Mean
-		if c.events.on {
+		if c.events.on() {
 			report = append(report, b.stats)
 		}
 		b.stats = event.TLAB{}

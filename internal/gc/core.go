@@ -97,6 +97,8 @@ type Core struct {
 	// Stepper, if set, is called between the steps of a concurrent phase, which
 	// are then made as small as they can be.
 	Stepper func(event.ConcurrentPhase)
+	// Sampler, if set, is told of some of the allocations.
+	Sampler atomic.Pointer[Sampler]
 	// Totals adds up what the evacuations have had to cope with.
 	Totals struct{ Deferred, Failures int }
 
@@ -152,7 +154,10 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	c.unbarriered = c.Heap
 	c.Gang = work.Gang{Size: *cfg.Workers, Eager: checks.VerifyBefore || checks.VerifyAfter}
 	c.evacuator, c.Marker = trace.NewEvacuator(c.Map, &c.Gang), trace.NewMarker(c.Map)
-	c.events.init(cfg.Listener)
+	c.events.init()
+	if cfg.Listener != nil {
+		c.Subscribe(cfg.Listener)
+	}
 	c.cleanups.Init(func(cleanup func()) { cleanup() })
 	c.World.Init()
 	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow

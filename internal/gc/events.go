@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/event"
@@ -14,23 +16,57 @@ import (
 // maxBacklog bounds the memory that a stuck listener can cost.
 const maxBacklog = 1 << 14
 
-// events keeps the listener apart from the heap, so that a log on a blocked pipe
+// events keeps the listeners apart from the heap, so that a log on a blocked pipe
 // stops nobody.
 type events struct {
-	on      bool
 	queue   work.Serial[event.Event]
 	dropped atomic.Int64
+
+	changing sync.Mutex
+	// listeners is copied on each change.
+	listeners atomic.Pointer[[]*listener]
 }
 
-func (e *events) init(listener func(event.Event)) {
-	e.on = listener != nil
-	e.queue.Init(listener)
+type listener func(event.Event)
+
+func (e *events) init() {
+	e.queue.Init(func(ev event.Event) {
+		for _, l := range e.all() {
+			(*l)(ev)
+		}
+	})
 }
 
-// Emit sends an event to the listener, without waiting for it.
+func (e *events) all() []*listener {
+	if all := e.listeners.Load(); all != nil {
+		return *all
+	}
+	return nil
+}
+
+func (e *events) on() bool { return len(e.all()) > 0 }
+
+func (e *events) change(edit func([]*listener) []*listener) {
+	e.changing.Lock()
+	defer e.changing.Unlock()
+	e.listeners.Store(new(edit(slices.Clone(e.all()))))
+}
+
+// Subscribe adds a listener, and returns the function that removes it.
+func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) {
+	l := listener(listen)
+	c.events.change(func(all []*listener) []*listener { return append(all, &l) })
+	return func() {
+		c.events.change(func(all []*listener) []*listener {
+			return slices.DeleteFunc(all, func(other *listener) bool { return other == &l })
+		})
+	}
+}
+
+// Emit sends an event to the listeners, without waiting for them.
 func (c *Core) Emit(ev event.Event) {
 	e := &c.events
-	if !e.on {
+	if !e.on() {
 		return
 	}
 	if _, last := ev.(event.Exit); !last && e.queue.Backlog() >= maxBacklog {
@@ -46,7 +82,7 @@ func (c *Core) Emit(ev event.Event) {
 // reportSlow says who is holding up a pause, which would otherwise look like a hang.
 func (c *Core) reportSlow(ids []int) {
 	slow := event.SlowSafepoint{Stamp: now(), Waited: c.Config.SafepointTimeout, Mutators: ids, Stacks: mutatorStacks()}
-	if c.events.on {
+	if c.events.on() {
 		c.Emit(slow)
 	} else {
 		fmt.Fprintf(os.Stderr, "tenure: mutators %v have not reached a safepoint in %v\n\n%s", ids, slow.Waited, slow.Stacks)

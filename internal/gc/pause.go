@@ -156,7 +156,7 @@ func (c *Core) newID() int {
 }
 
 func (c *Core) cpuTime() event.CPU {
-	if !c.events.on {
+	if !c.events.on() {
 		return event.CPU{}
 	}
 	return mem.CPUTime()
@@ -180,4 +180,3 @@ func (s *Step) Phase(name string, body func()) {
 	body()
 	s.Phases = append(s.Phases, event.Phase{Stamp: start, Name: name, Duration: time.Since(start.At)})
 }
-

@@ -35,8 +35,9 @@ type Thread struct {
 	Locals roots.Stack
 	safepoint.Thread[*Thread]
 
-	buffer buffer
-	limits limits
+	buffer   buffer
+	limits   limits
+	sampling sampling
 	// Failure is an out-of-memory error that no Try has caught yet.
 	Failure error
 	// Aborted is the interrupt that has unwound the call, if any.
@@ -121,6 +122,7 @@ func (t *Thread) Fail(err error) {
 }
 
 func (t *Thread) unwind(err error) {
+	t.Core.Emit(event.Exhausted{Stamp: now(), Mutator: t.ID, Err: err})
 	t.Failure = err
 	panic(&Unwind{t, err})
 }

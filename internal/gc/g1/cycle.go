@@ -47,7 +47,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 	}
 	h.edenFrom, h.awaitsCleanup = first, true
 
-	start, idle := s.At, s.Cause == event.G1Periodic || s.Cause == event.Explicit
+	start, cause := s.At, s.Cause
 	s.StartCycle(gc.CyclePlan{
 		Marking:     trace.Marking{Covered: h.Heap, Exempt: func(a mem.Addr) bool { return !t.at(a).snapshot }},
 		Young:       young,
@@ -57,7 +57,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 		Remarked:    func(*gc.Step) { h.edenFrom = 0 },
 		Reclaim: func(y *gc.Cycle) bool {
 			return y.Phase(event.Rebuild, h.rebuild(marked)) && y.Pause(event.Cleanup, event.NoCause, func(*gc.Step) {
-				h.cleanup(marked, idle)
+				h.cleanup(marked, cause)
 				h.forecast.Cycled(time.Since(start))
 			})
 		},
@@ -130,7 +130,7 @@ func (h *Heap) scrub(r *region) {
 }
 
 // cleanup frees the regions in which nothing is live.
-func (h *Heap) cleanup(marked []*region, idle bool) {
+func (h *Heap) cleanup(marked []*region, cause event.Cause) {
 	for _, r := range marked {
 		if r.snapshot && r.live == 0 {
 			h.release(r)
@@ -141,7 +141,7 @@ func (h *Heap) cleanup(marked []*region, idle bool) {
 		h.remembered.state = ready
 	}
 	h.tenuredBefore = min(h.tenuredBefore, h.regions.tenured())
-	h.fitCapacity(idle)
+	h.fitCapacity(cause)
 	h.sizeEden()
 	h.awaitsCleanup = false
 	h.startRefiner()

@@ -33,7 +33,7 @@ func (h *Heap) Full(p *gc.Pause, req gc.FullRequest) {
 		// Objects on both sides of uncommitted regions divide the free memory too.
 		p.CanDoMore = !req.LastDitch && (t.count[humongous] > 0 || slices.ContainsFunc(t.kinds[:c.next], func(k kind) bool { return k <= retiring }))
 		h.edenFrom, h.preventive, h.awaitsCleanup, h.tenuredBefore = 0, false, false, t.tenured()
-		h.fitCapacity(req.Cause != "")
+		h.fitCapacity(req.Cause)
 		h.edenTarget = max(h.edenTarget, h.percentOfCapacity(5)/2) // there is room again
 		h.sizeEden()
 		h.settle()

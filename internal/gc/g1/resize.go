@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
 )
@@ -13,8 +14,11 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	share := s.Elapsed().Seconds() / max(time.Since(h.lastYoung), 1).Seconds()
 	h.pauseShare.Add(share, 0.25)
 	h.lastYoung = time.Now()
-	// A pause that nobody's allocation forced says nothing about the heap's size.
-	if s.Before.Eden.Regions >= h.edenTarget && h.pauseShare.Mean > 1/float64(1+*h.Config.Sizing.TimeRatio) {
+	// A pause that nobody's allocation forced says nothing about the heap's size, and
+	// one slow pause little. More memory helps only if eden or old could use it.
+	share = min(share, h.pauseShare.Mean)
+	cramped := t.free()-h.reserve() < 2*h.edenTarget || t.tenured() > t.free()
+	if s.Before.Eden.Regions >= h.edenTarget && cramped && share > 1/float64(1+*h.Config.Sizing.TimeRatio) {
 		t.grow(max(1, t.capacity()/2))
 	}
 	if short := h.reserve() + max(1, h.percentOfCapacity(5)) - t.free(); short > 0 {
@@ -68,12 +72,15 @@ func (h *Heap) sizeEden() {
 }
 
 // fitCapacity applies the free ratios, at a moment when little garbage is left.
-// An idle heap gives back all that it can at once.
-func (h *Heap) fitCapacity(idle bool) {
-	t := &h.regions
-	h.freeRatio.AtOnce = idle
+// After a collection that was asked for it shrinks at once, and when idle as far as
+// the ratios allow.
+func (h *Heap) fitCapacity(cause event.Cause) {
+	t, ratios := &h.regions, h.Config.Sizing
+	if h.freeRatio.AtOnce = cause == event.Explicit || cause == event.G1Periodic; cause == event.G1Periodic {
+		ratios.MaxFreePercent = ratios.MinFreePercent
+	}
 	used := t.bytes(t.capacity() - t.free())
-	wanted := t.holding(h.freeRatio.Capacity(&h.Config.Sizing, used, t.bytes(t.capacity()), h.Config.MinHeap, h.Heap.Size()))
+	wanted := t.holding(h.freeRatio.Capacity(&ratios, used, t.bytes(t.capacity()), h.Config.MinHeap, h.Heap.Size()))
 	t.grow(wanted - t.capacity())
 	for _, k := range [...]kind{fresh, free} {
 		for i := len(t.kinds); t.capacity() > wanted && t.free() > 1; {

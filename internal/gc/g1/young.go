@@ -91,7 +91,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		case event.YoungMixed:
 			if len(rem.candidates) == 0 {
 				h.dropCandidates()
-				h.fitCapacity(req.cause == event.G1Periodic)
+				h.fitCapacity(req.cause)
 			}
 		}
 		h.resizeAfterYoung(s)

@@ -63,6 +63,13 @@ func (s *Step) StartCycle(plan CyclePlan) {
 	c.Background(y.run, func() { close(y.done) })
 }
 
+// AssistMarking has the workers of a pause mark for the cycle until the step has
+// taken the given time.
+func (s *Step) AssistMarking(until time.Duration) {
+	c := s.pause.core
+	s.Phase("Assist Marking", func() { c.Marker.Step(&c.Gang, func() bool { return s.Elapsed() >= until }) })
+}
+
 // InCycle reports whether a cycle is under way.
 func (c *Core) InCycle() bool { return c.Cycle != nil && !c.Cycle.isOver() }
 

@@ -84,6 +84,11 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		h.tenuredBefore = t.tenured()
 
 		switch kind {
+		case event.Young:
+			// Marking is losing the race. Time within the goal is cheaper than a full collection.
+			if h.IsMarking() && req.mayPromote && t.available() < len(t.all)/5 {
+				s.AssistMarking(min(h.model.Goal/2, 5*time.Millisecond))
+			}
 		case event.YoungConcurrentStart:
 			h.snapshot(s)
 		case event.YoungPrepareMixed:

@@ -32,7 +32,7 @@ func (j JDK) Tool(name string) string {
 	return filepath.Join(j.Home, "bin", name)
 }
 
-var installed = sync.OnceValue(func() []JDK { return inspect(candidates()) })
+var installed = sync.OnceValue(func() []JDK { return inspect(Candidates()) })
 
 // All returns the installed JDKs in order of preference: those listed in
 // TENURE_JDKS, then JAVA_HOME, the java on PATH and the usual folders.
@@ -56,7 +56,8 @@ func Newest() (JDK, error) {
 	return slices.MaxFunc(installed(), func(a, b JDK) int { return cmp.Compare(a.Major, b.Major) }), nil
 }
 
-func candidates() []string {
+// Candidates returns the folders that may be the home of a JDK, best first.
+func Candidates() []string {
 	homes := append(filepath.SplitList(os.Getenv("TENURE_JDKS")), os.Getenv("JAVA_HOME"))
 	if java, err := exec.LookPath("java"); err == nil {
 		// On macOS /usr/bin/java is a stub that may open a dialog when run.

@@ -36,7 +36,7 @@ func TestInspect(t *testing.T) {
 func TestListedHomesComeFirst(t *testing.T) {
 	t.Setenv("TENURE_JDKS", "a"+string(filepath.ListSeparator)+"b")
 	t.Setenv("JAVA_HOME", "c")
-	if got := candidates()[:3]; !slices.Equal(got, []string{"a", "b", "c"}) {
+	if got := Candidates()[:3]; !slices.Equal(got, []string{"a", "b", "c"}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -3,6 +3,9 @@ package bytecode
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
+
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
 
 // An Instruction is in normal form: wide prefixes are folded in, and each short
@@ -31,7 +34,8 @@ type Switch struct {
 type Body struct {
 	Instructions []Instruction
 	Switches     []Switch
-	position     []int32 // by pc, plus one
+	Handlers     []classfile.Handler
+	position     []int32 // by pc, plus one; nil once subroutines are inlined
 }
 
 // At returns the position of the instruction that starts at pc, the number of
@@ -52,6 +56,21 @@ func (op Op) Switches() bool { return op == Tableswitch || op == Lookupswitch }
 // FallsThrough reports whether the next instruction can run directly after op.
 func (op Op) FallsThrough() bool { return (op < Goto || op > Return) && op != Athrow }
 
+// Targets yields where an instruction may jump, apart from handlers.
+func (b *Body) Targets(in Instruction) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		if in.Op.Branches() {
+			yield(int(in.A))
+		} else if in.Op.Switches() && yield(int(b.Switches[in.A].Default)) {
+			for _, target := range b.Switches[in.A].Targets {
+				if !yield(int(target)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // An Error reports bytes that are not a sequence of instructions.
 type Error struct {
 	PC     int
@@ -60,9 +79,20 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s at offset %d", e.Reason, e.PC) }
 
-// Decode decodes at most 65535 bytes of code and checks that every branch lands
-// on an instruction. The error is an [*Error].
-func Decode(code []byte) (*Body, error) {
+// Load is [Decode], and then replaces subroutines by copies, so that the result
+// has no Jsr or Ret. The copies of an instruction share its PC.
+func Load(method *classfile.Code) (*Body, error) {
+	b, err := Decode(method)
+	if err != nil || !b.HasSubroutines() {
+		return b, err
+	}
+	return inline(b)
+}
+
+// Decode checks that every branch and handler lands on an instruction. The
+// error is an [*Error].
+func Decode(method *classfile.Code) (*Body, error) {
+	code := method.Bytes
 	b := &Body{Instructions: make([]Instruction, 0, len(code)/2+2), position: make([]int32, len(code)+1)}
 	d := decoder{code: code}
 	for d.pc < len(code) {
@@ -80,6 +110,13 @@ func Decode(code []byte) (*Body, error) {
 		}
 	}
 	b.position[len(code)] = int32(len(b.Instructions)) + 1 // only now: nothing may branch there
+	for _, h := range method.Handlers {
+		at := classfile.Handler{Start: b.At(h.Start), End: b.At(h.End), Target: b.At(h.Target), Class: h.Class}
+		if min(at.Start, at.End, at.Target) < 0 {
+			return nil, &Error{h.Start, "Illegal exception table range"}
+		}
+		b.Handlers = append(b.Handlers, at)
+	}
 	return b, nil
 }
 

@@ -79,6 +79,9 @@ func Length(obj mem.Addr) *uint32 { return (*uint32)((obj + HeaderSize).Pointer(
 // ID returns the id of the object's shape.
 func (h Header) ID() ID { return ID(h >> IDShift) }
 
+// Kind returns the id and the flags, which decide how the object is traced.
+func (h Header) Kind() Header { return h &^ forwardeeMask }
+
 // Age returns how many young collections the object has survived.
 func (h Header) Age() uint { return uint(h>>ageShift) & MaxAge }
 
@@ -116,7 +119,7 @@ func (h Header) Forwardee() mem.Addr { return mem.Addr(h & forwardeeMask) }
 // CopyBody copies all but the header of a small object, without a call. A wide load
 // that took in a header which has just been forwarded would stall the processor.
 func CopyBody(to, obj, size mem.Addr) {
-	for i := size - 16; i >= HeaderSize; i -= 16 {
+	for i := size - 16; int(i) >= HeaderSize; i -= 16 {
 		*(*[16]byte)((to + i).Pointer()) = *(*[16]byte)((obj + i).Pointer())
 	}
 	*(*uint64)((to + HeaderSize).Pointer()) = *(*uint64)((obj + HeaderSize).Pointer())

@@ -1,0 +1,158 @@
+package code
+
+// An operand is a slot of the operand stack during translation. It stands for a
+// constant or for a register, which need not be the slot's own: it may be a local, or
+// a lower slot. Every operand is in its own register wherever paths join.
+type operand struct {
+	kind  operandKind
+	reg   Reg
+	value int64
+}
+
+type operandKind uint8
+
+const (
+	inRegister operandKind = iota
+	constant
+	padding // the second half of a long or a double
+)
+
+// lazySlots is how many slots [Site.Unwritten] can describe.
+const lazySlots = 32
+
+func (x *translator) own(slot int) Reg { return Reg(x.body.Stack + slot) }
+
+func (x *translator) isWritten(slot int) bool {
+	o := x.stack[slot]
+	return o.kind == padding || o.kind == inRegister && o.reg == x.own(slot)
+}
+
+func (x *translator) push(o operand, slots int) {
+	slot := x.depth
+	x.stack[slot], x.stack[slot+1] = o, operand{kind: padding}
+	if x.depth += slots; slot >= lazySlots {
+		x.write(slot)
+	}
+}
+
+func (x *translator) pushConstant(value int64, slots int) {
+	x.push(operand{kind: constant, value: value}, slots)
+}
+
+// pop returns the slot of the top value, which stays readable until the next push.
+func (x *translator) pop(slots int) int {
+	x.depth -= slots
+	return x.depth
+}
+
+// read returns a register that holds the value of a slot.
+func (x *translator) read(slot int) Reg {
+	if x.stack[slot].kind == constant {
+		x.write(slot)
+	}
+	return x.stack[slot].reg
+}
+
+// immediate returns the value of a slot if it can be the K of an instruction.
+func (x *translator) immediate(slot int) (k int32, ok bool) {
+	o := x.stack[slot]
+	return int32(o.value), o.kind == constant && int64(int32(o.value)) == o.value
+}
+
+// write puts the value of a slot in its own register.
+func (x *translator) write(slot int) {
+	if !x.isWritten(slot) {
+		x.assign(x.own(slot), x.stack[slot])
+		x.stack[slot] = operand{reg: x.own(slot)}
+	}
+}
+
+func (x *translator) writeRange(from, to int) {
+	for slot := from; slot < to; slot++ {
+		x.write(slot)
+	}
+}
+
+// assume records that the stack has that many slots, all in their own registers.
+func (x *translator) assume(depth int) {
+	x.depth = depth
+	for slot := range depth {
+		x.stack[slot] = operand{reg: x.own(slot)}
+	}
+}
+
+func (x *translator) assign(to Reg, o operand) {
+	if o.kind == constant {
+		*x.emit(Instr{Op: Const, A: to}).Wide() = o.value
+		return
+	}
+	last := x.last()
+	if last == nil || last.Op < Move || last.Op >= Move4 || last.A+Reg(last.Op-Move)+1 != to {
+		x.emit(Instr{Op: Move, A: to, B: o.reg})
+		return
+	}
+	switch last.Op++; last.Op {
+	case Move2:
+		last.C = o.reg
+	case Move3:
+		last.K = int32(o.reg)
+	default:
+		last.L = int32(o.reg)
+	}
+}
+
+// release writes out the slots that stand for some locals, which are about to change.
+func (x *translator) release(local Reg, slots int) {
+	for slot, o := range x.stack[:x.depth] {
+		if o.kind == inRegister && o.reg+1 >= local && int(o.reg) < int(local)+slots {
+			x.write(slot)
+		}
+	}
+}
+
+func (x *translator) store(local Reg, slots int) {
+	slot := x.pop(slots)
+	x.release(local, slots)
+	if last := x.last(); last != nil && x.produced == len(x.body.Instrs) && x.isWritten(slot) && *last.result() == x.own(slot) {
+		*last.result(), x.produced = local, -1
+		return
+	}
+	x.assign(local, x.stack[slot])
+}
+
+// produce emits an instruction, and pushes its result.
+func (x *translator) produce(in Instr, slots int) {
+	*in.result() = x.own(x.depth)
+	x.emit(in)
+	if slots > 0 {
+		x.produced = len(x.body.Instrs)
+		x.push(operand{reg: x.own(x.depth)}, slots)
+	}
+}
+
+func (in *Instr) result() *Reg {
+	if in.Op >= InvokeStatic {
+		return &in.B
+	}
+	return &in.A
+}
+
+// duplicate copies the top slots to beneath that many more.
+func (x *translator) duplicate(slots, beneath int) {
+	top := x.depth
+	if beneath == 0 {
+		for slot := top - slots; slot < top; slot++ {
+			x.push(x.stack[slot], 1)
+		}
+		return
+	}
+	x.writeRange(0, top)
+	bottom := top - slots - beneath
+	for slot := top - 1; slot >= bottom; slot-- {
+		x.assign(x.own(slot+slots), operand{reg: x.own(slot)})
+	}
+	for i := range slots {
+		x.assign(x.own(bottom+i), operand{reg: x.own(top + i)})
+	}
+	x.assume(top + slots)
+}

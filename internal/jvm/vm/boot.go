@@ -1,0 +1,206 @@
+package vm
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+)
+
+// Known holds the classes and fields that the VM uses all the time.
+type Known struct {
+	ObjectClass, ClassClass, StringClass, Cloneable *Class
+
+	serializable, threadClass *Class
+	primitives                [128]*Class // by descriptor
+	referent                  *Field
+
+	mirrorClass, mirrorModule                     tenure.Offset
+	stringValue, stringCoder                      tenure.Offset
+	threadRecord, threadStatus, threadInterrupted tenure.Offset
+	memberTarget, handleForm, formEntry           tenure.Offset
+	discovered                                    tenure.Offset
+}
+
+var primitiveNames = map[byte]string{
+	'Z': "boolean", 'B': "byte", 'C': "char", 'S': "short", 'I': "int", 'J': "long", 'F': "float", 'D': "double", 'V': "void",
+}
+
+// PrimitiveClass returns a type such as int, or nil.
+func (vm *VM) PrimitiveClass(name string) *Class {
+	for descriptor, known := range primitiveNames {
+		if known == name {
+			return vm.primitives[descriptor]
+		}
+	}
+	return nil
+}
+
+type outcome struct {
+	status int
+	err    error
+}
+
+// Run boots the class library, calls main on the main thread, and returns the exit status
+// once the program has ended. Daemon threads are left as they are, for the process to
+// end. An error means that the VM could not start, or that its heap broke.
+func (vm *VM) Run(main func(*Thread)) (status int, err error) {
+	t := vm.newThread(nil, false, 0)
+	go t.run(func() {
+		if err := t.boot(); err != nil {
+			vm.stop(outcome{1, fmt.Errorf("Error occurred during initialization of VM\n%w", err)})
+			return
+		}
+		// The library's shutdown needs a thread, and the main one must be seen to end.
+		failed := make(chan bool)
+		vm.StartDaemon(t, "DestroyJavaVM", func(t *Thread) { t.destroy(failed) })
+		ok := t.finishWith(func() { main(t) })
+		t.M.Blocking(func() { failed <- !ok })
+	})
+	end := <-vm.halted
+	return end.status, end.err
+}
+
+func (t *Thread) destroy(mainFailed chan bool) {
+	var status int
+	t.M.Blocking(func() {
+		status = int(Bool(<-mainFailed))
+		for slices.ContainsFunc(t.VM.Threads(), func(other *Thread) bool { return !other.daemon }) {
+			<-t.VM.idle
+		}
+	})
+	t.Catch(func() { t.CallStatic("java/lang/Shutdown", "shutdown", "()V") })
+	t.Halt(status)
+}
+
+// Halt ends the program. It does not return.
+func (t *Thread) Halt(status int) {
+	t.VM.stop(outcome{status: status})
+	t.M.Blocking(func() { select {} })
+}
+
+func (vm *VM) stop(o outcome) {
+	select {
+	case vm.halted <- o:
+	default:
+	}
+}
+
+// report hands an uncaught exception to the thread's handler.
+func (t *Thread) report(uncaught Ref) {
+	dispatch := t.VM.threadClass.DeclaredMethod("dispatchUncaughtException", "(Ljava/lang/Throwable;)V")
+	kept := tenure.Keep(t.M, uncaught)
+	if second := t.Catch(func() { t.Call(dispatch, Object(t.object), Object(kept.Get())) }); second != nil {
+		fmt.Fprintf(os.Stderr, "\nException: %v thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+			t.ClassOf(second), t.GoString(t.Get(t.object, "name")))
+	}
+}
+
+func (t *Thread) boot() (err error) {
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case bootFailure:
+			err = errors.New(string(fault))
+		default:
+			panic(fault)
+		}
+	}()
+	failure := t.Catch(func() {
+		t.loadKnown()
+		t.startMainThread()
+		t.startLibrary()
+	})
+	if failure != nil {
+		return errors.New(t.describeFailure(failure))
+	}
+	return nil
+}
+
+// describeFailure runs no Java code, which may not work yet.
+func (t *Thread) describeFailure(exception Ref) string {
+	text := t.ClassOf(exception).String()
+	if message := t.Get(exception, "detailMessage"); message != nil {
+		text += ": " + t.GoString(message)
+	}
+	if backtrace := t.Get(exception, "backtrace"); backtrace != nil {
+		for _, f := range t.Backtrace(backtrace) {
+			text += fmt.Sprintf("\n\tat %v.%s(%s:%d)", f.Method.Class, f.Method.Name, f.Method.Class.File.SourceFile(), f.Line())
+		}
+	}
+	if cause := t.Get(exception, "cause"); cause != nil && cause != exception {
+		text += "\nCaused by: " + t.describeFailure(cause)
+	}
+	return text
+}
+
+func (t *Thread) loadKnown() {
+	vm := t.VM
+	load := func(name string) *Class { return t.LoadClass(vm.Boot, name) }
+	vm.ObjectClass = load(classfile.Object)
+	class := load("java/lang/Class")
+	vm.ClassClass, vm.mirrorClass, vm.mirrorModule = class, class.layout.Offset("vmRecord"), class.layout.Offset("module")
+	for _, early := range vm.classes {
+		*early.mirror = t.newMirror(early)
+	}
+	for _, descriptor := range []byte(kinds[:len(kinds)-1] + "V") {
+		c := &Class{
+			Name: primitiveNames[descriptor], Flags: classfile.Public | classfile.Abstract | classfile.Final,
+			Primitive: descriptor, Loader: vm.Boot, Module: vm.javaBase,
+		}
+		c.markReady()
+		t.register(c, false)
+		vm.primitives[descriptor] = c
+	}
+	vm.Cloneable, vm.serializable = load("java/lang/Cloneable"), load("java/io/Serializable")
+	vm.StringClass, vm.threadClass = load("java/lang/String"), load("java/lang/Thread")
+	vm.stringValue, vm.stringCoder = vm.StringClass.layout.Offset("value"), vm.StringClass.layout.Offset("coder")
+	thread := vm.threadClass.layout
+	vm.threadRecord, vm.threadStatus, vm.threadInterrupted = thread.Offset("eetop"), thread.Offset("threadStatus"), thread.Offset("interrupted")
+	reference := load("java/lang/ref/Reference")
+	vm.referent, vm.discovered = reference.DeclaredField("referent", ""), reference.layout.Offset("discovered")
+	vm.memberTarget = load("java/lang/invoke/MemberName").layout.Offset("vmRecord")
+	vm.handleForm = load("java/lang/invoke/MethodHandle").layout.Offset("form")
+	vm.formEntry = load("java/lang/invoke/LambdaForm").layout.Offset("vmentry")
+	vm.pending.queue, vm.pending.head = vm.Permanent(tenure.RefOf(tenure.NewQueue(t.M))), vm.Permanent(nil)
+	vm.pending.added = make(chan struct{}, 1)
+}
+
+func (t *Thread) startMainThread() {
+	const group, groupAndName = "java/lang/ThreadGroup", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+	vm := t.VM
+	*Scalar[bool](t, t.Class("java/lang/String").Statics(), "COMPACT_STRINGS") = true
+	t.Class("java/lang/System")
+	t.Class("java/lang/Class")
+	vm.systemGroup = vm.Permanent(t.Construct(group, "()V"))
+	name := tenure.Keep(t.M, t.NewString("main"))
+	main := tenure.Keep(t.M, t.Construct(group, groupAndName, Object(*vm.systemGroup), Object(name.Get())))
+
+	// The constructor copies from the current thread, which is the one being constructed.
+	t.object = t.New(t.Class("java/lang/Thread"))
+	*Scalar[int32](t, t.object, "priority") = 5
+	t.markAlive()
+	t.Call(vm.threadClass.DeclaredMethod(classfile.Constructor, groupAndName), Object(t.object), Object(main.Get()), Object(name.Get()))
+	t.Call(t.method(t.Class(group), "add", "(Ljava/lang/Thread;)V"), Object(main.Get()), Object(t.object))
+}
+
+func (t *Thread) startLibrary() {
+	const system = "java/lang/System"
+	t.Class("java/lang/Module")
+	constants := t.Class("jdk/internal/misc/UnsafeConstants").Statics()
+	*Scalar[int32](t, constants, "ADDRESS_SIZE0") = 8
+	*Scalar[int32](t, constants, "PAGE_SIZE") = int32(os.Getpagesize())
+	*Scalar[bool](t, constants, "UNALIGNED_ACCESS") = true
+	t.Class("java/lang/reflect/Method")
+	t.Class("java/lang/ref/Finalizer")
+	t.preallocateErrors()
+	t.VM.booted.Store(true)
+	t.CallStatic(system, "initPhase1", "()V")
+	if t.CallStatic(system, "initPhase2", "(ZZ)I", Bool(false), Bool(false)) != 0 {
+		t.Halt(1) // the library has said why
+	}
+	t.CallStatic(system, "initPhase3", "()V")
+}

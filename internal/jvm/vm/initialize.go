@@ -1,0 +1,153 @@
+package vm
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/verifier"
+)
+
+// initialization is the state of JVMS 5.5. VM.mu guards it.
+type initialization struct {
+	done   atomic.Bool
+	failed bool
+	by     *Thread
+	ended  chan struct{}
+}
+
+// IsInitialized reports whether the static initializer has run to its end.
+func (c *Class) IsInitialized() bool { return c.init.done.Load() }
+
+func (c *Class) markReady() {
+	c.linked.Store(true)
+	c.init.done.Store(true)
+}
+
+// hierarchy answers the verifier. What loading throws unwinds through that.
+type hierarchy struct {
+	t      *Thread
+	loader *Loader
+}
+
+func (h hierarchy) Load(name string) (*classfile.Class, verifier.Hierarchy, error) {
+	c := h.t.LoadClass(h.loader, name)
+	return c.File, hierarchy{h.t, c.Loader}, nil
+}
+
+// Link verifies a class and its supertypes.
+func (t *Thread) Link(c *Class) {
+	if c.linked.Load() {
+		return
+	}
+	if c.Super != nil {
+		t.Link(c.Super)
+	}
+	for _, i := range c.Interfaces {
+		t.Link(i)
+	}
+	if !c.trusted && !c.unchecked {
+		t.check(verifier.Verify(c.File, hierarchy{t, c.Loader}))
+		t.constrainOverrides(c)
+	}
+	c.linked.Store(true)
+}
+
+// constrainOverrides makes each method agree with those that it stands in for.
+func (t *Thread) constrainOverrides(c *Class) {
+	if c.IsInterface() {
+		return
+	}
+	for i, old := range c.Super.vtable {
+		if c.vtable[i] != old {
+			t.constrain(c, old.Class, old.Descriptor)
+		}
+	}
+	for _, i := range c.allInterfaces {
+		for k := range i.Methods {
+			if m := &i.Methods[k]; m.IsVirtual() {
+				t.constrain(c.FindMethod(m.Name, m.Descriptor).Class, i, m.Descriptor)
+			}
+		}
+	}
+}
+
+// Initialize runs the static initializer of a class, or waits for the thread that is
+// doing so. It returns at once if that is this thread.
+func (t *Thread) Initialize(c *Class) {
+	if c.IsInitialized() {
+		return
+	}
+	t.Link(c)
+	if !t.claim(c) {
+		return
+	}
+	failure := t.Catch(func() { t.runInitializers(c) })
+	t.VM.mu.Lock()
+	c.init.by, c.init.failed = nil, failure != nil
+	c.init.done.Store(failure == nil)
+	close(c.init.ended)
+	t.VM.mu.Unlock()
+	if failure == nil {
+		return
+	}
+	if !t.IsInstance(failure, "java/lang/Error") {
+		failure = t.Construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/Throwable;)V", Object(failure))
+	}
+	t.ThrowObject(failure)
+}
+
+// claim reports whether it falls to this thread to initialize c.
+func (t *Thread) claim(c *Class) bool {
+	for {
+		t.VM.mu.Lock()
+		by, failed, ended := c.init.by, c.init.failed, c.init.ended
+		if ended == nil {
+			c.init.by, c.init.ended = t, make(chan struct{})
+		}
+		t.VM.mu.Unlock()
+		switch {
+		case failed:
+			t.Throwf(noClassDef, "Could not initialize class %v", c)
+		case by == nil || by == t:
+			return ended == nil
+		}
+		t.M.Blocking(func() { <-ended })
+	}
+}
+
+func (t *Thread) runInitializers(c *Class) {
+	for i := range c.Fields {
+		if f := &c.Fields[i]; f.ConstantValue != 0 && f.IsStatic() {
+			v := t.Constant(c, f.ConstantValue)
+			t.Store(c.Statics(), f.Offset, f.Kind(), v)
+		}
+	}
+	if !c.IsInterface() && c.Super != nil {
+		t.Initialize(c.Super)
+		t.initializeDefaults(c.Interfaces)
+	}
+	if m := c.DeclaredMethod(classfile.Initializer, "()V"); m != nil && (m.IsStatic() || c.File.Major < classfile.Java7) {
+		t.Call(m, Null)
+	}
+}
+
+// initializeDefaults initializes the interfaces that have default methods.
+func (t *Thread) initializeDefaults(interfaces []*Class) {
+	for _, i := range interfaces {
+		if i.IsInitialized() && len(i.Interfaces) == 0 {
+			continue
+		}
+		t.initializeDefaults(i.Interfaces)
+		if slices.ContainsFunc(i.File.Methods, func(m classfile.Member) bool { return !m.Flags.Has(classfile.Abstract | classfile.Static) }) {
+			t.Initialize(i)
+		}
+	}
+}
+
+// Keep holds a class until the current scope of handles ends.
+func (t *Thread) Keep(c *Class) *Class {
+	tenure.Keep(t.M, c.Mirror())
+	return c
+}

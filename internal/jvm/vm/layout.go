@@ -1,0 +1,105 @@
+package vm
+
+import (
+	"slices"
+
+	"github.com/tenure-gc/tenure"
+)
+
+var fieldKinds = map[byte]tenure.Kind{
+	'Z': tenure.Scalar8, 'B': tenure.Scalar8, 'C': tenure.Scalar16, 'S': tenure.Scalar16,
+	'I': tenure.Scalar32, 'F': tenure.Scalar32, 'J': tenure.Scalar64, 'D': tenure.Scalar64, 'L': tenure.RefKind,
+}
+
+var (
+	recordField = tenure.FieldSpec{Name: "vmRecord", Kind: tenure.Scalar64} // a bare pointer
+	heldField   = tenure.FieldSpec{Name: "vmHeld", Kind: tenure.RefKind}    // see Thread.hold
+)
+
+// injected lists the fields that the VM adds to boot classes.
+var injected = map[string][]tenure.FieldSpec{
+	"java/lang/Class": {
+		recordField, heldField, {Name: "protectionDomain", Kind: tenure.RefKind}, {Name: "signers", Kind: tenure.RefKind},
+	},
+	"java/lang/ClassLoader":       {recordField, heldField},
+	"java/lang/Module":            {recordField},
+	"java/lang/invoke/MemberName": {recordField},
+}
+
+// What is charged to the permanent space for the parts of a class that Go holds.
+const (
+	classCharge    = 1024
+	memberCharge   = 128
+	constantCharge = 16
+)
+
+// layOut places the fields of a class. Its statics are the fields of one more object,
+// which passes for a plain java.lang.Object.
+func (t *Thread) layOut(c *Class) {
+	instance, statics := tenure.Spec{Name: c.String()}, tenure.Spec{}
+	names := make([]string, len(c.Fields))
+	for i := range c.Fields {
+		f, spec := &c.Fields[i], &instance
+		if f.IsStatic() {
+			spec = &statics
+		}
+		// Bytecode, unlike Java, lets fields of different types share a name.
+		if names[i] = f.Name; !c.trusted && c.DeclaredField(f.Name, "") != f {
+			names[i] += ";" + f.Descriptor
+		}
+		spec.Fields = append(spec.Fields, tenure.FieldSpec{Name: names[i], Kind: fieldKinds[f.Kind()]})
+	}
+	if c.Loader == t.VM.Boot {
+		instance.Fields = append(instance.Fields, injected[c.Name]...)
+	}
+	t.M.AllocatePermanent(tenure.Bytes(classCharge+memberCharge*(len(c.Fields)+len(c.Methods))+constantCharge*len(c.resolved)), c.owner())
+	if !c.IsInterface() {
+		if c.Super != nil {
+			instance.Base = c.Super.layout
+		}
+		c.layout = t.newLayout(c, c, instance)
+	}
+	var staticsLayout *tenure.DynamicLayout
+	if len(statics.Fields) > 0 {
+		statics.Name = "statics of " + instance.Name
+		staticsLayout = t.newLayout(c, t.VM.ObjectClass, statics)
+		obj := staticsLayout.New(t.M)
+		if c.own != nil {
+			obj = t.hold(c.Mirror(), obj)
+		}
+		*c.statics = obj
+	}
+	for i := range c.Fields {
+		if f := &c.Fields[i]; f.IsStatic() {
+			f.Offset = staticsLayout.Offset(names[i])
+		} else {
+			f.Offset = c.layout.Offset(names[i])
+		}
+	}
+}
+
+func (c *Class) owner() Ref {
+	if c.own == nil {
+		return nil
+	}
+	return c.Mirror()
+}
+
+// newLayout returns a layout that lasts as long as owner, for objects of a class.
+func (t *Thread) newLayout(owner, class *Class, spec tenure.Spec) *tenure.DynamicLayout {
+	spec.Owner = owner.owner()
+	layout, err := t.M.DefineLayout(spec)
+	t.check(err)
+	vm, id := t.VM, layout.ID()
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	if int(id) >= len(vm.layouts) {
+		// Readers of the old table have no object of a layout that it lacks.
+		vm.layouts = slices.Concat(vm.layouts, make([]*Class, int(id)+1<<14))
+		vm.byLayout.Store(&vm.layouts[0])
+	}
+	if vm.layouts[id] = class; owner != class {
+		vm.staticsOf[id] = owner
+	}
+	return layout
+}

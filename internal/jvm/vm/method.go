@@ -1,0 +1,241 @@
+package vm
+
+import (
+	"strings"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/code"
+	"github.com/tenure-gc/tenure/internal/jvm/verifier"
+)
+
+// A Method is a method of a class.
+type Method struct {
+	// entry is nil until the method is translated, and always if it has no bytecode.
+	entry    atomic.Pointer[code.Instr]
+	room     regs // the stack that a call needs
+	selector atomic.Int32
+	index    int32 // in the vtable, or -1
+
+	*classfile.Member
+	Class *Class
+	Slot  int // in Class.Methods
+
+	prepared atomic.Pointer[prepared]
+}
+
+// prepared is what a method gets at its first call. It has a body, a native or a
+// redirection.
+type prepared struct {
+	params  []param // with the receiver
+	slots   int
+	returns bool
+
+	native Native
+	// redirect returns the method to run in this one's place, on the same arguments. It
+	// reaches no safepoint unless it throws.
+	redirect func(t *Thread, args regs) *Method
+
+	body *code.Body
+	code *classfile.Code
+	// types is needed only for a method that a collection finds on a stack.
+	types func() *verifier.Method
+	// hidden says that stack traces leave the method out.
+	hidden func() bool
+}
+
+type param struct {
+	slot  code.Reg
+	isRef bool
+}
+
+type signature struct{ name, descriptor string }
+
+func (m *Method) IsStatic() bool { return m.Flags.Has(classfile.Static) }
+
+// IsVirtual reports whether a call of m depends on the class of its receiver.
+func (m *Method) IsVirtual() bool {
+	return !m.Flags.Has(classfile.Static|classfile.Private|classfile.Final) && m.Name != classfile.Constructor &&
+		!m.Class.Flags.Has(classfile.Final)
+}
+
+// String returns the method as HotSpot's linkage errors name it.
+func (m *Method) String() string { return describe(m.Class, m.Name, m.Descriptor) }
+
+func describe(c *Class, name, descriptor string) string {
+	var params []string
+	for p := range classfile.Params(descriptor) {
+		params = append(params, typeName(p))
+	}
+	return "'" + typeName(classfile.Result(descriptor)) + " " + c.String() + "." + name + "(" + strings.Join(params, ", ") + ")'"
+}
+
+// typeName returns a descriptor as source code has it.
+func typeName(descriptor string) string {
+	dimensions := classfile.Dimensions(descriptor)
+	name := primitiveNames[descriptor[dimensions]]
+	if name == "" {
+		name = strings.ReplaceAll(descriptor[dimensions+1:len(descriptor)-1], "/", ".")
+	}
+	return name + strings.Repeat("[]", dimensions)
+}
+
+// Annotated reports whether a method of the JDK has one of the annotations that
+// instruct the VM.
+func (m *Method) Annotated(descriptor string) bool {
+	return m.Class.privileged && m.Class.File.Annotated(m.Attributes, descriptor)
+}
+
+// DeclaredMethod returns a method that c itself declares, or nil.
+func (c *Class) DeclaredMethod(name, descriptor string) *Method {
+	for i := range c.Methods {
+		if m := &c.Methods[i]; m.Name == name && m.Descriptor == descriptor {
+			return m
+		}
+	}
+	return nil
+}
+
+// FindMethod looks a method up as JVMS 5.4.3.3 and 5.4.3.4 say, and returns nil if
+// there is none.
+func (c *Class) FindMethod(name, descriptor string) *Method {
+	for k := c; k != nil; k = k.Super {
+		m := k.DeclaredMethod(name, descriptor)
+		if m != nil && (k == c || !c.IsInterface() || m.Flags.Has(classfile.Public) && !m.IsStatic()) {
+			return m
+		}
+	}
+	m, _ := c.mostSpecific(name, descriptor)
+	return m
+}
+
+// mostSpecific returns a maximally specific method of the superinterfaces, which has
+// a body if any does, and a second one with a body if there is that too.
+func (c *Class) mostSpecific(name, descriptor string) (chosen, rival *Method) {
+	var candidates []*Method
+	for _, i := range c.allInterfaces {
+		if m := i.DeclaredMethod(name, descriptor); m != nil && !m.Flags.Has(classfile.Static|classfile.Private) {
+			candidates = append(candidates, m)
+		}
+	}
+next:
+	for _, m := range candidates {
+		for _, other := range candidates {
+			if other != m && other.Class.Is(m.Class) {
+				continue next
+			}
+		}
+		if chosen == nil || chosen.Flags.Has(classfile.Abstract) {
+			chosen = m
+		} else if !m.Flags.Has(classfile.Abstract) {
+			rival = m
+		}
+	}
+	return chosen, rival
+}
+
+// buildVtable gives each method that can be overridden an index. The methods of
+// interfaces have none: they are found by selector, however they are called.
+func (t *Thread) buildVtable(c *Class) {
+	inherited := 0
+	if c.Super != nil {
+		inherited = len(c.Super.vtable)
+		c.vtable = append(make([]*Method, 0, inherited+len(c.Methods)), c.Super.vtable...)
+	}
+	for i := range c.Methods {
+		m := &c.Methods[i]
+		if m.Flags.Has(classfile.Static|classfile.Private) || m.Name == classfile.Constructor || c.IsInterface() {
+			continue
+		}
+		for index, old := range c.vtable[:inherited] {
+			if old.Name != m.Name || old.Descriptor != m.Descriptor ||
+				!old.Flags.Has(classfile.Public|classfile.Protected) && !samePackage(c, old.Class) {
+				continue
+			}
+			if old.Flags.Has(classfile.Final) {
+				t.Throwf(incompatibleChange, "class %v overrides final method %v.%s%s", c, old.Class, m.Name, m.Descriptor)
+			}
+			c.vtable[index], m.index = m, int32(index)
+		}
+		if m.index < 0 {
+			m.index, c.vtable = int32(len(c.vtable)), append(c.vtable, m)
+		}
+	}
+}
+
+// virtual has no bounds check: the verifier has proved the class of the receiver.
+func (c *Class) virtual(index int32) *Method {
+	return *(**Method)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.vtable)), int(index)*8))
+}
+
+// recent returns the method that an interface call chose lately, or nil.
+func (c *Class) recent(selector int32) *Method {
+	ways := &c.selected[selector&31]
+	m := ways[0].Load()
+	if m != nil && m.selector.Load() != selector {
+		if m = ways[1].Load(); m != nil && m.selector.Load() != selector {
+			return nil
+		}
+	}
+	return m
+}
+
+// selectorOf numbers the name and descriptor of a method, from one.
+func (vm *VM) selectorOf(m *Method) int32 {
+	if s := m.selector.Load(); s != 0 {
+		return s
+	}
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	s := vm.selectors[signature{m.Name, m.Descriptor}]
+	if s == 0 {
+		s = int32(len(vm.selectors) + 1)
+		vm.selectors[signature{strings.Clone(m.Name), strings.Clone(m.Descriptor)}] = s
+	}
+	m.selector.Store(s)
+	return s
+}
+
+// Select returns the method that a call of m runs for a receiver of class c (JVMS
+// 5.4.6). It reaches no safepoint unless it throws.
+func (t *Thread) Select(c *Class, m *Method) *Method {
+	switch {
+	case !m.IsVirtual():
+		return m
+	case m.index >= 0:
+		return c.vtable[m.index]
+	case !c.Is(m.Class):
+		t.Throwf(incompatibleChange, "Class %v does not implement the requested interface %v", c, m.Class)
+	}
+	selector := t.VM.selectorOf(m)
+	chosen := c.recent(selector)
+	if chosen == nil {
+		chosen = t.implementation(c, m)
+		chosen.selector.Store(selector)
+		ways := &c.selected[selector&31]
+		ways[1].Store(ways[0].Swap(chosen))
+	}
+	return chosen
+}
+
+func (t *Thread) implementation(c *Class, m *Method) *Method {
+	var chosen, rival *Method
+	for k := c; k != nil && chosen == nil; k = k.Super {
+		if own := k.DeclaredMethod(m.Name, m.Descriptor); own != nil && !own.Flags.Has(classfile.Static|classfile.Private) {
+			chosen = own
+		}
+	}
+	if chosen == nil {
+		chosen, rival = c.mostSpecific(m.Name, m.Descriptor)
+	}
+	switch {
+	case rival != nil:
+		t.Throwf(incompatibleChange, "Conflicting default methods: %s.%s %s.%s", chosen.Class.Name, m.Name, rival.Class.Name, m.Name)
+	case chosen.Flags.Has(classfile.Abstract):
+		t.Throwf(abstractMethod, "Receiver class %v does not define or inherit an implementation of the resolved method %v of interface %v.", c, m, m.Class)
+	case !chosen.Flags.Has(classfile.Public):
+		t.Throw(illegalAccess, chosen.String())
+	}
+	return chosen
+}

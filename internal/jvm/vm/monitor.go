@@ -1,0 +1,182 @@
+package vm
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// A lock is two bits of the object's header, and its owner is the thread that has the
+// object in its list of locks. A monitor is only a place to wait, and exists only while
+// some thread does: this is the parking lot of WebKit and of Rust's parking_lot.
+const (
+	held      = 1
+	contended = 2 // threads are queued to enter; changed only under monitorTable.mu
+	spins     = 8
+)
+
+type monitor struct {
+	object            Ref
+	entering, waiting []*Thread
+}
+
+// A monitorTable finds monitors by identity hash, which unlike an address stays the same.
+type monitorTable struct {
+	mu     sync.Mutex
+	byHash map[uint32][]*monitor
+}
+
+func (table *monitorTable) visit(v tenure.RootVisitor) {
+	for _, all := range table.byHash {
+		for _, m := range all {
+			tenure.VisitPointer(v, &m.object)
+		}
+	}
+}
+
+// withMonitor runs f, which must reach no safepoint, on the monitor of an object.
+func (t *Thread) withMonitor(obj Ref, f func(*monitor)) {
+	table, hash := &t.VM.monitors, t.M.IdentityHash(obj)
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	all := table.byHash[hash]
+	i := slices.IndexFunc(all, func(m *monitor) bool { return m.object == obj })
+	if i < 0 {
+		i, all = len(all), append(all, &monitor{object: obj})
+	}
+	if f(all[i]); len(all[i].entering)+len(all[i].waiting) == 0 {
+		all = slices.Delete(all, i, i+1)
+	}
+	if len(all) == 0 {
+		delete(table.byHash, hash)
+	} else {
+		table.byHash[hash] = all
+	}
+}
+
+// HoldsLock is not a safepoint.
+func (t *Thread) HoldsLock(obj Ref) bool { return slices.Contains(t.locks, obj) }
+
+// Lock enters the monitor of an object.
+func (t *Thread) Lock(obj Ref) {
+	nested := false
+	if !t.M.CompareAndSwapLockBits(obj, 0, held) {
+		if nested = t.HoldsLock(obj); !nested {
+			obj = tenure.Scope(t.M, func() Ref { return t.contend(tenure.Keep(t.M, obj)) })
+		}
+	}
+	t.locks, t.nested = append(t.locks, obj), append(t.nested, nested)
+}
+
+func (t *Thread) contend(kept tenure.Handle[tenure.Object]) Ref {
+	for try := 0; ; try++ {
+		obj := kept.Get()
+		bits := t.M.LockBits(obj)
+		switch {
+		case bits&held == 0:
+			if t.M.CompareAndSwapLockBits(obj, bits, bits|held) {
+				return obj
+			}
+		case try < spins:
+			runtime.Gosched()
+		default:
+			t.withMonitor(obj, func(m *monitor) {
+				if t.M.CompareAndSwapLockBits(obj, bits, held|contended) {
+					m.entering = append(m.entering, t)
+					t.queued.Store(true)
+				}
+			})
+			t.await(blocked, 0, func() bool { return !t.queued.Load() })
+		}
+	}
+}
+
+// Unlock leaves the monitor of an object.
+func (t *Thread) Unlock(obj Ref) {
+	if !t.tryUnlock(obj) {
+		t.throwNotOwner()
+	}
+}
+
+func (t *Thread) throwNotOwner() {
+	t.Throw("java/lang/IllegalMonitorStateException", "current thread is not owner")
+}
+
+// tryUnlock is not a safepoint.
+func (t *Thread) tryUnlock(obj Ref) bool {
+	last := len(t.locks) - 1
+	i := last
+	for i >= 0 && t.locks[i] != obj {
+		i--
+	}
+	if i < 0 {
+		return false
+	}
+	nested := t.nested[i]
+	for ; i < last; i++ {
+		t.locks[i], t.nested[i] = t.locks[i+1], t.nested[i+1]
+	}
+	t.locks, t.nested = t.locks[:last], t.nested[:last]
+	if !nested && !t.M.CompareAndSwapLockBits(obj, held, 0) {
+		t.withMonitor(obj, func(m *monitor) {
+			next := m.entering[0]
+			m.entering = m.entering[1:]
+			t.M.CompareAndSwapLockBits(obj, held|contended, uint8(min(len(m.entering), 1))*contended)
+			next.dequeue()
+		})
+	}
+	return true
+}
+
+func (t *Thread) dequeue() {
+	t.queued.Store(false)
+	signal(t.wake)
+}
+
+// Wait is Object.wait. A timeout of zero is none.
+func (t *Thread) Wait(obj Ref, timeout time.Duration) {
+	if !t.HoldsLock(obj) {
+		t.throwNotOwner()
+	}
+	kept := tenure.Keep(t.M, obj)
+	t.checkInterrupt("")
+	t.withMonitor(kept.Get(), func(m *monitor) {
+		m.waiting = append(m.waiting, t)
+		t.queued.Store(true)
+	})
+	depth := 0
+	for t.tryUnlock(kept.Get()) {
+		depth++
+	}
+	t.await(inWait, timeout, func() bool { return !t.queued.Load() || t.isInterrupted() })
+	notified := true
+	t.withMonitor(kept.Get(), func(m *monitor) {
+		if i := slices.Index(m.waiting, t); i >= 0 {
+			m.waiting, notified = slices.Delete(m.waiting, i, i+1), false
+			t.queued.Store(false)
+		}
+	})
+	for range depth {
+		t.Lock(kept.Get())
+	}
+	if !notified { // otherwise the notification would be lost
+		t.checkInterrupt("")
+	}
+}
+
+// Notify wakes up to that many of the threads that wait on an object.
+func (t *Thread) Notify(obj Ref, most int) {
+	if !t.HoldsLock(obj) {
+		t.throwNotOwner()
+	}
+	t.withMonitor(obj, func(m *monitor) {
+		n := min(most, len(m.waiting))
+		for _, waiter := range m.waiting[:n] {
+			waiter.dequeue()
+		}
+		m.waiting = m.waiting[n:]
+	})
+}

@@ -1,0 +1,42 @@
+package vm
+
+// A Native is the body of a native method. The handles that it makes are released
+// when it returns.
+type Native func(t *Thread, a Args) Value
+
+// Natives holds the natives of the JDK under names such as java/lang/Object.hashCode.
+// The descriptor follows the name where that is overloaded, or where the method has
+// bytecode that the native is to replace.
+type Natives map[string]Native
+
+// Nothing is a native that has nothing to do in this VM, or answers false or null.
+func Nothing(*Thread, Args) Value { return Void }
+
+// Args are the arguments of a native, numbered by parameter after the receiver, if
+// there is one. They are roots, so [Args.Ref] is right after a safepoint too.
+type Args struct {
+	t      *Thread
+	fp     regs
+	method *prepared
+}
+
+func (a Args) Value(i int) Value    { return a.fp.get(a.method.params[i].slot) }
+func (a Args) Int(i int) int32      { return a.Value(i).Int() }
+func (a Args) Long(i int) int64     { return a.Value(i).Long() }
+func (a Args) Bool(i int) bool      { return a.Value(i).Bool() }
+func (a Args) Float(i int) float32  { return a.Value(i).Float() }
+func (a Args) Double(i int) float64 { return a.Value(i).Double() }
+func (a Args) Ref(i int) Ref        { return a.Value(i).Ref() }
+
+// NonNull is Ref, or throws a NullPointerException. So do String and Class.
+func (a Args) NonNull(i int) Ref {
+	if a.Value(i) == Null {
+		a.t.ThrowNull()
+	}
+	return a.Ref(i)
+}
+
+func (a Args) String(i int) string { return a.t.GoString(a.NonNull(i)) }
+
+// Class returns what a java.lang.Class stands for.
+func (a Args) Class(i int) *Class { return a.t.VM.Mirrored(a.NonNull(i)) }

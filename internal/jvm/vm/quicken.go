@@ -1,0 +1,155 @@
+package vm
+
+import (
+	"math"
+	"runtime"
+	"strings"
+
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/code"
+)
+
+// become replaces an instruction with one whose operand is a pointer.
+func become[T any](pc *code.Instr, op code.Op, p *T) {
+	operand[T](pc).set(p)
+	pc.Become(op)
+}
+
+// link resolves what an instruction names, and replaces it with a quick one. While the
+// class in question is still being initialized, link runs the instruction instead, so
+// that other threads do not get past it.
+func (t *Thread) link(op code.Op, pc *code.Instr, fp regs) {
+	top := t.top.get()
+	c, index := top.method.get().Class, top.index()
+	switch op {
+	case code.Ldc:
+		if r := t.resolveConstant(c, index); r.root != nil {
+			become(pc, code.LoadRoot, r.root)
+		} else {
+			*pc.Wide() = int64(r.value)
+			pc.Become(code.Const)
+		}
+	case code.GetField, code.PutField, code.GetStatic, code.PutStatic:
+		t.linkField(op, pc, fp, t.resolveField(c, index))
+	case code.New:
+		class := t.ResolveClass(c, index)
+		if class.Flags.Has(classfile.Abstract | classfile.Interface) {
+			t.Throw("java/lang/InstantiationError", class.String())
+		}
+		if t.Initialize(class); class.IsInitialized() && !class.finalizable {
+			become(pc, code.Allocate, class)
+		} else {
+			t.finish(Object(t.New(class)))
+		}
+	case code.NewArray:
+		become(pc, code.AllocateArray, t.ArrayClass(t.ResolveClass(c, index)))
+	case code.NewPrimitiveArray:
+		become(pc, code.AllocateArray, t.ArrayClass(t.VM.primitives["ZCFDBSIJ"[index-4]]))
+	case code.NewMultiArray:
+		t.finish(Object(t.newMultiArray(pc, fp, t.ResolveClass(c, index))))
+	case code.CheckCast, code.InstanceOf:
+		switch {
+		case fp.ref(pc.B) != nil: // null needs no class, which may be missing
+			become(pc, code.Cast+op-code.CheckCast, t.ResolveClass(c, index))
+		case op == code.InstanceOf:
+			t.finish(Bool(false))
+		default:
+			top.pc.set(pc.Next())
+		}
+	case code.InvokeDynamic:
+		become(pc, code.CallLinked, t.linkDynamic(c, pc, index))
+	default:
+		t.linkCall(op, pc, fp, t.resolveMethod(c, index))
+	}
+}
+
+func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
+	m := r.method
+	if m.IsStatic() && op != code.InvokeStatic {
+		t.Throwf(incompatibleChange, "Expecting non-static method %v", m)
+	} else if !m.IsStatic() && op == code.InvokeStatic {
+		t.Throwf(incompatibleChange, "Expected static method %v", m)
+	}
+	switch {
+	case r.site != nil:
+		become(pc, code.CallLinked, r.site)
+	case op == code.InvokeStatic:
+		if t.Initialize(m.Class); m.Class.IsInitialized() {
+			become(pc, code.CallStatic, m)
+		} else {
+			t.call(m, fp.from(int(pc.A)))
+		}
+	case m.Class == t.VM.ObjectClass && m.Name == classfile.Constructor:
+		pc.Become(code.Nop)
+	case op == code.InvokeSpecial:
+		if m = t.Special(t.top.get().method.get().Class, r.class, m); m.IsStatic() {
+			t.Throwf(incompatibleChange, "Expecting non-static method %v", m)
+		}
+		become(pc, code.CallDirect, m)
+	case !m.IsVirtual():
+		become(pc, code.CallDirect, m)
+	case m.index >= 0:
+		pc.K = m.index
+		pc.Become(code.CallVirtual)
+	default:
+		pc.K = t.VM.selectorOf(m)
+		pc.Become(code.CallInterface)
+	}
+}
+
+// The quick instructions for each kind of field, or Nop where there is none.
+const kinds = "ZBCSIFJDL"
+
+var quickFields = map[code.Op][len(kinds)]code.Op{
+	code.GetField:  {code.GetByte, code.GetByte, code.GetChar, code.GetShort, code.Get32, code.Get32, code.Get64, code.Get64, code.GetRef},
+	code.PutField:  {code.Put8, code.Put8, code.Put16, code.Put16, code.Put32, code.Put32, code.Put64, code.Put64, code.PutRef},
+	code.GetStatic: {code.GetStaticByte, code.GetStaticByte, 4: code.GetStatic32, code.GetStatic32, code.GetStatic64, code.GetStatic64, code.GetStaticRef},
+	code.PutStatic: {4: code.PutStatic32, code.PutStatic32, code.PutStatic64, code.PutStatic64},
+}
+
+// orderedLoads says that the processor gives every load the order of a volatile one.
+const orderedLoads = runtime.GOARCH == "amd64"
+
+func (t *Thread) linkField(op code.Op, pc *code.Instr, fp regs, f *Field) {
+	write := op == code.PutField || op == code.PutStatic
+	t.checkField(f, op >= code.GetStatic, write)
+	if f.IsStatic() {
+		if t.Initialize(f.Class); !f.Class.IsInitialized() {
+			t.access(pc, fp, f, write)
+			t.top.get().pc.set(pc.Next())
+			return
+		}
+	}
+	quick, distance := quickFields[op][strings.IndexByte(kinds, f.Kind())], int32(f.Offset-headerSize)
+	switch {
+	case op == code.GetStatic && f.Flags.Has(classfile.Final) && f.Kind() != 'L' && f.Class.File.Major >= classfile.Java9:
+		*pc.Wide() = int64(t.Load(f.Class.Statics(), f.Offset, f.Kind()))
+		pc.Become(code.Const)
+	case quick == code.Nop || distance > math.MaxUint16 || f == t.VM.referent || f.Flags.Has(classfile.Volatile) && (write || !orderedLoads):
+		become(pc, code.ReadField+code.Op(Bool(write)), f)
+	case f.IsStatic():
+		pc.C = code.Reg(distance)
+		become(pc, quick, f.Class.statics)
+	default:
+		pc.K = distance
+		pc.Become(quick)
+	}
+}
+
+func (t *Thread) checkField(f *Field, static, write bool) {
+	kind, initializer := "non-static", classfile.Constructor
+	if static {
+		kind, initializer = "static", classfile.Initializer
+	}
+	switch m := t.top.get().method.get(); {
+	case f.IsStatic() != static:
+		t.Throwf(incompatibleChange, "Expected %s field %v.%s", kind, f.Class, f.Name)
+	case !write || !f.Flags.Has(classfile.Final):
+	case m.Class != f.Class:
+		t.Throwf(illegalAccess, "Update to %s final field %v.%s attempted from a different class (%v) than the field's declaring class",
+			kind, f.Class, f.Name, m.Class)
+	case m.Name != initializer && f.Class.File.Major >= classfile.Java9:
+		t.Throwf(illegalAccess, "Update to %s final field %v.%s attempted from a different method (%s) than the initializer method %s ",
+			kind, f.Class, f.Name, m.Name, initializer)
+	}
+}

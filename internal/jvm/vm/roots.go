@@ -1,0 +1,138 @@
+package vm
+
+import (
+	"maps"
+	"slices"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/code"
+)
+
+// roots holds references at addresses that never change, so that an instruction can
+// point at one.
+type roots struct{ chunks [][]Ref }
+
+func (r *roots) add(obj Ref) *Ref {
+	n := len(r.chunks)
+	if n == 0 || len(r.chunks[n-1]) == cap(r.chunks[n-1]) {
+		r.chunks = append(r.chunks, make([]Ref, 0, 4<<min(n, 8)))
+		n++
+	}
+	chunk := append(r.chunks[n-1], obj) //nolint:gocritic // stored below
+	r.chunks[n-1] = chunk
+	return &chunk[len(chunk)-1]
+}
+
+func (r *roots) visit(v tenure.RootVisitor) {
+	for _, chunk := range r.chunks {
+		tenure.VisitPointers(v, chunk)
+	}
+}
+
+func (vm *VM) addRootGroups() {
+	h := vm.Heap
+	h.AddRoots("Universe", vm.universe.visit)
+	h.AddRoots("System dictionary", vm.dictionary.visit)
+	h.AddRoots("Code cache", vm.codeCache.visit)
+	h.AddRoots("Monitors", vm.monitors.visit)
+	h.AddRoots("Threads", func(v tenure.RootVisitor) {
+		for _, t := range vm.threads {
+			t.visit(v)
+		}
+	})
+	h.AddWeakRoots("String table", func(v tenure.RootVisitor) { tenure.VisitPointers(v, vm.strings.strings) })
+	// These are read without KeepAlive. Only a full collection unloads a class: in any
+	// other its mirror is a root, as the owner of its layout, and holds the rest.
+	h.AddWeakRoots("Unloadable classes", func(v tenure.RootVisitor) {
+		for _, c := range vm.mortals {
+			c.own.visit(v)
+		}
+		for _, l := range vm.loaders {
+			l.own.visit(v)
+		}
+	})
+}
+
+func (t *Thread) visit(v tenure.RootVisitor) {
+	tenure.VisitPointer(v, &t.object)
+	tenure.VisitPointer(v, &t.exception)
+	tenure.VisitPointers(v, t.locks)
+	limit := ^regs(0) // where the callee's registers start
+	for at := t.top; at < t.bottom; at += frameSize {
+		f := at.get()
+		visit := func(r code.Reg) {
+			if reg := f.fp.from(int(r)); reg < limit {
+				tenure.VisitPointer(v, (*Ref)(unsafe.Add(nil, reg)))
+			}
+		}
+		if m := f.method.get(); m != nil {
+			m.prepared.Load().roots(f.pc.get(), visit)
+		}
+		limit = f.fp
+	}
+}
+
+func (p *prepared) roots(pc *code.Instr, visit func(code.Reg)) {
+	if p.body != nil {
+		p.body.Roots(pc, p.types().Frame(int(p.body.Site(pc).Position)), visit)
+		return
+	}
+	for _, param := range p.params {
+		if param.isRef {
+			visit(param.slot)
+		}
+	}
+}
+
+// Permanent returns a root that lasts as long as the VM. It is not a safepoint.
+func (vm *VM) Permanent(obj Ref) *Ref { return vm.addRoot(&vm.universe, obj) }
+
+func (vm *VM) addRoot(r *roots, obj Ref) *Ref {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	return r.add(obj)
+}
+
+// constant returns a root that lasts as long as a class.
+func (t *Thread) constant(c *Class, obj Ref) *Ref {
+	if c.own == nil {
+		return t.VM.addRoot(&t.VM.codeCache, obj)
+	}
+	return t.VM.addRoot(c.own, t.hold(c.Mirror(), obj))
+}
+
+// hold makes a mirror or a class loader keep an object alive, and returns the object.
+func (t *Thread) hold(holder, obj Ref) Ref {
+	return tenure.Scope(t.M, func() Ref {
+		keptHolder, kept := tenure.Keep(t.M, holder), tenure.Keep(t.M, obj)
+		link := t.NewArray(t.ArrayClass(t.VM.ObjectClass), 2)
+		t.SetElement(link, 0, kept.Get())
+		for head := t.offsetOf(keptHolder.Get(), "vmHeld"); ; {
+			next := t.M.LoadRef(keptHolder.Get(), head)
+			if t.SetElement(link, 1, next); t.M.CompareAndSwapRef(keptHolder.Get(), head, next, link) {
+				return kept.Get()
+			}
+		}
+	})
+}
+
+// sweep forgets the classes and loaders that a collection has found dead. The caller
+// holds mu.
+func (vm *VM) sweep() {
+	isDead := func(c *Class) bool { return c.own != nil && c.Mirror() == nil }
+	vm.mortals = slices.DeleteFunc(vm.mortals, func(c *Class) bool {
+		if !isDead(c) {
+			return false
+		}
+		if c.layout != nil && vm.layouts[c.layout.ID()] == c {
+			vm.layouts[c.layout.ID()] = nil
+		}
+		vm.unloaded++
+		return true
+	})
+	maps.DeleteFunc(vm.staticsOf, func(_ tenure.LayoutID, c *Class) bool { return isDead(c) })
+	vm.loaders = slices.DeleteFunc(vm.loaders, (*Loader).isDead)
+	vm.sweepConstraints()
+	vm.sweepAt = 2*len(vm.mortals) + 64
+}

@@ -1,0 +1,232 @@
+package vm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+)
+
+// A Thread is a Java thread. Its methods are for its own goroutine, unless they say
+// otherwise.
+type Thread struct {
+	top bare[frame]
+	M   *tenure.Mutator
+	VM  *VM
+
+	interpret   func(*Thread)
+	stack       []Value
+	bottom      bare[frame]
+	overflowing bool // a StackOverflowError is being made in the reserve
+
+	object    Ref
+	exception Ref // on its way to a handler
+	locks     []Ref
+	nested    []bool // for each lock, whether it was already held
+	loading   []loading
+
+	daemon       bool
+	queued       atomic.Bool   // on a monitor
+	wake, permit chan struct{} // permit is LockSupport's
+}
+
+// The values of Thread.threadStatus.
+const (
+	terminated = 0x2
+	runnable   = 0x5
+	blocked    = 0x401
+	inWait     = 0x181
+	parked     = 0x281
+	sleeping   = 0xc1
+	forever    = 0x10
+	timed      = 0x20
+)
+
+// Limits on the size of a stack. The greatest keeps Go's own stack within its limit.
+const (
+	defaultStack  = 1 << 20
+	leastStack    = 128 << 10
+	greatestStack = 64 << 20
+)
+
+func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread {
+	size := min(max(cmp.Or(stackSize, vm.StackSize, defaultStack), leastStack), greatestStack)
+	t := &Thread{
+		VM: vm, object: object, daemon: daemon, stack: make([]Value, size/regSize), interpret: interpret[uint32],
+		wake: make(chan struct{}, 1), permit: make(chan struct{}, 1),
+	}
+	if vm.wide {
+		t.interpret = interpret[uint64]
+	}
+	t.bottom = bare[frame](unsafe.Pointer(&t.stack[len(t.stack)-1]))
+	t.top = t.bottom
+	t.push(nil, nil, regs(unsafe.Pointer(&t.stack[0])))
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	vm.threads = append(vm.threads, t)
+	return t
+}
+
+// Object returns the java.lang.Thread. Any thread may call it.
+func (t *Thread) Object() Ref { return t.object }
+
+// Threads returns the threads that are alive.
+func (vm *VM) Threads() []*Thread {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	return slices.Clone(vm.threads)
+}
+
+// ThreadOf returns the thread of a java.lang.Thread if that is alive, and otherwise nil.
+func (vm *VM) ThreadOf(obj Ref) *Thread {
+	vm.mu.Lock() // a thread clears the field before it leaves the list
+	defer vm.mu.Unlock()
+	return bare[Thread](tenure.LoadScalar(at[int64](obj, vm.threadRecord))).get()
+}
+
+func (t *Thread) setStatus(status int32) { *at[int32](t.object, t.VM.threadStatus) = status }
+
+func (t *Thread) markAlive() {
+	at[bare[Thread]](t.object, t.VM.threadRecord).set(t)
+	t.setStatus(runnable)
+}
+
+// Start runs body on a new thread, which belongs to a java.lang.Thread.
+func (t *Thread) Start(obj Ref, body func(*Thread)) {
+	started := t.VM.newThread(obj, *Scalar[bool](t, obj, "daemon"), tenure.Bytes(max(0, *Scalar[int64](t, obj, "stackSize"))))
+	started.markAlive()
+	go started.run(func() {
+		started.finishWith(func() { body(started) })
+	})
+}
+
+// StartDaemon starts a thread of the VM's own.
+func (vm *VM) StartDaemon(t *Thread, name string, body func(*Thread)) {
+	text := t.NewString(name)
+	obj := tenure.Keep(t.M, t.Construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Object(*vm.systemGroup), Object(text)))
+	*Scalar[bool](t, obj.Get(), "daemon") = true
+	t.Call(t.method(t.Class("java/lang/ThreadGroup"), "add", "(Ljava/lang/Thread;)V"), Object(*vm.systemGroup), Object(obj.Get()))
+	t.Start(obj.Get(), body)
+}
+
+// run gives the thread its goroutine and its mutator.
+func (t *Thread) run(f func()) {
+	err := t.VM.Heap.Do(func(m *tenure.Mutator) error {
+		t.M = m
+		f()
+		return nil
+	})
+	if err != nil {
+		t.VM.stop(outcome{1, err})
+	}
+}
+
+// finishWith runs the body of the thread, and then ends the thread. It reports whether
+// the body threw nothing.
+func (t *Thread) finishWith(body func()) bool {
+	vm := t.VM
+	uncaught := t.Catch(body)
+	ok := uncaught == nil
+	if !ok {
+		t.report(uncaught)
+	}
+	t.Catch(func() { t.Call(t.method(vm.threadClass, "exit", "()V"), Object(t.object)) })
+	for len(t.locks) > 0 {
+		t.tryUnlock(t.locks[0])
+	}
+	t.Lock(t.object)
+	t.setStatus(terminated)
+	tenure.StoreScalar(at[int64](t.object, vm.threadRecord), 0)
+	t.Notify(t.object, math.MaxInt)
+	t.Unlock(t.object)
+
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	vm.threads = slices.DeleteFunc(vm.threads, func(other *Thread) bool { return other == t })
+	signal(vm.idle)
+	return ok
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// block leaves the heap until a signal or a deadline, and reports which it was. There is
+// no deadline if it is zero.
+func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signalled bool) {
+	var timeout <-chan time.Time
+	if deadline.IsZero() {
+		status |= forever * int32(Bool(status != blocked))
+	} else {
+		status, timeout = status|timed, time.After(time.Until(deadline))
+	}
+	t.setStatus(status)
+	t.M.Blocking(func() {
+		select {
+		case <-c:
+			signalled = true
+		case <-timeout:
+		}
+	})
+	t.setStatus(runnable)
+	return signalled
+}
+
+func after(timeout time.Duration) time.Time {
+	if timeout == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(timeout)
+}
+
+// await waits for a condition, whose changes are signalled on t.wake.
+func (t *Thread) await(status int32, timeout time.Duration, done func() bool) {
+	for deadline := after(timeout); !done() && t.block(status, t.wake, deadline); {
+		continue
+	}
+}
+
+func (t *Thread) isInterrupted() bool {
+	return tenure.LoadScalar(at[bool](t.object, t.VM.threadInterrupted))
+}
+
+func (t *Thread) checkInterrupt(message string) {
+	if t.isInterrupted() {
+		tenure.StoreScalar(at[bool](t.object, t.VM.threadInterrupted), false)
+		t.Throw("java/lang/InterruptedException", message)
+	}
+}
+
+// Sleep is Thread.sleep.
+func (t *Thread) Sleep(d time.Duration) {
+	t.await(sleeping, max(d, 1), t.isInterrupted)
+	t.checkInterrupt("sleep interrupted")
+}
+
+// Park is LockSupport.park. A timeout of zero is none.
+func (t *Thread) Park(timeout time.Duration) {
+	select {
+	case <-t.permit:
+	default:
+		if timeout >= 0 && !t.isInterrupted() {
+			t.block(parked, t.permit, after(timeout))
+		}
+	}
+}
+
+// Unpark may be called by any thread.
+func (t *Thread) Unpark() { signal(t.permit) }
+
+// Interrupt makes the thread look at its flag, which the library has set. Any thread may
+// call it.
+func (t *Thread) Interrupt() {
+	signal(t.wake)
+	signal(t.permit)
+}

@@ -1,0 +1,174 @@
+package vm
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/code"
+)
+
+// Errors that several parts of the VM throw.
+const (
+	abstractMethod     = "java/lang/AbstractMethodError"
+	illegalAccess      = "java/lang/IllegalAccessError"
+	incompatibleChange = "java/lang/IncompatibleClassChangeError"
+	linkageError       = "java/lang/LinkageError"
+	noClassDef         = "java/lang/NoClassDefFoundError"
+	noSuchMethod       = "java/lang/NoSuchMethodError"
+)
+
+// thrown is the panic that carries Thread.exception through Go code.
+type thrown struct{}
+
+// A bootFailure is the panic for an exception that comes too early to be constructed.
+type bootFailure string
+
+// ThrowObject throws an exception. It does not return.
+func (t *Thread) ThrowObject(exception Ref) {
+	t.exception = exception
+	panic(thrown{})
+}
+
+// Throw throws a new exception of a boot class. An empty message is null.
+func (t *Thread) Throw(class, message string) { t.ThrowObject(t.newException(class, message)) }
+
+// Throwf is Throw with a format.
+func (t *Thread) Throwf(class, format string, args ...any) {
+	t.Throw(class, fmt.Sprintf(format, args...))
+}
+
+// ThrowNull throws a NullPointerException.
+func (t *Thread) ThrowNull() { t.Throw("java/lang/NullPointerException", "") }
+
+func (t *Thread) newException(class, message string) Ref {
+	if !t.VM.booted.Load() {
+		panic(bootFailure(strings.ReplaceAll(class, "/", ".") + ": " + message))
+	}
+	if message == "" {
+		return t.Construct(class, "()V")
+	}
+	return t.Construct(class, "(Ljava/lang/String;)V", Object(t.NewString(message)))
+}
+
+// throwCaused is Throw for an exception with a cause.
+func (t *Thread) throwCaused(class, message string, cause Ref) {
+	kept := tenure.Keep(t.M, cause)
+	exception := t.newException(class, message)
+	t.Set(exception, "cause", kept.Get())
+	t.ThrowObject(exception)
+}
+
+// protect runs f, and leaves what it throws in t.exception, with the stack as it was
+// at the throw.
+func (t *Thread) protect(f func()) {
+	err := t.M.Try(func() error {
+		defer func() {
+			// Any other panic keeps its stack, since no exception is pending then.
+			if t.exception != nil {
+				if fault := recover(); fault != nil && fault != (thrown{}) {
+					panic(fault)
+				}
+			}
+		}()
+		f()
+		return nil
+	})
+	if err != nil {
+		t.exception = t.outOfMemory(err)
+	}
+}
+
+// Catch runs f, and returns the exception that it throws, or nil.
+func (t *Thread) Catch(f func()) Ref {
+	t.protect(f)
+	exception := t.exception
+	t.exception = nil
+	return exception
+}
+
+// IsInstance reports whether an object is an instance of a boot class. It is not a
+// safepoint.
+func (t *Thread) IsInstance(obj Ref, class string) bool {
+	c := t.VM.Boot.Find(class)
+	return c != nil && obj != nil && t.ClassOf(obj).Is(c)
+}
+
+// unwind pops frames until one handles t.exception, and reports whether one did before
+// the frame of Go's at limit.
+func (t *Thread) unwind(limit bare[frame]) bool {
+	for ; t.top != limit; t.top += frameSize {
+		f := t.top.get()
+		m := f.method.get()
+		body := m.prepared.Load().body
+		if body == nil {
+			continue
+		}
+		at := int(body.Site(f.pc.get()).Position)
+		for _, h := range body.Handlers {
+			if h.Start <= at && at < h.End && (h.Class == 0 || t.catches(m.Class, body, classfile.Index(h.Class))) {
+				f.fp.set(code.Reg(body.Stack), Object(t.exception))
+				f.pc.set(h.Entry)
+				t.exception = nil
+				return true
+			}
+		}
+		if lock, held := body.Lock(f.pc.get()); held {
+			t.tryUnlock(f.fp.ref(lock))
+		}
+	}
+	return false
+}
+
+// catches reports whether a handler of the top frame takes t.exception. If its class
+// cannot be loaded, that error becomes the exception.
+func (t *Thread) catches(c *Class, body *code.Body, index classfile.Index) bool {
+	if r := c.resolved[index].Load(); r != nil && r.class != nil {
+		return t.ClassOf(t.exception).Is(r.class)
+	}
+	// A callee may have overwritten its arguments. A frame over the whole operand stack
+	// hides them from the collector.
+	t.push(nil, nil, t.top.get().fp.from(body.Stack))
+	var class *Class
+	t.M.Scope(func() {
+		exception := tenure.Keep(t.M, t.exception)
+		t.exception = nil
+		if t.protect(func() { class = t.ResolveClass(c, index) }); class != nil {
+			t.exception = exception.Get()
+		}
+	})
+	t.top += frameSize
+	return class != nil && t.ClassOf(t.exception).Is(class)
+}
+
+// preallocated holds the errors that are thrown when there is no room to make one.
+type preallocated struct {
+	stackOverflow *Ref
+	outOfMemory   map[string]*Ref // by message
+}
+
+var outOfMemoryMessages = []string{
+	"Java heap space", "Requested array size exceeds VM limit", "GC overhead limit exceeded", "Metaspace", "PermGen space",
+}
+
+func (t *Thread) preallocateErrors() {
+	const class = "java/lang/OutOfMemoryError"
+	// No constructor runs, which leaves them with a stack trace that cannot be changed.
+	all := map[string]*Ref{}
+	for _, message := range outOfMemoryMessages {
+		all[message] = t.VM.Permanent(t.New(t.Class(class)))
+		text := t.NewString(message)
+		t.Set(*all[message], "detailMessage", text)
+	}
+	t.VM.errors = preallocated{t.VM.Permanent(t.New(t.Class("java/lang/StackOverflowError"))), all}
+}
+
+// outOfMemory returns the error for an allocation that failed. It is not a safepoint.
+func (t *Thread) outOfMemory(err error) Ref {
+	root := t.VM.errors.outOfMemory[err.Error()]
+	if root == nil {
+		panic(bootFailure("java.lang.OutOfMemoryError: " + err.Error()))
+	}
+	return *root
+}

@@ -1,0 +1,92 @@
+package vm
+
+import (
+	"iter"
+	"slices"
+	"unsafe"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+)
+
+// A Frame is a call that is in progress.
+type Frame struct {
+	Method *Method
+	PC     int
+}
+
+// IsHidden reports whether stack traces leave the frame out.
+func (f Frame) IsHidden() bool { return f.Method.prepared.Load().hidden() }
+
+// Line returns the line in the source: -1 if it is unknown, and -2 in a native method.
+func (f Frame) Line() int {
+	if f.Method.Flags.Has(classfile.Native) {
+		return -2
+	}
+	if body := f.Method.prepared.Load().code; body != nil {
+		return f.Method.Class.File.Line(body, f.PC)
+	}
+	return -1
+}
+
+// Frames yields the thread's calls, the innermost first. It is not a safepoint.
+func (t *Thread) Frames() iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for at := t.top; at < t.bottom; at += frameSize {
+			f := Frame{Method: at.get().method.get()}
+			if f.Method == nil {
+				continue
+			}
+			if body := f.Method.prepared.Load().body; body != nil {
+				f.PC = int(body.Site(at.get().pc.get()).PC)
+			}
+			if !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+// FramesOf stops the world to see the calls of other threads, any of which may be nil.
+// Their classes are kept until the current scope ends.
+func (t *Thread) FramesOf(threads []*Thread) [][]Frame {
+	all := make([][]Frame, len(threads))
+	t.M.Walk(false, func(tenure.ObjectInfo) bool {
+		for i, other := range threads {
+			if other != nil {
+				all[i] = slices.Collect(other.Frames())
+			}
+		}
+		return false
+	})
+	for i := range all {
+		all[i] = slices.DeleteFunc(all[i], func(f Frame) bool { return t.Keep(f.Method.Class).Mirror() == nil })
+	}
+	return all
+}
+
+// NewBacktrace returns an object that records some frames, and keeps their classes loaded.
+func (t *Thread) NewBacktrace(frames []Frame) Ref {
+	words, mortals := make([]int64, 0, 2*len(frames)), []*Class{nil}
+	for _, f := range frames {
+		words = append(words, int64(uintptr(unsafe.Pointer(f.Method))), int64(f.PC))
+		if f.Method.Class.own != nil {
+			mortals = append(mortals, f.Method.Class)
+		}
+	}
+	return t.ArrayOf(t.VM.ObjectClass, len(mortals), func(i int) Ref {
+		if i == 0 {
+			return NewArrayOf(t, words)
+		}
+		return mortals[i].Mirror()
+	})
+}
+
+// Backtrace is the inverse of NewBacktrace. It is not a safepoint.
+func (t *Thread) Backtrace(backtrace Ref) []Frame {
+	var frames []Frame
+	for pair := range slices.Chunk(Elements[int64](t.Element(backtrace, 0)), 2) {
+		frames = append(frames, Frame{bare[Method](pair[0]).get(), int(pair[1])})
+	}
+	return frames
+}

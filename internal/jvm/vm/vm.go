@@ -1,0 +1,103 @@
+// Package vm is a Java virtual machine whose objects all lie in a Tenure heap.
+//
+// Each Java thread is a goroutine inside [tenure.Heap.Do]. A method is translated at
+// its first call (package code), and its frames lie in a stack of plain words, in
+// which a collection finds the references by the types of the bytecode.
+//
+// A Java exception unwinds Go code as a panic does, up to the interpreter or to
+// [Thread.Catch]. So does a failed allocation, as an OutOfMemoryError. A method of
+// [Thread] may throw and may reach a safepoint unless it says otherwise. A [Ref] that
+// is passed to one is safe with it, and is stale for the caller afterwards.
+package vm
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+)
+
+// Options describe a virtual machine.
+type Options struct {
+	Heap    *tenure.Heap
+	Home    string // of the JDK
+	Image   *jimage.Image
+	Natives Natives
+	// Properties are the system properties that do not come from the platform.
+	Properties map[string]string
+	// Arguments are the options on the command line, before the main class.
+	Arguments []string
+	StackSize tenure.Bytes
+	// Assertions are the -ea and -da options, in order.
+	Assertions       []Assertion
+	SystemAssertions bool
+}
+
+// An Assertion turns assertions on or off in a class, in a package if Name ends in
+// "...", or by default if Name is empty.
+type Assertion struct {
+	Name    string
+	Enabled bool
+}
+
+// A VM runs one Java program.
+type VM struct {
+	Options
+	Boot *Loader
+	Known
+
+	wide bool // references are 64 bits
+
+	// mu guards the tables below, and the roots of every class. No safepoint is reached
+	// while it is held, so a mutator may wait for it and a pause need not take it.
+	mu          sync.Mutex
+	classes     []*Class // the permanent ones
+	mortals     []*Class // those that can be unloaded
+	loaders     []*Loader
+	byLayout    atomic.Pointer[*Class] // the first element of layouts
+	layouts     []*Class               // by layout id
+	staticsOf   map[tenure.LayoutID]*Class
+	selectors   map[signature]int32
+	intrinsics  map[signature]*Method
+	constraints map[string][]*constraint
+	threads     []*Thread
+	sweepAt     int
+	unloaded    int64
+	// Roots, by group.
+	universe, dictionary, codeCache roots
+
+	strings  stringTable
+	monitors monitorTable
+	pending  pendingList
+	errors   preallocated
+	javaBase *Module
+
+	booted      atomic.Bool // exceptions can be constructed
+	hiddenCount atomic.Uint64
+	idle        chan struct{} // signalled when a thread that is no daemon ends
+	halted      chan outcome
+	systemGroup *Ref
+}
+
+// New returns a machine that has loaded nothing yet. See [VM.Run].
+func New(o Options) *VM {
+	vm := &VM{Options: o, selectors: map[signature]int32{}, intrinsics: map[signature]*Method{},
+		constraints: map[string][]*constraint{}, staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
+	vm.wide = o.Heap.Placement().Mode == event.Wide
+	vm.Boot = newLoader(new(Ref), true)
+	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot, object: vm.Permanent(nil)}
+	vm.Boot.unnamed.object = vm.Permanent(nil)
+	vm.monitors.byHash = map[uint32][]*monitor{}
+	vm.addRootGroups()
+	return vm
+}
+
+// ClassCounts returns how many classes are loaded now, and how many have been unloaded.
+func (vm *VM) ClassCounts() (loaded, unloaded int64) {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	vm.sweep()
+	return int64(len(vm.classes) + len(vm.mortals)), vm.unloaded
+}

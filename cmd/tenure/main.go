@@ -9,14 +9,21 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"text/tabwriter"
 
+	"github.com/tenure-gc/tenure/internal/jvm/launcher"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
-func main() { os.Exit(dispatch(os.Args[1:])) }
+func main() {
+	if filepath.Base(os.Args[0]) == "java" {
+		os.Exit(launcher.Main(os.Args[1:]))
+	}
+	os.Exit(dispatch(os.Args[1:]))
+}
 
 func dispatch(args []string) (status int) {
 	switch {
@@ -27,6 +34,8 @@ func dispatch(args []string) (status int) {
 		return report(usage(os.Stdout))
 	}
 	switch args[0] {
+	case "java":
+		return launcher.Main(args[1:])
 	case "run":
 		return run(args[1:])
 	case "version", "-version", "--version":
@@ -55,6 +64,7 @@ func usage(out io.Writer) error {
 Usage:
   tenure run [flags] WORKLOAD ARGS	run a workload and print its checksum
   tenure run [flags]	run binarytrees for a few seconds and sum up
+  tenure java [flags] CLASS ARGS	run a Java program; also -jar FILE
   tenure version	print the version
   tenure help	print this text
 

@@ -227,3 +227,11 @@ func kindOf(descriptor string) byte {
 	}
 	return descriptor[0]
 }
+
+// MirrorOf returns the java.lang.Class of c, or null if that is nil.
+func MirrorOf(c *Class) Value {
+	if c == nil {
+		return Null
+	}
+	return Object(c.Mirror())
+}

@@ -188,3 +188,6 @@ func (vm *VM) settle(c *Class, pc *code.Instr, site *callSite) *callSite {
 	}
 	return c.sites[pc]
 }
+
+// IsPolymorphic reports whether m takes its signature from each call.
+func (m *Method) IsPolymorphic() bool { return m.Class.polymorphic(m.Name) == m }

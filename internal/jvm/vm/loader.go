@@ -203,3 +203,6 @@ func (t *Thread) Define(d Definition) *Class {
 		return c
 	})
 }
+
+// IsJDK reports whether l is the boot loader or the platform loader.
+func (l *Loader) IsJDK() bool { return l.platform || l.permanent && l.Object() == nil }

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"slices"
-	"strings"
 )
 
 // A Module is the VM's record of a java.lang.Module. VM.mu guards what it reads and
@@ -99,7 +98,7 @@ func (vm *VM) AddExports(from *Module, pkg string, to *Module) {
 	if from.exports == nil {
 		from.exports = map[export]bool{}
 	}
-	from.exports[export{strings.ReplaceAll(pkg, ".", "/"), to}] = true
+	from.exports[export{pkg, to}] = true
 }
 
 func (vm *VM) isExported(c *Class, to *Module) bool {

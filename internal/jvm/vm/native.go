@@ -40,3 +40,21 @@ func (a Args) String(i int) string { return a.t.GoString(a.NonNull(i)) }
 
 // Class returns what a java.lang.Class stands for.
 func (a Args) Class(i int) *Class { return a.t.VM.Mirrored(a.NonNull(i)) }
+
+// Add takes the natives of one class, whose keys leave out its name.
+func (n Natives) Add(class string, methods Natives) {
+	for name, native := range methods {
+		n[class+"."+name] = native
+	}
+}
+
+// Do makes a native of a function without a result.
+func Do(f func(t *Thread, a Args)) Native {
+	return func(t *Thread, a Args) Value {
+		f(t, a)
+		return Void
+	}
+}
+
+// Returns makes a native whose result is a constant, and no object.
+func Returns(v Value) Native { return func(*Thread, Args) Value { return v } }

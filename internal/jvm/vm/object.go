@@ -230,3 +230,12 @@ func (t *Thread) Unbox(obj Ref) (Value, byte) {
 	}
 	return Object(obj), 'L'
 }
+
+// Address returns what Unsafe means by a base and an offset: a raw address if base is
+// null. It is good until the next safepoint.
+func Address(base Ref, offset int64) unsafe.Pointer {
+	if base == nil {
+		return unsafe.Add(nil, offset)
+	}
+	return unsafe.Add(unsafe.Pointer(base), offset-headerSize)
+}

@@ -3,6 +3,7 @@ package vm
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -93,7 +94,12 @@ func (t *Thread) GoString(s Ref) string {
 }
 
 // SymbolOf returns a String as a class file would spell it. It is not a safepoint.
-func (t *Thread) SymbolOf(s Ref) string { return classfile.Encode(t.Units(s)) }
+func (t *Thread) SymbolOf(s Ref) string {
+	if bytes, latin1 := t.contents(s); latin1 && isASCII(bytes) && !slices.Contains(bytes, 0) {
+		return string(bytes)
+	}
+	return classfile.Encode(t.Units(s))
+}
 
 // A stringTable holds the interned strings weakly, by open addressing. A collection
 // empties an entry's string and leaves its hash, so that probes go on past it.
@@ -141,9 +147,9 @@ func (table *stringTable) add(hash uint32, s Ref) {
 
 // rebuild drops the dead entries, and leaves the table at most half full.
 func (table *stringTable) rebuild() {
-	hashes, strings := table.hashes, table.strings
+	hashes, old := table.hashes, table.strings
 	size, live := 2048, 0
-	for _, s := range strings {
+	for _, s := range old {
 		if s != nil {
 			live++
 		}
@@ -152,9 +158,26 @@ func (table *stringTable) rebuild() {
 		size *= 2
 	}
 	table.hashes, table.strings, table.used = make([]uint32, size), make([]Ref, size), 0
-	for i, s := range strings {
+	for i, s := range old {
 		if s != nil {
 			table.add(hashes[i], s)
 		}
 	}
+}
+
+// SetSymbol stores a [Thread.Symbol] in a field, unless it is empty.
+func (t *Thread) SetSymbol(obj tenure.Handle[tenure.Object], field, symbol string) {
+	if symbol != "" {
+		s := t.Symbol(symbol)
+		t.Set(obj.Get(), field, s)
+	}
+}
+
+// InternalName returns a String such as java.lang.Object as java/lang/Object, and null as
+// nothing. It is not a safepoint.
+func (t *Thread) InternalName(s Ref) string {
+	if s == nil {
+		return ""
+	}
+	return strings.ReplaceAll(t.SymbolOf(s), ".", "/")
 }

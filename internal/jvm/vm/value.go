@@ -39,17 +39,18 @@ func (v Value) Long() int64     { return int64(v) }
 func (v Value) Bool() bool      { return v != 0 }
 func (v Value) Float() float32  { return math.Float32frombits(uint32(v)) }
 func (v Value) Double() float64 { return math.Float64frombits(uint64(v)) }
-func (v Value) Ref() Ref        { return Ref(unsafe.Add(nil, v)) }
+func (v Value) Ref() Ref        { return *(*Ref)(unsafe.Pointer(&v)) }
 
 // Memory returns bytes outside the heap, at an address that Java code holds.
 func Memory(address int64, n int) []byte { return unsafe.Slice((*byte)(unsafe.Add(nil, address)), n) }
 
 // A bare is a pointer that Go's collector does not see, so that it can lie in a
 // stack, an instruction or an object, and costs no write barrier. Something else
-// must keep its target alive.
+// must keep its target alive. It is read by a cast, since the compiler takes the result
+// of unsafe.Add never to be nil.
 type bare[T any] uintptr
 
-func (b bare[T]) get() *T   { return (*T)(unsafe.Add(nil, b)) }
+func (b bare[T]) get() *T   { return *(**T)(unsafe.Pointer(&b)) }
 func (b *bare[T]) set(p *T) { *b = bare[T](unsafe.Pointer(p)) }
 
 // operand returns the wide operand of an instruction as a pointer.

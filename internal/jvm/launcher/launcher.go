@@ -1,0 +1,103 @@
+// Package launcher is the java command: it reads java's command line, makes a heap and a
+// virtual machine, and runs a program's main method.
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+	"github.com/tenure-gc/tenure/internal/jvm/vm"
+)
+
+const usage = `Usage: tenure java [options] CLASS [args...]
+   or  tenure java [options] -jar FILE [args...]
+   or  tenure java [options] -m MODULE[/CLASS] [args...]
+
+The options are java's (-cp, -D, -ea, -Xss, -p, --add-opens, -version) and the
+flags of "tenure run". The class library is that of an installed JDK 17.`
+
+var errHelp = errors.New("help was asked for")
+
+// Main runs a command line and returns its exit status. The caller must then end the
+// process, since the program's daemon threads are still running.
+func Main(args []string) (status int) {
+	c, err := parse(args)
+	if errors.Is(err, errHelp) {
+		fmt.Println(usage)
+		return 0
+	}
+	if err == nil {
+		err = c.openLibrary()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	opts := hotspot.Options{Adjust: func(cfg *config.Config) {
+		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
+	}}
+	started, err := hotspot.Start(c.heapFlags, opts)
+	if err != nil {
+		return opts.Report(err)
+	}
+	c.Heap, c.Natives = started.Heap, natives()
+	c.addProperties()
+	if status, err = vm.New(c.Options).Run(c.run); err != nil {
+		fmt.Println(err)
+	}
+	usage := c.Heap.Usage()
+	c.Heap.Flush()
+	c.Heap.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})
+	return status
+}
+
+func (c *command) openLibrary() (err error) {
+	if runtime.GOOS != "linux" {
+		return errors.New("Error: Java programs run only on Linux")
+	}
+	if c.Home, err = jimage.FindHome(); err == nil {
+		c.Image, err = jimage.Open(jimage.Path(c.Home))
+	}
+	if err != nil {
+		return fmt.Errorf("Error: %w", err)
+	}
+	return nil
+}
+
+func (c *command) addProperties() {
+	all := map[string]string{
+		"java.home": c.Home, "sun.boot.library.path": filepath.Join(c.Home, "lib"), "java.library.path": os.Getenv("LD_LIBRARY_PATH"),
+		"java.vm.specification.name": "Java Virtual Machine Specification", "java.vm.specification.vendor": "Oracle Corporation",
+		"java.vm.specification.version": "17", "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
+		"java.vm.version": "17", "java.vm.info": "interpreted mode", "jdk.debug": "release",
+		"sun.java.launcher": "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
+	}
+	maps.Copy(all, c.Properties)
+	all["java.class.path"] = c.searchPath()
+	c.Properties = all
+}
+
+func (c *command) run(t *vm.Thread) {
+	if c.version.wanted {
+		t.CallStatic("java/lang/VersionProps", "print", "(Z)V", vm.Bool(!c.version.onStdout))
+		if c.version.only {
+			return
+		}
+	}
+	name := t.NewString(c.main)
+	class := t.VM.Mirrored(t.CallStatic("sun/launcher/LauncherHelper", "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;",
+		vm.Bool(true), vm.Value(c.mode), vm.Object(name)).Ref())
+	t.Initialize(class)
+	t.Call(class.FindMethod("main", "([Ljava/lang/String;)V"), vm.Object(t.NewStrings(c.args)))
+}

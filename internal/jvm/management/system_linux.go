@@ -1,0 +1,48 @@
+package management
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/tenure-gc/tenure/internal/jvm/vm"
+)
+
+func check(t *vm.Thread, err error) {
+	if err != nil {
+		t.Throw("java/lang/InternalError", err.Error())
+	}
+}
+
+func addSystem(all vm.Natives) {
+	const class, container = "com/sun/management/internal/OperatingSystemImpl.", "jdk/internal/platform/CgroupMetrics."
+	memory := func(units func(*unix.Sysinfo_t) uint64) vm.Native {
+		return figure(func(t *vm.Thread) int64 {
+			var info unix.Sysinfo_t
+			check(t, unix.Sysinfo(&info))
+			return int64(units(&info)) * int64(info.Unit)
+		})
+	}
+	all[class+"getTotalMemorySize0"] = memory(func(s *unix.Sysinfo_t) uint64 { return s.Totalram })
+	all[class+"getFreeMemorySize0"] = memory(func(s *unix.Sysinfo_t) uint64 { return s.Freeram })
+	all[class+"getTotalSwapSpaceSize0"] = memory(func(s *unix.Sysinfo_t) uint64 { return s.Totalswap })
+	all[class+"getFreeSwapSpaceSize0"] = memory(func(s *unix.Sysinfo_t) uint64 { return s.Freeswap })
+	all[container+"getTotalMemorySize0"] = all[class+"getTotalMemorySize0"]
+	all[container+"getTotalSwapSize0"] = all[class+"getTotalSwapSpaceSize0"]
+	all[container+"isUseContainerSupport"] = func(*vm.Thread, vm.Args) vm.Value { return vm.Bool(true) }
+	all[class+"getProcessCpuTime0"] = figure(func(t *vm.Thread) int64 {
+		var used unix.Timespec
+		check(t, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used))
+		return used.Nano()
+	})
+	all[class+"getMaxFileDescriptorCount0"] = figure(func(t *vm.Thread) int64 {
+		var limit unix.Rlimit
+		check(t, unix.Getrlimit(unix.RLIMIT_NOFILE, &limit))
+		return int64(limit.Cur)
+	})
+	all[class+"getOpenFileDescriptorCount0"] = figure(func(t *vm.Thread) int64 {
+		open, err := os.ReadDir("/proc/self/fd")
+		check(t, err)
+		return int64(len(open) - 1) // one was the listing's own
+	})
+}

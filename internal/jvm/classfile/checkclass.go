@@ -11,15 +11,19 @@ const (
 	maxParamSlots = 255
 )
 
-func (p *parser) checkClass() {
-	p.checkLate()
-	f := p.Flags
+func (p *parser) checkClassFlags(f Flags) {
 	modern := p.Major >= Java5
 	if f.Has(Abstract) && f.Has(Final) ||
-		f.Has(Interface) && (!f.Has(Abstract) || modern && f.Has(Super|Enum)) ||
+		f.Has(Interface) && (p.Major >= Java6 && !f.Has(Abstract) || modern && f.Has(Super|Enum)) ||
 		!f.Has(Interface) && modern && f.Has(Annotation) {
 		fail("Illegal class modifiers in class %s: 0x%X", p.Name, f)
 	}
+}
+
+func (p *parser) checkClass() {
+	p.checkLate()
+	f := p.Flags
+	p.checkClassFlags(f)
 	if f.Has(Interface) && p.Super != Object {
 		p.bad("Interfaces must have java.lang.Object as superclass")
 	}
@@ -112,7 +116,7 @@ func (p *parser) classAttribute(name string, r *reader) bool {
 			}
 			p.wantOptional(outer, TagClass)
 			p.wantOptional(r.index(), TagUTF8)
-			r.u2()
+			p.checkClassFlags(Flags(r.u2()))
 		}
 	case "Record":
 		for _, c := range p.components(r) {
@@ -175,7 +179,8 @@ func (p *parser) legalMethodFlags(m *Member) bool {
 	case bits.OnesCount16(uint16(f&visibility)) > 1, f.Has(Abstract) && f.Has(notWithAbstract):
 		return false
 	case m.Name == Constructor:
-		return !p.Flags.Has(Interface) && !f.Has(Static|Final|Synchronized|Native|Abstract)
+		return !p.Flags.Has(Interface) && !f.Has(Static|Final|Synchronized|Native|Abstract) &&
+			(p.Major < Java5 || !f.Has(Bridge))
 	case !p.Flags.Has(Interface):
 		return true
 	case p.Major < Java8:

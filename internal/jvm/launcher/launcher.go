@@ -17,6 +17,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+	"github.com/tenure-gc/tenure/internal/jvm/management"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -44,14 +45,17 @@ func Main(args []string) (status int) {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
+	beans := new(management.Beans)
 	opts := hotspot.Options{Adjust: func(cfg *config.Config) {
+		cfg.Listener = beans.Listen
 		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
 	}}
 	started, err := hotspot.Start(c.heapFlags, opts)
 	if err != nil {
 		return opts.Report(err)
 	}
-	c.Heap, c.Natives = started.Heap, natives()
+	beans.Attach(started.Heap)
+	c.Heap, c.Natives = started.Heap, natives(beans)
 	c.addProperties()
 	if status, err = vm.New(c.Options).Run(c.run); err != nil {
 		fmt.Println(err)

@@ -156,6 +156,13 @@ func realPath(path string) (string, error) {
 	if _, err := stat(path); err != nil {
 		return "", err // the kernel's account of a loop, which EvalSymlinks gives no number
 	}
+	if !filepath.IsAbs(path) {
+		dir, err := unix.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + "/" + path // Join would drop a link that ".." follows
+	}
 	return filepath.EvalSymlinks(path)
 }
 

@@ -1,7 +1,6 @@
 package misc
 
 import (
-	"sync"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -13,7 +12,7 @@ const mappedSize = 64 << 10
 
 // A pool is malloc: it holds the blocks whose addresses Java code has.
 type pool struct {
-	mu     sync.Mutex
+	mu     vm.Latch
 	blocks map[int64][]byte
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -21,7 +20,7 @@ const (
 )
 
 type signals struct {
-	mu       sync.Mutex
+	mu       vm.Latch
 	handlers map[syscall.Signal]int64
 	arrived  chan os.Signal
 }

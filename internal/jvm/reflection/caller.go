@@ -2,7 +2,6 @@ package reflection
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -56,7 +55,7 @@ func isPlumbing(f vm.Frame) bool {
 
 // walks holds the frames that each running StackWalker has yet to see.
 type walks struct {
-	mu   sync.Mutex
+	mu   vm.Latch
 	rest map[int64][]vm.Frame
 	last int64
 }

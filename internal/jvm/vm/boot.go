@@ -94,8 +94,9 @@ func (t *Thread) report(uncaught Ref) {
 	dispatch := t.VM.threadClass.DeclaredMethod("dispatchUncaughtException", "(Ljava/lang/Throwable;)V")
 	kept := tenure.Keep(t.M, uncaught)
 	if second := t.Catch(func() { t.Call(dispatch, Object(t.object), Object(kept.Get())) }); second != nil {
-		fmt.Fprintf(os.Stderr, "\nException: %v thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+		text := fmt.Sprintf("\nException: %v thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
 			t.ClassOf(second), t.GoString(t.Get(t.object, "name")))
+		t.M.Blocking(func() { fmt.Fprint(os.Stderr, text) })
 	}
 }
 
@@ -152,7 +153,7 @@ func (t *Thread) loadKnown() {
 			Primitive: descriptor, Loader: vm.Boot, Module: vm.javaBase,
 		}
 		c.markReady()
-		t.register(c, false)
+		t.M.Scope(func() { t.register(c, false) })
 		vm.primitives[descriptor] = c
 	}
 	vm.Cloneable, vm.serializable = load("java/lang/Cloneable"), load("java/io/Serializable")

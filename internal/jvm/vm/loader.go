@@ -3,7 +3,6 @@ package vm
 import (
 	"errors"
 	"strings"
-	"sync"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
@@ -18,7 +17,7 @@ type Loader struct {
 	own       roots // weak, for one that is not permanent
 	unnamed   *Module
 
-	mu       sync.RWMutex // like VM.mu, and taken after that
+	mu       Latch // taken after VM.mu
 	classes  map[string]*Class
 	packages map[string]*Module
 	modules  []*Module // keeps the records alive
@@ -37,8 +36,8 @@ func (l *Loader) isDead() bool { return !l.permanent && l.Object() == nil }
 
 // Find returns a class that the loader has loaded, or nil.
 func (l *Loader) Find(name string) *Class {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return l.classes[name]
 }
 

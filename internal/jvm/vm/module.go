@@ -28,8 +28,8 @@ var (
 )
 
 func (vm *VM) moduleOf(l *Loader, pkg string) *Module {
-	l.mu.RLock()
-	defer l.mu.RUnlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if m := l.packages[pkg]; m != nil {
 		return m
 	}
@@ -112,8 +112,8 @@ func (vm *VM) isExported(c *Class, to *Module) bool {
 
 // BootPackages returns the packages in which the boot loader has loaded a class.
 func (vm *VM) BootPackages() []string {
-	vm.Boot.mu.RLock()
-	defer vm.Boot.mu.RUnlock()
+	vm.Boot.mu.Lock()
+	defer vm.Boot.mu.Unlock()
 	var names []string
 	for name := range vm.Boot.classes {
 		names = append(names, packageOf(name))

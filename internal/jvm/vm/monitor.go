@@ -3,7 +3,6 @@ package vm
 import (
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -25,7 +24,7 @@ type monitor struct {
 
 // A monitorTable finds monitors by identity hash, which unlike an address stays the same.
 type monitorTable struct {
-	mu     sync.Mutex
+	mu     Latch
 	byHash map[uint32][]*monitor
 }
 

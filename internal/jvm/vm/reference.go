@@ -2,7 +2,6 @@ package vm
 
 import (
 	"context"
-	"sync"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
@@ -21,7 +20,7 @@ var strengths = map[string]tenure.Strength{
 // library's Reference Handler takes them.
 type pendingList struct {
 	queue *Ref // a tenure.Queue
-	mu    sync.Mutex
+	mu    Latch
 	head  *Ref // those taken from the queue, linked by their discovered fields
 	added chan struct{}
 }

@@ -60,6 +60,7 @@ func (t *Thread) FramesOf(threads []*Thread) [][]Frame {
 		return false
 	})
 	for i := range all {
+		//tenure:ignore the handles are the point
 		all[i] = slices.DeleteFunc(all[i], func(f Frame) bool { return t.Keep(f.Method.Class).Mirror() == nil })
 	}
 	return all

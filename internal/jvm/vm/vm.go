@@ -11,7 +11,6 @@
 package vm
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure"
@@ -50,9 +49,8 @@ type VM struct {
 
 	wide bool // references are 64 bits
 
-	// mu guards the tables below, and the roots of every class. No safepoint is reached
-	// while it is held, so a mutator may wait for it and a pause need not take it.
-	mu          sync.Mutex
+	// mu guards the tables below, and the roots of every class.
+	mu          Latch
 	classes     []*Class // the permanent ones
 	mortals     []*Class // those that can be unloaded
 	loaders     []*Loader

@@ -1,0 +1,155 @@
+//go:build linux
+
+package javatest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/jvm/launcher"
+)
+
+// asLauncher makes the test binary act as java. A VM needs a process of its own.
+const asLauncher = "TENURE_TEST_LAUNCHER"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asLauncher) != "" {
+		os.Exit(launcher.Main(os.Args[1:]))
+	}
+	os.Exit(m.Run())
+}
+
+type collector struct {
+	name    string
+	inJDK17 bool
+}
+
+func (c collector) flag() string { return "-XX:+Use" + c.name + "GC" }
+
+var collectors = []collector{{"Serial", true}, {"Parallel", true}, {"ConcMarkSweep", false}, {"G1", true}}
+
+// run starts a program in an empty directory, and returns that, and an account
+// of the program's output and exit status.
+func run(t *testing.T, program string, args ...string) (dir, account string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hang must not outlive the test
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), asLauncher+"=1", "JAVA_HOME="+jdktest.Need(t, 17).Home, "LC_ALL=C.UTF-8")
+	output, err := cmd.CombinedOutput()
+	if err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	return cmd.Dir, fmt.Sprintf("%s%v\n", output, cmd.ProcessState)
+}
+
+func onHotSpot(t *testing.T, args ...string) (dir, account string) {
+	t.Helper()
+	return run(t, jdktest.Need(t, 17).Tool("java"), slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, args)...)
+}
+
+func onTenure(t *testing.T, args ...string) (dir, account string) {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run(t, self, args...)
+}
+
+func compare(t *testing.T, got, want string) {
+	t.Helper()
+	ours, theirs := strings.Split(got, "\n"), strings.Split(want, "\n")
+	for i := range min(len(ours), len(theirs)) {
+		if ours[i] != theirs[i] {
+			t.Fatalf("line %d differs.\nHotSpot:\n%s\nTenure:\n%s", i+1, theirs[i], strings.Join(ours[i:min(len(ours), i+25)], "\n"))
+		}
+	}
+}
+
+func find(t *testing.T, pattern string) []string {
+	t.Helper()
+	pattern, err := filepath.Abs(pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := filepath.Glob(pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("nothing matches %s: %v", pattern, err)
+	}
+	return files
+}
+
+const succeeded = "exit status 0\n"
+
+var javac = []string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "."}
+
+// compile returns the directory of the classes.
+func compile(t *testing.T, args ...string) string {
+	t.Helper()
+	dir, account := onHotSpot(t, slices.Concat(javac, args)...)
+	if account != succeeded {
+		t.Fatal(account)
+	}
+	return dir
+}
+
+// programs gives the exit status of each.
+var programs = map[string]int{"Language": 3, "Reflection": 0, "Threads": 0, "Memory": 0, "Management": 0, "Storage": 0}
+
+// checkProgram runs a program on both VMs, and on Tenure with more flags.
+func checkProgram(t *testing.T, classes, program string, c collector, flags ...string) {
+	args := []string{"-Xmx24m", "-Xmn2m", "-cp", classes, program, strconv.FormatBool(c.inJDK17)}
+	reference := c
+	if !c.inJDK17 {
+		reference = collectors[0]
+	}
+	_, want := onHotSpot(t, slices.Concat([]string{reference.flag()}, args)...)
+	if !strings.HasSuffix(want, fmt.Sprintf("exit status %d\n", programs[program])) {
+		t.Fatalf("the program fails on HotSpot:\n%s", want)
+	}
+	_, got := onTenure(t, slices.Concat([]string{c.flag()}, flags, args)...)
+	compare(t, got, want)
+}
+
+// TestPrograms tries every collector on the programs that watch the collector.
+// The others get one each, unless the run is long.
+func TestPrograms(t *testing.T) {
+	classes := compile(t, find(t, "testdata/*.java")...)
+	for i, program := range slices.Sorted(maps.Keys(programs)) {
+		for j, c := range collectors {
+			if *long || program == "Memory" || program == "Management" || (i+1)%len(collectors) == j {
+				t.Run(program+"/"+c.name, func(t *testing.T) {
+					t.Parallel()
+					checkProgram(t, classes, program, c)
+				})
+			}
+		}
+	}
+}
+
+// TestStress shows up a reference that the VM holds without telling the
+// collector: objects move all the time, and what they leave is poisoned.
+func TestStress(t *testing.T) {
+	needLong(t)
+	classes := compile(t, find(t, "testdata/*.java")...)
+	for i, program := range []string{"Language", "Reflection", "Threads", "Storage"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			checkProgram(t, classes, program, collectors[i], "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyAfterGC",
+				"-XX:+ScavengeALot", "-XX:ScavengeALotInterval=499")
+		})
+	}
+}

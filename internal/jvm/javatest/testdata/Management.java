@@ -1,0 +1,57 @@
+import com.sun.management.GarbageCollectionNotificationInfo;
+import java.lang.management.*;
+import java.util.*;
+import java.util.concurrent.*;
+import javax.management.*;
+import javax.management.openmbean.CompositeData;
+
+/** Its argument says whether to print names, which JDK 17 cannot give for CMS. */
+public class Management extends Check {
+    static long collections() {
+        return ManagementFactory.getGarbageCollectorMXBeans().stream().mapToLong(GarbageCollectorMXBean::getCollectionCount).sum();
+    }
+
+    static BlockingQueue<Notification> listen(List<?> beans) {
+        var heard = new LinkedBlockingQueue<Notification>();
+        for (Object bean : beans) ((NotificationEmitter) bean).addNotificationListener((n, unused) -> heard.add(n), null, null);
+        return heard;
+    }
+
+    public static void main(String[] args) throws Exception {
+        var pools = ManagementFactory.getMemoryPoolMXBeans().stream().filter(p -> p.getType() == MemoryType.HEAP)
+            .sorted(Comparator.comparing(MemoryPoolMXBean::isUsageThresholdSupported).thenComparing(MemoryPoolMXBean::getName)).toList();
+        for (var p : pools) {
+            if (Boolean.parseBoolean(args[0])) show(p.getName(), new TreeSet<>(List.of(p.getMemoryManagerNames())));
+            show(p.isUsageThresholdSupported(), p.isCollectionUsageThresholdSupported(), p.getUsage().getUsed() <= p.getPeakUsage().getUsed());
+        }
+
+        var collected = listen(ManagementFactory.getGarbageCollectorMXBeans());
+        long before = collections();
+        System.gc();
+        show(collections() > before);
+        GarbageCollectionNotificationInfo info;
+        do info = GarbageCollectionNotificationInfo.from((CompositeData) collected.take().getUserData());
+        while (!info.getGcCause().equals("System.gc()") || !info.getGcAction().contains("major"));
+        show(info.getGcAction(), info.getGcInfo().getMemoryUsageAfterGc().get(pools.get(0).getName()).getUsed());
+
+        var memory = ManagementFactory.getMemoryMXBean();
+        var alarms = listen(List.of(memory));
+        var old = pools.get(2);
+        System.gc();
+        old.setUsageThreshold(old.getUsage().getUsed() + (2 << 20));
+        var ballast = new long[400][1000];
+        System.gc();
+        show(alarms.take().getType(), old.isUsageThresholdExceeded());
+        old.setCollectionUsageThreshold(1);
+        System.gc();
+        while (!alarms.take().getType().equals(MemoryNotificationInfo.MEMORY_COLLECTION_THRESHOLD_EXCEEDED)) continue;
+        show(old.getCollectionUsageThresholdCount() > 0, ballast.length, memory.getHeapMemoryUsage().getMax() == Runtime.getRuntime().maxMemory());
+
+        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long allocated = threads.getCurrentThreadAllocatedBytes();
+        churn();
+        show((threads.getCurrentThreadAllocatedBytes() - allocated) / 100_000, threads.getThreadAllocatedBytes(99999), threads.getThreadCount() - threads.getDaemonThreadCount());
+        show(Arrays.stream(threads.getThreadAllocatedBytes(threads.getAllThreadIds())).allMatch(n -> n >= 0));
+        show(ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-Xmx24m"), ManagementFactory.getOperatingSystemMXBean().getName());
+    }
+}

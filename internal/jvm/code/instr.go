@@ -37,8 +37,8 @@ const Size = int(unsafe.Sizeof(Instr{}))
 // Load returns Op. It pairs with [Instr.Become].
 func (in *Instr) Load() Op { return Op(atomic.LoadUint32((*uint32)(unsafe.Pointer(in)))) }
 
-// Become replaces an unresolved instruction with a quick one, whose C, K and L the
-// caller has set. An unresolved instruction reads none of them, so threads that
+// Become replaces an unresolved instruction with a quick one, whose other operands the
+// caller has set. The unresolved one reads none of those, so threads that
 // are running it meanwhile do no harm.
 func (in *Instr) Become(op Op) {
 	atomic.StoreUint32((*uint32)(unsafe.Pointer(in)), uint32(op)|uint32(in.A)<<16)
@@ -49,6 +49,10 @@ func (in *Instr) Wide() *int64 { return (*int64)(unsafe.Pointer(&in.K)) }
 
 // Next returns the instruction after in.
 func (in *Instr) Next() *Instr { return (*Instr)(unsafe.Add(unsafe.Pointer(in), Size)) }
+
+// Previous returns the instruction before in. Even the first of a body has one, which is
+// never run.
+func (in *Instr) Previous() *Instr { return (*Instr)(unsafe.Add(unsafe.Pointer(in), -Size)) }
 
 // Skip returns the nth instruction after in.
 func (in *Instr) Skip(n int) *Instr { return (*Instr)(unsafe.Add(unsafe.Pointer(in), n*Size)) }

@@ -112,12 +112,14 @@ const (
 	Cast          // checks B
 	Is
 
-	// Calls: the arguments start at A, and B takes the result.
+	// Calls: the arguments start at C, once the first has been moved there from B. So a
+	// call of a method that only reads a field can become a Get.
 	CallStatic    // Wide is the method
 	CallDirect    // the same, with a receiver to check
 	CallVirtual   // K is an index in the table of virtual methods
 	CallInterface // K is a selector
 	Return        // B
+	ReturnK
 	ReturnVoid
 
 	// The rest are left to the interpreter's slow path.

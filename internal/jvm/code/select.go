@@ -77,8 +77,8 @@ func (x *translator) instruction(in bc.Instruction) {
 	case bc.IfIcmpeq <= op && op <= bc.IfAcmpne:
 		right, left := x.pop(1), x.pop(1)
 		x.branch(IfEq+Op(op-bc.IfIcmpeq)%6, left, right, in.A)
-	case bc.Ireturn <= op && op <= bc.Areturn:
-		x.leave(Instr{Op: Return, B: x.read(x.pop(slotsOf(op - bc.Ireturn)))})
+	case bc.Ireturn <= op && op <= bc.Return:
+		x.leave(op)
 	case bc.Getstatic <= op && op <= bc.Putfield:
 		x.field(op, classfile.Slots(x.Class.Pool.Descriptor(classfile.Index(in.A))))
 	case bc.Invokevirtual <= op && op <= bc.Invokedynamic:
@@ -106,11 +106,13 @@ func (x *translator) other(in bc.Instruction) {
 		slot := x.pop(1)
 		x.branch(IfEq+Op(in.Op-bc.Ifnull), slot, slot, in.A)
 	case bc.Goto:
-		x.jump(in.A)
+		if next := x.decoded.Instructions[in.A].Op; bc.Ireturn <= next && next <= bc.Return {
+			x.leave(next)
+		} else {
+			x.jump(in.A)
+		}
 	case bc.Tableswitch, bc.Lookupswitch:
 		x.choose(in.Op, x.decoded.Switches[in.A])
-	case bc.Return:
-		x.leave(Instr{Op: ReturnVoid})
 	case bc.New:
 		x.produce(Instr{Op: New}, 1)
 	case bc.Multianewarray:
@@ -212,11 +214,25 @@ func (x *translator) invoke(op bc.Op, descriptor string) {
 	if op != bc.Invokestatic && op != bc.Invokedynamic {
 		slots++
 	}
-	x.writeRange(x.depth-slots, x.depth)
-	x.produce(Instr{Op: invokes[op-bc.Invokevirtual], A: x.own(x.pop(slots))}, classfile.Slots(classfile.Result(descriptor)))
+	first := x.pop(slots)
+	in := Instr{Op: invokes[op-bc.Invokevirtual], B: x.own(first), C: x.own(first)}
+	if slots > 0 {
+		in.B = x.read(first)
+		x.writeRange(first+1, first+slots)
+	}
+	x.produce(in, classfile.Slots(classfile.Result(descriptor)))
 }
 
-func (x *translator) leave(in Instr) {
+func (x *translator) leave(op bc.Op) {
+	in := Instr{Op: ReturnVoid}
+	if op != bc.Return {
+		slot := x.pop(slotsOf(op - bc.Ireturn))
+		if k, ok := x.immediate(slot); ok {
+			in = Instr{Op: ReturnK, K: k}
+		} else {
+			in = Instr{Op: Return, B: x.read(slot)}
+		}
+	}
 	if x.body.Synchronized {
 		x.emit(Instr{Op: MonitorExit, B: Reg(x.body.Stack - 1)})
 	}

@@ -113,8 +113,8 @@ func (x *translator) release(local Reg, slots int) {
 func (x *translator) store(local Reg, slots int) {
 	slot := x.pop(slots)
 	x.release(local, slots)
-	if last := x.last(); last != nil && x.produced == len(x.body.Instrs) && x.isWritten(slot) && *last.result() == x.own(slot) {
-		*last.result(), x.produced = local, -1
+	if last := x.last(); last != nil && x.produced == len(x.body.Instrs) && x.isWritten(slot) && last.A == x.own(slot) {
+		last.A, x.produced = local, -1
 		return
 	}
 	x.assign(local, x.stack[slot])
@@ -122,19 +122,12 @@ func (x *translator) store(local Reg, slots int) {
 
 // produce emits an instruction, and pushes its result.
 func (x *translator) produce(in Instr, slots int) {
-	*in.result() = x.own(x.depth)
+	in.A = x.own(x.depth)
 	x.emit(in)
 	if slots > 0 {
 		x.produced = len(x.body.Instrs)
 		x.push(operand{reg: x.own(x.depth)}, slots)
 	}
-}
-
-func (in *Instr) result() *Reg {
-	if in.Op >= InvokeStatic {
-		return &in.B
-	}
-	return &in.A
 }
 
 // duplicate copies the top slots to beneath that many more.

@@ -39,6 +39,7 @@ type translator struct {
 
 type label struct {
 	isTarget, isReached bool
+	isLate              bool // something other than an earlier instruction leads here
 	depth, instr        int32
 }
 
@@ -70,6 +71,7 @@ func Translate(src Source) (*Body, error) {
 			live = in.Op.FallsThrough()
 		}
 	}
+	b.Instrs = append(make([]Instr, 1, 1+len(b.Instrs)), b.Instrs...)[1:] // for Instr.Previous
 	for _, i := range x.jumps {
 		b.Instrs[i].L = (x.labels[b.Instrs[i].L].instr - int32(i)) * int32(Size)
 	}
@@ -101,20 +103,17 @@ func (x *translator) prologue() {
 }
 
 func (x *translator) findTargets() {
-	for _, in := range x.decoded.Instructions {
-		if in.Op.Branches() {
-			x.labels[in.A].isTarget = true
-		}
-	}
-	for _, s := range x.decoded.Switches {
-		x.labels[s.Default].isTarget = true
-		for _, target := range s.Targets {
-			x.labels[target].isTarget = true
+	for at, in := range x.decoded.Instructions {
+		if in.Op.Branches() || in.Op.Switches() {
+			for target := range x.decoded.Targets(in) {
+				l := &x.labels[target]
+				l.isTarget, l.isLate = true, l.isLate || target <= at
+			}
 		}
 	}
 	for _, h := range x.decoded.Handlers {
 		// The verifier of old classes does not look at a handler that nothing reaches.
-		x.labels[h.Target] = label{isTarget: true, isReached: x.Class.Major >= classfile.Java7, depth: 1}
+		x.labels[h.Target] = label{isTarget: true, isLate: true, isReached: x.Class.Major >= classfile.Java7, depth: 1}
 	}
 }
 
@@ -124,7 +123,7 @@ func (x *translator) join(fallsInto bool) bool {
 	if fallsInto {
 		x.writeRange(0, x.depth)
 		l.depth, l.isReached = int32(x.depth), true
-	} else if !l.isReached {
+	} else if !l.isReached && l.isLate {
 		depth, reachable := x.Depth(x.at)
 		l.depth, l.isReached = int32(depth), reachable
 	}

@@ -15,7 +15,7 @@ const illegalArgument = "java/lang/IllegalArgumentException"
 // Natives returns the natives for one VM.
 func Natives() vm.Natives {
 	n := vm.Natives{}
-	for _, add := range []func(vm.Natives){addObject, addSystem, addThread, addTraces, addLoaders, addModules, addReferences, addIntrinsics} {
+	for _, add := range []func(vm.Natives){addObject, addSystem, addThread, addTraces, addLoaders, addModules, addReferences} {
 		add(n)
 	}
 	return n

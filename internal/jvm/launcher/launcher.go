@@ -16,6 +16,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/internal/jvm/intrinsic"
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
 	"github.com/tenure-gc/tenure/internal/jvm/management"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -56,6 +57,7 @@ func Main(args []string) (status int) {
 	}
 	beans.Attach(started.Heap)
 	c.Heap, c.Natives = started.Heap, natives(beans)
+	c.Intrinsics = intrinsic.All()
 	c.addProperties()
 	if status, err = vm.New(c.Options).Run(c.run); err != nil {
 		fmt.Println(err)

@@ -52,10 +52,41 @@ func (t *Thread) need(fp, room regs) {
 	}
 }
 
+// pop returns to the caller's frame, which is at its call.
+func (t *Thread) pop() (*code.Instr, regs) {
+	t.top += frameSize
+	return t.top.get().pc.get(), t.top.get().fp
+}
+
+// passFirst completes the arguments of a call, and returns where they start. The first
+// may be no root until the callee has a frame.
+func passFirst(pc *code.Instr, fp regs) regs {
+	fp.set(pc.C, fp.get(pc.B))
+	return fp.from(int(pc.C))
+}
+
 // call is the slow path of a call instruction.
 func (t *Thread) call(m *Method, args regs) {
-	t.M.Poll()
+	if p := m.prepared.Load(); p != nil && p.leaf != nil {
+		if result, done := p.leaf(t, Args{t, args, p}); done {
+			t.returned(p, result)
+			return
+		}
+	}
+	if top := t.top.get(); t.M.PollDue() {
+		t.M.Poll()
+		passFirst(top.pc.get(), top.fp)
+	}
 	t.enter(m, args)
+}
+
+// returned goes on after a call that Go code has answered.
+func (t *Thread) returned(p *prepared, result Value) {
+	caller := t.top.get()
+	if p.returns {
+		caller.fp.set(caller.pc.get().A, result)
+	}
+	caller.pc.set(caller.pc.get().Next())
 }
 
 // enter pushes a frame for m, or runs it to the end if it is native. It reaches no
@@ -74,11 +105,7 @@ func (t *Thread) enter(m *Method, args regs) {
 	t.push(m, nil, args)
 	result := tenure.Scope(t.M, func() Value { return p.native(t, Args{t, args, p}) })
 	t.top += frameSize
-	caller := t.top.get()
-	if p.returns {
-		caller.fp.set(caller.pc.get().B, result)
-	}
-	caller.pc.set(caller.pc.get().Next())
+	t.returned(p, result)
 }
 
 // free returns the first register that no frame uses.

@@ -50,7 +50,7 @@ func (c *Class) polymorphic(name string) *Method {
 // redirects find the target of a call, given its first argument and its last.
 var redirects = map[string]func(t *Thread, first, last Value) *Method{
 	"invokeBasic": func(t *Thread, handle, _ Value) *Method {
-		return t.VM.Target(t.M.GetRef(t.M.GetRef(handle.Ref(), t.VM.handleForm), t.VM.formEntry))
+		return t.VM.Target(t.Reach(t.Reach(handle.Ref(), t.VM.handleForm), t.VM.formEntry))
 	},
 	"linkToStatic": func(t *Thread, _, member Value) *Method { return t.VM.Target(member.Ref()) },
 	"linkToSpecial": func(t *Thread, receiver, member Value) *Method {

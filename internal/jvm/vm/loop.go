@@ -19,8 +19,9 @@ import (
 func interpret[W tenure.Width](t *Thread) {
 	var callee *Method
 resume:
-	pc, fp := t.top.get().pc.get(), t.top.get().fp
+	pc, fp := t.top.get().pc.get().Previous(), t.top.get().fp
 	for {
+		pc = pc.Next() // here, it spares each instruction a jump
 		switch pc.Load() {
 		case code.Nop:
 		case code.Move:
@@ -389,20 +390,20 @@ resume:
 			callee = operand[Method](pc).get()
 			goto call
 		case code.CallDirect:
-			if fp.ref(pc.A) == nil {
+			if fp.ref(pc.B) == nil {
 				goto slow
 			}
 			callee = operand[Method](pc).get()
 			goto call
 		case code.CallVirtual:
-			obj := fp.ref(pc.A)
+			obj := fp.ref(pc.B)
 			if obj == nil {
 				goto slow
 			}
 			callee = t.ClassOf(obj).virtual(pc.K)
 			goto call
 		case code.CallInterface:
-			obj := fp.ref(pc.A)
+			obj := fp.ref(pc.B)
 			if obj == nil {
 				goto slow
 			}
@@ -412,33 +413,36 @@ resume:
 			goto call
 		case code.Return:
 			result := fp.get(pc.B)
-			t.top += frameSize
-			pc, fp = t.top.get().pc.get(), t.top.get().fp
-			fp.set(pc.B, result)
+			pc, fp = t.pop()
+			fp.set(pc.A, result)
+		case code.ReturnK:
+			result := Value(pc.K)
+			pc, fp = t.pop()
+			fp.set(pc.A, result)
 		case code.ReturnVoid:
-			t.top += frameSize
-			pc, fp = t.top.get().pc.get(), t.top.get().fp
+			pc, fp = t.pop()
 		default:
 			goto slow
 		}
-		pc = pc.Next()
 		continue
 
 	jump:
-		pc = pc.Target()
+		pc = pc.Target().Previous()
 		continue
 
 	call:
 		t.top.get().pc.set(pc)
-		fp = fp.from(int(pc.A))
-		if pc = callee.entry.Load(); pc == nil || fp+callee.room > regs(t.top) || t.M.PollDue() {
-			t.call(callee, fp)
-			goto resume
+		fp = passFirst(pc, fp)
+		if pc = callee.entry.Load(); pc != nil && fp+callee.room <= regs(t.top) {
+			if !t.M.PollDue() {
+				top := t.top - frameSize
+				top.get().method.set(callee)
+				top.get().fp, t.top, pc = fp, top, pc.Previous()
+				continue
+			}
 		}
-		t.top -= frameSize
-		t.top.get().method.set(callee)
-		t.top.get().fp = fp
-		continue
+		t.call(callee, fp)
+		goto resume
 
 	slow:
 		t.top.get().pc.set(pc)

@@ -12,7 +12,7 @@ import (
 
 // A Method is a method of a class.
 type Method struct {
-	// entry is nil until the method is translated, and always if it has no bytecode.
+	// entry is nil until the method is translated, and always if it has no bytecode, or a leaf.
 	entry    atomic.Pointer[code.Instr]
 	room     regs // the stack that a call needs
 	selector atomic.Int32
@@ -32,6 +32,7 @@ type prepared struct {
 	slots   int
 	returns bool
 
+	leaf   Leaf // tried first
 	native Native
 	// redirect returns the method to run in this one's place, on the same arguments. It
 	// reaches no safepoint unless it throws.
@@ -172,13 +173,14 @@ func (c *Class) virtual(index int32) *Method {
 // recent returns the method that an interface call chose lately, or nil.
 func (c *Class) recent(selector int32) *Method {
 	ways := &c.selected[selector&31]
-	m := ways[0].Load()
-	if m != nil && m.selector.Load() != selector {
-		if m = ways[1].Load(); m != nil && m.selector.Load() != selector {
-			return nil
+	for i := range ways {
+		if m := ways[i].Load(); m != nil {
+			if m.selector.Load() == selector {
+				return m
+			}
 		}
 	}
-	return m
+	return nil
 }
 
 // selectorOf numbers the name and descriptor of a method, from one.

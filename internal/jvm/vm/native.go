@@ -5,9 +5,15 @@ package vm
 type Native func(t *Thread, a Args) Value
 
 // Natives holds the natives of the JDK under names such as java/lang/Object.hashCode.
-// The descriptor follows the name where that is overloaded, or where the method has
-// bytecode that the native is to replace.
+// The descriptor follows the name where that is overloaded.
 type Natives map[string]Native
+
+// A Leaf does the common case of a method without a frame, so it must neither throw nor
+// reach a safepoint. If it is not done, it has changed nothing and the method runs.
+type Leaf func(t *Thread, a Args) (result Value, done bool)
+
+// Intrinsics holds what makes the leaf of a boot class's method, by its name and descriptor.
+type Intrinsics map[string]func(*Class) Leaf
 
 // Nothing is a native that has nothing to do in this VM, or answers false or null.
 func Nothing(*Thread, Args) Value { return Void }

@@ -18,6 +18,14 @@ func at[T any](obj Ref, offset tenure.Offset) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(obj), offset-headerSize))
 }
 
+// Reach reads a reference at an offset that is known to hold one. It is not a safepoint.
+func (t *Thread) Reach(obj Ref, offset tenure.Offset) Ref {
+	if t.VM.wide {
+		return at[tenure.WideField[tenure.Object]](obj, offset).Get(t.M)
+	}
+	return at[tenure.Field[tenure.Object]](obj, offset).Get(t.M)
+}
+
 // Length returns the length of an array.
 func Length(array Ref) int { return int(*(*uint32)(unsafe.Pointer(array))) }
 

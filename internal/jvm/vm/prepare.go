@@ -20,6 +20,11 @@ func (t *Thread) prepare(m *Method) *prepared {
 func (t *Thread) prepareFirst(m *Method) *prepared {
 	p := newPrepared(m)
 	registers := p.slots
+	if m.Class.Loader == t.VM.Boot {
+		if intrinsic := t.VM.Intrinsics[m.Class.Name+"."+m.Name+m.Descriptor]; intrinsic != nil {
+			p.leaf = intrinsic(m.Class)
+		}
+	}
 	switch p.native = t.VM.nativeFor(m); {
 	case p.native != nil:
 	case m.Flags.Has(classfile.Abstract):
@@ -32,7 +37,7 @@ func (t *Thread) prepareFirst(m *Method) *prepared {
 	}
 	// Threads that race here agree on the room, which the store of entry publishes.
 	m.room = regs(registers*regSize + int(frameSize) + stackReserve)
-	if m.prepared.CompareAndSwap(nil, p) && p.body != nil {
+	if m.prepared.CompareAndSwap(nil, p) && p.body != nil && p.leaf == nil {
 		m.entry.Store(&p.body.Instrs[0])
 	}
 	return m.prepared.Load()
@@ -58,12 +63,12 @@ func paramsOf(descriptor string, receiver bool) (params []param, slots int) {
 
 // nativeFor returns the Go code of a method of the JDK, or nil.
 func (vm *VM) nativeFor(m *Method) Native {
-	if !m.Class.privileged {
+	if !m.Class.trusted || !m.Flags.Has(classfile.Native) {
 		return nil
 	}
 	name := m.Class.Name + "." + m.Name
 	native := vm.Natives[name+m.Descriptor]
-	if native != nil || !m.Flags.Has(classfile.Native) {
+	if native != nil {
 		return native
 	}
 	if native = vm.Natives[name]; native == nil && (m.Name == "registerNatives" || m.Name == "initIDs") {

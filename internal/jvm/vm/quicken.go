@@ -1,10 +1,12 @@
 package vm
 
 import (
+	"encoding/binary"
 	"math"
 	"runtime"
 	"strings"
 
+	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 )
@@ -77,7 +79,7 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 		if t.Initialize(m.Class); m.Class.IsInitialized() {
 			become(pc, code.CallStatic, m)
 		} else {
-			t.call(m, fp.from(int(pc.A)))
+			t.call(m, passFirst(pc, fp))
 		}
 	case m.Class == t.VM.ObjectClass && m.Name == classfile.Constructor:
 		pc.Become(code.Nop)
@@ -85,9 +87,9 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 		if m = t.Special(t.top.get().method.get().Class, r.class, m); m.IsStatic() {
 			t.Throwf(incompatibleChange, "Expecting non-static method %v", m)
 		}
-		become(pc, code.CallDirect, m)
+		t.linkDirect(pc, m)
 	case !m.IsVirtual():
-		become(pc, code.CallDirect, m)
+		t.linkDirect(pc, m)
 	case m.index >= 0:
 		pc.K = m.index
 		pc.Become(code.CallVirtual)
@@ -95,6 +97,35 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 		pc.K = t.VM.selectorOf(m)
 		pc.Become(code.CallInterface)
 	}
+}
+
+// linkDirect makes a field access of a call of a getter.
+func (t *Thread) linkDirect(pc *code.Instr, m *Method) {
+	if f := m.gets(); f != nil && f != t.VM.referent {
+		pc.K = int32(f.Offset - headerSize)
+		pc.Become(quickFields[code.GetField][strings.IndexByte(kinds, f.Kind())])
+		return
+	}
+	become(pc, code.CallDirect, m)
+}
+
+// gets returns the plain field of its own class that m returns, if that is all it does.
+func (m *Method) gets() *Field {
+	file := m.Class.File
+	if m.Flags.Has(classfile.Synchronized|classfile.Native|classfile.Abstract) || !strings.HasPrefix(m.Descriptor, "()") {
+		return nil
+	}
+	body := file.Code(m.Member).Bytes
+	if len(body) != 5 || bytecode.Op(body[0]) != bytecode.Aload0 || bytecode.Op(body[1]) != bytecode.Getfield ||
+		bytecode.Op(body[4]) < bytecode.Ireturn || bytecode.Op(body[4]) > bytecode.Areturn {
+		return nil
+	}
+	ref := file.Pool.Ref(classfile.Index(binary.BigEndian.Uint16(body[2:])))
+	f := m.Class.DeclaredField(ref.Name, ref.Descriptor)
+	if f == nil || ref.Class != file.Name || f.Flags.Has(classfile.Static|classfile.Volatile) {
+		return nil
+	}
+	return f
 }
 
 // The quick instructions for each kind of field, or Nop where there is none.

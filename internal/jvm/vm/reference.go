@@ -28,7 +28,7 @@ type pendingList struct {
 func (p *pendingList) tenureQueue() *tenure.Queue { return (*tenure.Queue)(unsafe.Pointer(*p.queue)) }
 
 func (t *Thread) inner(reference Ref) *tenure.Reference[tenure.Object] {
-	return t.M.AsReference(t.M.GetRef(reference, t.VM.referent.Offset))
+	return t.M.AsReference(t.Reach(reference, t.VM.referent.Offset))
 }
 
 // Referent is Reference.get. It is not a safepoint.

@@ -28,12 +28,13 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 	case code.CallLinked:
 		site := operand[callSite](pc).get()
 		t.M.Poll()
-		fp.set(pc.A+site.slots, Object(*site.appendix))
-		t.enter(site.target, fp.from(int(pc.A)))
+		args := passFirst(pc, fp)
+		args.set(site.slots, Object(*site.appendix))
+		t.enter(site.target, args)
 		return true
 	case code.CallInterface:
 		m := top.method.get().Class.resolved[top.index()].Load().method
-		t.call(t.Select(t.ClassOf(t.nonNull(fp.ref(pc.A))), m), fp.from(int(pc.A)))
+		t.call(t.Select(t.ClassOf(t.nonNull(fp.ref(pc.B))), m), passFirst(pc, fp))
 		return true
 	case code.Poll:
 		t.M.Poll()
@@ -79,10 +80,8 @@ func (t *Thread) fault(op code.Op, pc *code.Instr, fp regs) {
 		t.Throw("java/lang/ArithmeticException", "/ by zero")
 	case code.LoadByte <= op && op <= code.Store64:
 		t.checkIndex(fp.ref(pc.B), fp.get(pc.C))
-	case op == code.Length || code.GetByte <= op && op <= code.PutRef:
+	case op == code.Length || code.GetByte <= op && op <= code.PutRef || op == code.CallDirect || op == code.CallVirtual:
 		t.nonNull(fp.ref(pc.B))
-	case op == code.CallDirect || op == code.CallVirtual:
-		t.nonNull(fp.ref(pc.A))
 	case op == code.AllocateArray && fp.get(pc.B) < 0:
 		t.NewArray(operand[Class](pc).get(), int(fp.get(pc.B)))
 	}

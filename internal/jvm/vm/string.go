@@ -66,14 +66,14 @@ func (t *Thread) newString(bytes []byte, coder byte) Ref {
 	})
 }
 
-// contents returns a view of the bytes of a String, and whether each is a character.
-func (t *Thread) contents(s Ref) (bytes []byte, latin1 bool) {
-	return Elements[byte](t.M.GetRef(s, t.VM.stringValue)), *at[byte](s, t.VM.stringCoder) == 0
+// Contents returns a view of the bytes of a String, and whether each is a character.
+func (t *Thread) Contents(s Ref) (bytes []byte, latin1 bool) {
+	return Elements[byte](t.Reach(s, t.VM.stringValue)), *at[byte](s, t.VM.stringCoder) == 0
 }
 
 // Units returns a copy of the characters of a String. It is not a safepoint.
 func (t *Thread) Units(s Ref) []uint16 {
-	bytes, latin1 := t.contents(s)
+	bytes, latin1 := t.Contents(s)
 	if !latin1 {
 		return slices.Clone(unsafe.Slice((*uint16)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/2))
 	}
@@ -86,7 +86,7 @@ func (t *Thread) Units(s Ref) []uint16 {
 
 // GoString returns a String as UTF-8. It is not a safepoint.
 func (t *Thread) GoString(s Ref) string {
-	if bytes, latin1 := t.contents(s); latin1 && isASCII(bytes) {
+	if bytes, latin1 := t.Contents(s); latin1 && isASCII(bytes) {
 		return string(bytes)
 	}
 	return string(utf16.Decode(t.Units(s)))
@@ -94,7 +94,7 @@ func (t *Thread) GoString(s Ref) string {
 
 // SymbolOf returns a String as a class file would spell it. It is not a safepoint.
 func (t *Thread) SymbolOf(s Ref) string {
-	if bytes, latin1 := t.contents(s); latin1 && isASCII(bytes) && !slices.Contains(bytes, 0) {
+	if bytes, latin1 := t.Contents(s); latin1 && isASCII(bytes) && !slices.Contains(bytes, 0) {
 		return string(bytes)
 	}
 	return classfile.Encode(t.Units(s))
@@ -113,7 +113,7 @@ var stringSeed = maphash.MakeSeed()
 
 // Intern returns the one String that has the contents of s. It is not a safepoint.
 func (t *Thread) Intern(s Ref) Ref {
-	bytes, latin1 := t.contents(s)
+	bytes, latin1 := t.Contents(s)
 	hash := uint32(maphash.Bytes(stringSeed, bytes)) | 1<<31
 	table := &t.VM.strings
 	table.mu.Lock()
@@ -124,7 +124,7 @@ func (t *Thread) Intern(s Ref) Ref {
 	mask := uint32(len(table.hashes) - 1)
 	for i := hash & mask; table.hashes[i] != 0; i = (i + 1) & mask {
 		if known := table.strings[i]; table.hashes[i] == hash && known != nil {
-			if b, l := t.contents(known); l == latin1 && slices.Equal(b, bytes) {
+			if b, l := t.Contents(known); l == latin1 && slices.Equal(b, bytes) {
 				t.M.KeepAlive(known)
 				return known
 			}

@@ -20,10 +20,11 @@ import (
 
 // Options describe a virtual machine.
 type Options struct {
-	Heap    *tenure.Heap
-	Home    string // of the JDK
-	Image   *jimage.Image
-	Natives Natives
+	Heap       *tenure.Heap
+	Home       string // of the JDK
+	Image      *jimage.Image
+	Natives    Natives
+	Intrinsics Intrinsics
 	// Properties are the system properties that do not come from the platform.
 	Properties map[string]string
 	// Arguments are the options on the command line, before the main class.

@@ -7,6 +7,7 @@ package library
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -28,37 +29,27 @@ const (
 
 // A table gives Java code numbers for Go values, where C would give it pointers.
 type table[T any] struct {
-	mu     sync.Mutex
-	last   int64
-	values map[int64]*T
+	last   atomic.Int64
+	values sync.Map
 }
 
 func (tb *table[T]) add(v *T) vm.Value {
-	tb.mu.Lock()
-	defer tb.mu.Unlock()
-	if tb.values == nil {
-		tb.values = map[int64]*T{}
-	}
-	tb.last++
-	tb.values[tb.last] = v
-	return vm.Long(tb.last)
+	id := tb.last.Add(1)
+	tb.values.Store(id, v)
+	return vm.Long(id)
 }
 
 func (tb *table[T]) get(t *vm.Thread, id int64) *T {
-	tb.mu.Lock()
-	v := tb.values[id]
-	tb.mu.Unlock()
-	if v == nil {
+	v, ok := tb.values.Load(id)
+	if !ok {
 		t.Throw("java/lang/InternalError", "native resource used after it was closed")
 	}
-	return v
+	return v.(*T)
 }
 
 // remove is a static native whose argument is the number.
 func (tb *table[T]) remove(_ *vm.Thread, a vm.Args) vm.Value {
-	tb.mu.Lock()
-	defer tb.mu.Unlock()
-	delete(tb.values, a.Long(0))
+	tb.values.Delete(a.Long(0))
 	return vm.Void
 }
 

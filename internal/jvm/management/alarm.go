@@ -19,19 +19,25 @@ func (b *Beans) check(a *alarm, u usage, repeats bool) {
 	was := a.raised
 	switch a.raised = a.threshold > 0 && u.used >= a.threshold; {
 	case a.raised && (repeats || !was):
-		b.post(func(t *vm.Thread) {
+		b.alarms.post(func(t *vm.Thread) {
 			figures := newUsage(t, u)
 			t.CallVirtual("trigger", "(IL"+api+"MemoryUsage;)V", vm.Object(a.sensor), vm.Int(1), vm.Object(figures))
 		})
 	case was && !a.raised:
-		b.post(func(t *vm.Thread) { t.CallVirtual("clear", "(I)V", vm.Object(a.sensor), vm.Int(0)) })
+		b.alarms.post(func(t *vm.Thread) { t.CallVirtual("clear", "(I)V", vm.Object(a.sensor), vm.Int(0)) })
 	}
 }
 
+// A queue holds work for the notification thread.
+type queue chan func(*vm.Thread)
+
+// maxQueued bounds what waits for a slow listener. Later notifications are lost.
+const maxQueued = 1024
+
 // post never waits: a listener in Java may itself be waiting for the heap's events.
-func (b *Beans) post(notification func(*vm.Thread)) {
+func (q queue) post(notification func(*vm.Thread)) {
 	select {
-	case b.notifications <- notification:
+	case q <- notification:
 	default:
 	}
 }
@@ -43,7 +49,12 @@ func (b *Beans) startNotifier(t *vm.Thread) {
 	t.VM.StartDaemon(t, "Notification Thread", func(t *vm.Thread) {
 		for {
 			var next func(*vm.Thread)
-			t.M.Blocking(func() { next = <-b.notifications })
+			t.M.Blocking(func() {
+				select {
+				case next = <-b.alarms:
+				case next = <-b.announcements:
+				}
+			})
 			t.Catch(func() { next(t) }) // one listener's failure must not silence the rest
 		}
 	})
@@ -57,7 +68,7 @@ func (b *Beans) addAlarms(all vm.Natives) {
 	} {
 		all[class+"setPool"+kind+"Sensor"] = func(t *vm.Thread, a vm.Args) vm.Value {
 			b.startNotifier(t)
-			b.publish(&alarmOf(b.poolOf(t, a.Ref(0))).sensor, a.Ref(1))
+			b.publish(t, &alarmOf(b.poolOf(t, a.Ref(0))).sensor, a.Ref(1))
 			return vm.Void
 		}
 		all[class+"set"+kind+"Threshold0"] = func(t *vm.Thread, a vm.Args) vm.Value {

@@ -18,20 +18,18 @@ import (
 // Beans is the management state of one VM. Its zero value can listen, and must
 // be attached to the heap before Java code runs.
 type Beans struct {
-	// mu guards everything that changes. No safepoint is reached while it is
-	// held, so a mutator may wait for it, and a pause need not take it.
+	// mu guards everything that changes. A pause does not take it to update the
+	// beans and sensors, which only mutators touch.
 	mu       sync.Mutex
 	heap     *tenure.Heap
 	started  time.Time
 	pools    []*pool
 	managers []*manager
 
-	notifying     atomic.Bool
-	notifications chan func(*vm.Thread)
+	notifying atomic.Bool
+	// Alarms have a queue of their own, so that a flood of collections loses none.
+	alarms, announcements queue
 }
-
-// maxNotifications bounds those that wait for a slow listener. Later ones are lost.
-const maxNotifications = 1024
 
 // Attach starts to follow a heap, whose events must go to [Beans.Listen].
 func (b *Beans) Attach(heap *tenure.Heap) {
@@ -39,7 +37,7 @@ func (b *Beans) Attach(heap *tenure.Heap) {
 	b.mu.Lock()
 	b.heap, b.started = heap, heap.Placement().At
 	b.pools, b.managers = describe(cfg, usage)
-	b.notifications = make(chan func(*vm.Thread), maxNotifications)
+	b.alarms, b.announcements = make(queue, maxQueued), make(queue, maxQueued)
 	b.mu.Unlock()
 	heap.AddRoots("Management", func(v tenure.RootVisitor) {
 		for _, p := range b.pools {
@@ -93,7 +91,7 @@ func (b *Beans) record(step event.Step, collects bool) {
 		}
 	}
 	if last := m.last; m.notifies {
-		b.post(func(t *vm.Thread) { b.announce(t, m, last) })
+		b.announcements.post(func(t *vm.Thread) { b.announce(t, m, last) })
 	}
 }
 
@@ -109,8 +107,8 @@ func (b *Beans) observe(u event.Usage) {
 // current runs f, which must reach no safepoint, on figures that are up to date.
 func current[T any](t *vm.Thread, b *Beans, f func(now event.Usage) T) T {
 	t.M.Blocking(b.heap.Flush)
+	t.M.Lock(&b.mu)
 	now := b.heap.Usage()
-	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.observe(now)
 	return f(now)

@@ -3,6 +3,7 @@ package management
 import (
 	"slices"
 
+	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -30,18 +31,19 @@ func (b *Beans) managerOf(t *vm.Thread, bean vm.Ref) *manager {
 
 // single returns the one bean that a root holds. Threads that race to make it
 // all get the first.
-func (b *Beans) single(root *vm.Ref, create func() vm.Value) vm.Ref {
-	if known := b.publish(root, nil); known != nil {
+func (b *Beans) single(t *vm.Thread, root *vm.Ref, create func() vm.Value) vm.Ref {
+	if known := b.publish(t, root, nil); known != nil {
 		return known
 	}
-	return b.publish(root, create().Ref())
+	return b.publish(t, root, create().Ref())
 }
 
-func (b *Beans) publish(root *vm.Ref, bean vm.Ref) vm.Ref {
-	b.mu.Lock()
+func (b *Beans) publish(t *vm.Thread, root *vm.Ref, bean vm.Ref) vm.Ref {
+	kept := tenure.Keep(t.M, bean)
+	t.M.Lock(&b.mu)
 	defer b.mu.Unlock()
 	if *root == nil {
-		*root = bean
+		*root = kept.Get()
 	}
 	return *root
 }
@@ -51,7 +53,7 @@ func (b *Beans) poolBeans(t *vm.Thread, pools []*pool) vm.Value {
 		p := pools[i]
 		// A threshold starts at zero if it is supported, and at -1 if not.
 		threshold := func(supported bool) vm.Value { return vm.Bool(supported) - 1 }
-		return b.single(&p.bean, func() vm.Value {
+		return b.single(t, &p.bean, func() vm.Value {
 			return t.CallStatic(factory, "createMemoryPool", "(Ljava/lang/String;ZJJ)L"+api+"MemoryPoolMXBean;",
 				vm.Object(t.NewString(p.name)), vm.Bool(p.kind != metadataPool), threshold(p.kind >= oldPool), threshold(p.kind != metadataPool))
 		})
@@ -61,7 +63,7 @@ func (b *Beans) poolBeans(t *vm.Thread, pools []*pool) vm.Value {
 func (b *Beans) managerBeans(t *vm.Thread, managers []*manager) vm.Value {
 	return vm.Object(t.ArrayOf(t.Class(api+"MemoryManagerMXBean"), len(managers), func(i int) vm.Ref {
 		m := managers[i]
-		return b.single(&m.bean, func() vm.Value {
+		return b.single(t, &m.bean, func() vm.Value {
 			name := vm.Object(t.NewString(m.name))
 			if m.action == "" {
 				return t.CallStatic(factory, "createMemoryManager", "(Ljava/lang/String;)L"+api+"MemoryManagerMXBean;", name)

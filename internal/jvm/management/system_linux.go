@@ -41,7 +41,9 @@ func addSystem(all vm.Natives) {
 		return int64(limit.Cur)
 	})
 	all[class+"getOpenFileDescriptorCount0"] = figure(func(t *vm.Thread) int64 {
-		open, err := os.ReadDir("/proc/self/fd")
+		var open []os.DirEntry
+		var err error
+		t.M.Blocking(func() { open, err = os.ReadDir("/proc/self/fd") })
 		check(t, err)
 		return int64(len(open) - 1) // one was the listing's own
 	})

@@ -16,6 +16,8 @@ func addSystem(all vm.Natives) {
 	addChannels(all)
 	addPaths(all)
 	addListings(all)
+	addProcesses(all)
+	addHost(all)
 }
 
 // syscall runs f outside the heap, again whenever a signal interrupts it.

@@ -30,6 +30,14 @@ func addSystem(all vm.Natives) {
 	all[container+"getTotalMemorySize0"] = all[class+"getTotalMemorySize0"]
 	all[container+"getTotalSwapSize0"] = all[class+"getTotalSwapSpaceSize0"]
 	all[container+"isUseContainerSupport"] = func(*vm.Thread, vm.Args) vm.Value { return vm.Bool(true) }
+	all["jdk/internal/misc/Unsafe.getLoadAverage0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		var info unix.Sysinfo_t
+		check(t, unix.Sysinfo(&info))
+		for i, load := range info.Loads[:a.Int(2)] {
+			vm.Elements[float64](a.Ref(1))[i] = float64(load) / (1 << unix.SI_LOAD_SHIFT)
+		}
+		return a.Value(2)
+	}
 	all[class+"getProcessCpuTime0"] = figure(func(t *vm.Thread) int64 {
 		var used unix.Timespec
 		check(t, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used))

@@ -97,12 +97,26 @@ public class Storage extends Check {
         attempt(() -> new InflaterInputStream(new ByteArrayInputStream(DATA)).read());
     }
 
+    static void processes() throws Exception {
+        var builder = new ProcessBuilder("sh", "-c", "cat; pwd; echo $WORD >&2; exit 7").directory(new File("d")).redirectErrorStream(true);
+        builder.environment().put("WORD", "word");
+        Process shell = builder.start(), cat = new ProcessBuilder("cat", "-u").start();
+        try (var input = shell.getOutputStream()) { input.write(DATA, 0, 20); }
+        show(new String(shell.getInputStream().readAllBytes()), shell.waitFor(), shell.toHandle().isAlive());
+        cat.getOutputStream().write(5);
+        cat.getOutputStream().flush();
+        show(cat.getInputStream().read(), cat.info().commandLine(), cat.info().user(), cat.toHandle().parent().get().equals(ProcessHandle.current()));
+        show(ProcessHandle.current().children().toList().equals(List.of(cat.toHandle())), cat.toHandle().destroy(), cat.waitFor());
+        fails(() -> new ProcessBuilder("./missing").start());
+    }
+
     public static void main(String[] args) throws Exception {
         hidden = new File("").getCanonicalPath();
         streams();
         paths();
         channels();
         zip();
+        processes();
         show(TimeZone.getDefault().getID(), System.console(), System.in.read(), Files.size(Path.of(java.net.URI.create("jrt:/java.base/java/lang/Object.class"))));
     }
 }

@@ -43,7 +43,6 @@ func addObject(n vm.Natives) {
 	n.Add("java/lang/Double", vm.Natives{"doubleToRawLongBits": same, "longBitsToDouble": same})
 	n["java/lang/String.intern"] = func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(t.Intern(a.Ref(0))) }
 	n["java/lang/StringUTF16.isBigEndian"] = vm.Nothing
-	n["java/lang/NullPointerException.getExtendedNPEMessage"] = vm.Nothing
 	n["java/util/concurrent/atomic/AtomicLong.VMSupportsCS8"] = vm.Returns(vm.Bool(true))
 }
 

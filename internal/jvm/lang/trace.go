@@ -3,16 +3,19 @@ package lang
 import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/npe"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
 const (
 	traceElement  = "java/lang/StackTraceElement"
+	nullPointer   = "java/lang/NullPointerException"
 	maxTraceDepth = 1024
 )
 
 func addTraces(n vm.Natives) {
 	n["java/lang/Throwable.fillInStackTrace"] = fillInStackTrace
+	n[nullPointer+".getExtendedNPEMessage"] = explainNull
 	n[traceElement+".initStackTraceElements"] = vm.Do(func(t *vm.Thread, a vm.Args) {
 		if backtrace := t.Get(a.Ref(1), "backtrace"); backtrace != nil {
 			for i, f := range t.Backtrace(backtrace) {
@@ -41,6 +44,10 @@ func fillInStackTrace(t *vm.Thread, a vm.Args) vm.Value {
 	for f := range t.Frames() {
 		m := f.Method
 		making = making && (m.Name == "fillInStackTrace" || m.Name == classfile.Constructor) && class.Is(m.Class)
+		if !making && len(frames) == 0 && f.IsHidden() && class.Name == nullPointer {
+			const explained = 2 // as having no message, since the first frame shown is not at fault
+			*vm.Scalar[int32](t, a.Ref(0), "extendedMessageState") = explained
+		}
 		if making || f.IsHidden() {
 			continue
 		}
@@ -48,10 +55,23 @@ func fillInStackTrace(t *vm.Thread, a vm.Args) vm.Value {
 			break
 		}
 	}
-	backtrace := t.NewBacktrace(frames)
+	backtrace := t.NewBacktrace(frames, 0)
 	t.Set(a.Ref(0), "backtrace", backtrace)
 	*vm.Scalar[int32](t, a.Ref(0), "depth") = int32(len(frames))
 	return a.Value(0)
+}
+
+func explainNull(t *vm.Thread, a vm.Args) vm.Value {
+	backtrace := t.Get(a.Ref(0), "backtrace")
+	if backtrace == nil {
+		return vm.Null
+	}
+	if frames := t.Backtrace(backtrace); len(frames) > 0 && !frames[0].Method.Flags.Has(classfile.Native) {
+		if text := npe.Explain(frames[0].Method.Class.File, frames[0].Method.Member, frames[0].PC); text != "" {
+			return vm.Object(t.Symbol(text))
+		}
+	}
+	return vm.Null
 }
 
 // StackTrace returns the frames that are not hidden as a StackTraceElement[].

@@ -32,8 +32,9 @@ flags of "tenure run". The class library is that of an installed JDK 17.`
 var errHelp = errors.New("help was asked for")
 
 // Main runs a command line and returns its exit status. The caller must then end the
-// process, since the program's daemon threads are still running.
-func Main(args []string) (status int) {
+// process, since the program's daemon threads are still running. Agents see the VM
+// before it boots.
+func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	c, err := parse(args)
 	if errors.Is(err, errHelp) {
 		fmt.Println(usage)
@@ -59,7 +60,11 @@ func Main(args []string) (status int) {
 	c.Heap, c.Natives = started.Heap, natives(beans)
 	c.Intrinsics = intrinsic.All()
 	c.addProperties()
-	if status, err = vm.New(c.Options).Run(c.run); err != nil {
+	machine := vm.New(c.Options)
+	for _, agent := range agents {
+		agent(machine)
+	}
+	if status, err = machine.Run(c.run); err != nil {
 		fmt.Println(err)
 	}
 	usage := c.Heap.Usage()
@@ -87,7 +92,8 @@ func (c *command) addProperties() {
 		"java.vm.specification.name": "Java Virtual Machine Specification", "java.vm.specification.vendor": "Oracle Corporation",
 		"java.vm.specification.version": "17", "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
 		"java.vm.version": "17", "java.vm.info": "interpreted mode", "jdk.debug": "release",
-		"sun.java.launcher": "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
+		"java.security.manager": "disallow", // it would see no stack, and so allow everything
+		"sun.java.launcher":     "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
 	}
 	maps.Copy(all, c.Properties)
 	all["java.class.path"] = c.searchPath()

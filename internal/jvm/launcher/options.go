@@ -79,6 +79,9 @@ func parse(args []string) (*command, error) {
 	if c.main == "" && !c.version.only {
 		return nil, errors.New(usage)
 	}
+	if _, err := os.Stat(c.main); c.mode == byJar && err != nil {
+		return nil, errors.New("Error: Unable to access jarfile " + c.main)
+	}
 	return c, nil
 }
 
@@ -121,7 +124,9 @@ func (c *command) setOption(arg string) error {
 	switch name, target, _ := strings.Cut(arg, ":"); {
 	case strings.HasPrefix(arg, "-D"):
 		key, value, _ := strings.Cut(arg[2:], "=")
-		c.Properties[key] = value
+		if c.Properties[key] = value; key == "java.security.manager" && value != "disallow" {
+			return errors.New("Error: Tenure does not support a security manager")
+		}
 	case strings.HasPrefix(arg, "-Xss"):
 		size, ok := parseSize(arg[4:])
 		if c.StackSize = size; !ok {

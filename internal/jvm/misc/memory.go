@@ -1,6 +1,7 @@
 package misc
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -12,7 +13,7 @@ const mappedSize = 64 << 10
 
 // A pool is malloc: it holds the blocks whose addresses Java code has.
 type pool struct {
-	mu     vm.Latch
+	mu     sync.Mutex //tenure:leaf
 	blocks map[int64][]byte
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -20,7 +21,7 @@ const (
 )
 
 type signals struct {
-	mu       vm.Latch
+	mu       sync.Mutex //tenure:leaf
 	handlers map[syscall.Signal]int64
 	arrived  chan os.Signal
 }

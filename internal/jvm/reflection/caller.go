@@ -2,6 +2,7 @@ package reflection
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -55,7 +56,7 @@ func isPlumbing(f vm.Frame) bool {
 
 // walks holds the frames that each running StackWalker has yet to see.
 type walks struct {
-	mu   vm.Latch
+	mu   sync.Mutex //tenure:leaf
 	rest map[int64][]vm.Frame
 	last int64
 }

@@ -25,13 +25,9 @@ type Known struct {
 	discovered                                    tenure.Offset
 }
 
-var primitiveNames = map[byte]string{
-	'Z': "boolean", 'B': "byte", 'C': "char", 'S': "short", 'I': "int", 'J': "long", 'F': "float", 'D': "double", 'V': "void",
-}
-
 // PrimitiveClass returns a type such as int, or nil.
 func (vm *VM) PrimitiveClass(name string) *Class {
-	for descriptor, known := range primitiveNames {
+	for descriptor, known := range classfile.PrimitiveNames {
 		if known == name {
 			return vm.primitives[descriptor]
 		}
@@ -149,7 +145,7 @@ func (t *Thread) loadKnown() {
 	}
 	for _, descriptor := range []byte(kinds[:len(kinds)-1] + "V") {
 		c := &Class{
-			Name: primitiveNames[descriptor], Flags: classfile.Public | classfile.Abstract | classfile.Final,
+			Name: classfile.PrimitiveNames[descriptor], Flags: classfile.Public | classfile.Abstract | classfile.Final,
 			Primitive: descriptor, Loader: vm.Boot, Module: vm.javaBase,
 		}
 		c.markReady()

@@ -24,7 +24,7 @@ func (t *Thread) constrain(a, b *Class, descriptor string) {
 		// Only the JDK's own loaders may define java.*.
 		if field[0] == 'L' && !strings.HasPrefix(field, "Ljava/") && !t.VM.agree(a.Loader, b.Loader, classfile.ClassName(field)) {
 			t.Throwf(linkageError, "loader constraint violation: the loaders of %v and %v have different Class objects for the type %s",
-				a, b, typeName(field))
+				a, b, classfile.SourceType(field))
 		}
 	}
 	if descriptor[0] != '(' {

@@ -3,6 +3,7 @@ package vm
 import (
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
@@ -17,7 +18,7 @@ type Loader struct {
 	own       roots // weak, for one that is not permanent
 	unnamed   *Module
 
-	mu       Latch // taken after VM.mu
+	mu       sync.Mutex //tenure:leaf
 	classes  map[string]*Class
 	packages map[string]*Module
 	modules  []*Module // keeps the records alive

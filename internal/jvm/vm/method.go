@@ -65,21 +65,7 @@ func (m *Method) IsVirtual() bool {
 func (m *Method) String() string { return describe(m.Class, m.Name, m.Descriptor) }
 
 func describe(c *Class, name, descriptor string) string {
-	var params []string
-	for p := range classfile.Params(descriptor) {
-		params = append(params, typeName(p))
-	}
-	return "'" + typeName(classfile.Result(descriptor)) + " " + c.String() + "." + name + "(" + strings.Join(params, ", ") + ")'"
-}
-
-// typeName returns a descriptor as source code has it.
-func typeName(descriptor string) string {
-	dimensions := classfile.Dimensions(descriptor)
-	name := primitiveNames[descriptor[dimensions]]
-	if name == "" {
-		name = strings.ReplaceAll(descriptor[dimensions+1:len(descriptor)-1], "/", ".")
-	}
-	return name + strings.Repeat("[]", dimensions)
+	return "'" + classfile.SourceType(classfile.Result(descriptor)) + " " + c.String() + "." + name + classfile.SourceParams(descriptor) + "'"
 }
 
 // Annotated reports whether a method of the JDK has one of the annotations that

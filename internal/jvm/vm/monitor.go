@@ -3,6 +3,7 @@ package vm
 import (
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -24,7 +25,7 @@ type monitor struct {
 
 // A monitorTable finds monitors by identity hash, which unlike an address stays the same.
 type monitorTable struct {
-	mu     Latch
+	mu     sync.Mutex //tenure:leaf
 	byHash map[uint32][]*monitor
 }
 

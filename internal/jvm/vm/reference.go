@@ -2,6 +2,7 @@ package vm
 
 import (
 	"context"
+	"sync"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
@@ -19,9 +20,9 @@ var strengths = map[string]tenure.Strength{
 // The pendingList holds the references that collections have cleared, until the
 // library's Reference Handler takes them.
 type pendingList struct {
-	queue *Ref // a tenure.Queue
-	mu    Latch
-	head  *Ref // those taken from the queue, linked by their discovered fields
+	queue *Ref       // a tenure.Queue
+	mu    sync.Mutex //tenure:leaf
+	head  *Ref       // those taken from the queue, linked by their discovered fields
 	added chan struct{}
 }
 

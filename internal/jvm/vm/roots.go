@@ -31,20 +31,21 @@ func (r *roots) visit(v tenure.RootVisitor) {
 }
 
 func (vm *VM) addRootGroups() {
-	h := vm.Heap
-	h.AddRoots("Universe", vm.universe.visit)
-	h.AddRoots("System dictionary", vm.dictionary.visit)
-	h.AddRoots("Code cache", vm.codeCache.visit)
-	h.AddRoots("Monitors", vm.monitors.visit)
-	h.AddRoots("Threads", func(v tenure.RootVisitor) {
+	strong := func(name string, visit func(tenure.RootVisitor)) { vm.groups[name] = vm.Heap.AddRoots(name, visit) }
+	weak := func(name string, visit func(tenure.RootVisitor)) { vm.groups[name] = vm.Heap.AddWeakRoots(name, visit) }
+	strong("Universe", vm.universe.visit)
+	strong("System dictionary", vm.dictionary.visit)
+	strong("Code cache", vm.codeCache.visit)
+	strong("Monitors", vm.monitors.visit)
+	strong("Threads", func(v tenure.RootVisitor) {
 		for _, t := range vm.threads {
 			t.visit(v)
 		}
 	})
-	h.AddWeakRoots("String table", func(v tenure.RootVisitor) { tenure.VisitPointers(v, vm.strings.strings) })
+	weak("String table", func(v tenure.RootVisitor) { tenure.VisitPointers(v, vm.strings.strings) })
 	// These are read without KeepAlive. Only a full collection unloads a class: in any
 	// other its mirror is a root, as the owner of its layout, and holds the rest.
-	h.AddWeakRoots("Unloadable classes", func(v tenure.RootVisitor) {
+	weak("Unloadable classes", func(v tenure.RootVisitor) {
 		for _, c := range vm.mortals {
 			c.own.visit(v)
 		}
@@ -53,6 +54,10 @@ func (vm *VM) addRootGroups() {
 		}
 	})
 }
+
+// DropRoots hides a group of roots from the collector. That breaks the VM, and lets a test
+// show that it would notice.
+func (vm *VM) DropRoots(group string) { vm.groups[group]() }
 
 func (t *Thread) visit(v tenure.RootVisitor) {
 	tenure.VisitPointer(v, &t.object)

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
@@ -103,8 +104,8 @@ func (t *Thread) SymbolOf(s Ref) string {
 // A stringTable holds the interned strings weakly, by open addressing. A collection
 // empties an entry's string and leaves its hash, so that probes go on past it.
 type stringTable struct {
-	mu      Latch
-	hashes  []uint32 // zero where no string has been
+	mu      sync.Mutex //tenure:leaf
+	hashes  []uint32   // zero where no string has been
 	strings []Ref
 	used    int
 }

@@ -32,6 +32,8 @@ type Thread struct {
 	daemon       bool
 	queued       atomic.Bool   // on a monitor
 	wake, permit chan struct{} // permit is LockSupport's
+
+	timesBlocked, timesWaited int64
 }
 
 // The values of Thread.threadStatus.
@@ -68,6 +70,7 @@ func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
 	vm.threads = append(vm.threads, t)
+	vm.threadCounts = ThreadCounts{max(vm.threadCounts.Peak, int64(len(vm.threads))), vm.threadCounts.Started + 1}
 	return t
 }
 
@@ -188,6 +191,11 @@ func after(timeout time.Duration) time.Time {
 
 // await waits for a condition, whose changes are signalled on t.wake.
 func (t *Thread) await(status int32, timeout time.Duration, done func() bool) {
+	if status != blocked {
+		t.timesWaited++
+	} else if !done() {
+		t.timesBlocked++
+	}
 	for deadline := after(timeout); !done() && t.block(status, t.wake, deadline); {
 		continue
 	}
@@ -216,6 +224,7 @@ func (t *Thread) Park(timeout time.Duration) {
 	case <-t.permit:
 	default:
 		if timeout >= 0 && !t.isInterrupted() {
+			t.timesWaited++
 			t.block(parked, t.permit, after(timeout))
 		}
 	}

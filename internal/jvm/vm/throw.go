@@ -141,34 +141,3 @@ func (t *Thread) catches(c *Class, body *code.Body, index classfile.Index) bool 
 	t.top += frameSize
 	return class != nil && t.ClassOf(t.exception).Is(class)
 }
-
-// preallocated holds the errors that are thrown when there is no room to make one.
-type preallocated struct {
-	stackOverflow *Ref
-	outOfMemory   map[string]*Ref // by message
-}
-
-var outOfMemoryMessages = []string{
-	"Java heap space", "Requested array size exceeds VM limit", "GC overhead limit exceeded", "Metaspace", "PermGen space",
-}
-
-func (t *Thread) preallocateErrors() {
-	const class = "java/lang/OutOfMemoryError"
-	// No constructor runs, which leaves them with a stack trace that cannot be changed.
-	all := map[string]*Ref{}
-	for _, message := range outOfMemoryMessages {
-		all[message] = t.VM.Permanent(t.New(t.Class(class)))
-		text := t.NewString(message)
-		t.Set(*all[message], "detailMessage", text)
-	}
-	t.VM.errors = preallocated{t.VM.Permanent(t.New(t.Class("java/lang/StackOverflowError"))), all}
-}
-
-// outOfMemory returns the error for an allocation that failed. It is not a safepoint.
-func (t *Thread) outOfMemory(err error) Ref {
-	root := t.VM.errors.outOfMemory[err.Error()]
-	if root == nil {
-		panic(bootFailure("java.lang.OutOfMemoryError: " + err.Error()))
-	}
-	return *root
-}

@@ -66,28 +66,49 @@ func (t *Thread) FramesOf(threads []*Thread) [][]Frame {
 	return all
 }
 
-// NewBacktrace returns an object that records some frames, and keeps their classes loaded.
-func (t *Thread) NewBacktrace(frames []Frame) Ref {
-	words, mortals := make([]int64, 0, 2*len(frames)), []*Class{nil}
+// A backtrace is an Object[]. Its first element is a long[] with the method and the pc of
+// each frame. The rest are mirrors, which keep those methods loaded.
+
+// NewBacktrace returns an object that records some frames, or has room for that many.
+func (t *Thread) NewBacktrace(frames []Frame, room int) Ref {
+	backtrace := t.ArrayOf(t.VM.ObjectClass, 1+room+countMortal(frames), func(i int) Ref {
+		if i > 0 {
+			return nil
+		}
+		return t.NewArray(t.ArrayClass(t.VM.primitives['J']), 2*(room+len(frames)))
+	})
+	t.fillBacktrace(backtrace, frames)
+	return backtrace
+}
+
+func countMortal(frames []Frame) (n int) {
 	for _, f := range frames {
-		words = append(words, int64(uintptr(unsafe.Pointer(f.Method))), int64(f.PC))
 		if f.Method.Class.own != nil {
-			mortals = append(mortals, f.Method.Class)
+			n++
 		}
 	}
-	return t.ArrayOf(t.VM.ObjectClass, len(mortals), func(i int) Ref {
-		if i == 0 {
-			return NewArrayOf(t, words)
+	return n
+}
+
+// fillBacktrace is not a safepoint.
+func (t *Thread) fillBacktrace(backtrace Ref, frames []Frame) {
+	words, mirrors := Elements[int64](t.Element(backtrace, 0)), 0
+	for i, f := range frames {
+		words[2*i], words[2*i+1] = int64(uintptr(unsafe.Pointer(f.Method))), int64(f.PC)
+		if c := f.Method.Class; c.own != nil {
+			mirrors++
+			t.SetElement(backtrace, mirrors, c.Mirror())
 		}
-		return mortals[i].Mirror()
-	})
+	}
 }
 
 // Backtrace is the inverse of NewBacktrace. It is not a safepoint.
 func (t *Thread) Backtrace(backtrace Ref) []Frame {
 	var frames []Frame
 	for pair := range slices.Chunk(Elements[int64](t.Element(backtrace, 0)), 2) {
-		frames = append(frames, Frame{bare[Method](pair[0]).get(), int(pair[1])})
+		if pair[0] != 0 {
+			frames = append(frames, Frame{bare[Method](pair[0]).get(), int(pair[1])})
+		}
 	}
 	return frames
 }

@@ -11,6 +11,7 @@
 package vm
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure"
@@ -51,9 +52,9 @@ type VM struct {
 	wide bool // references are 64 bits
 
 	// mu guards the tables below, and the roots of every class.
-	mu          Latch
-	classes     []*Class // the permanent ones
-	mortals     []*Class // those that can be unloaded
+	mu          sync.Mutex //tenure:leaf
+	classes     []*Class   // the permanent ones
+	mortals     []*Class   // those that can be unloaded
 	loaders     []*Loader
 	byLayout    atomic.Pointer[*Class] // the first element of layouts
 	layouts     []*Class               // by layout id
@@ -65,6 +66,7 @@ type VM struct {
 	sweepAt     int
 	unloaded    int64
 	// Roots, by group.
+	groups                          map[string]func() // removes each
 	universe, dictionary, codeCache roots
 
 	strings  stringTable
@@ -73,11 +75,12 @@ type VM struct {
 	errors   preallocated
 	javaBase *Module
 
-	booted      atomic.Bool // exceptions can be constructed
-	hiddenCount atomic.Uint64
-	idle        chan struct{} // signalled when a thread that is no daemon ends
-	halted      chan outcome
-	systemGroup *Ref
+	booted       atomic.Bool // exceptions can be constructed
+	hiddenCount  atomic.Uint64
+	idle         chan struct{} // signalled when a thread that is no daemon ends
+	halted       chan outcome
+	threadCounts ThreadCounts // guarded by mu
+	systemGroup  *Ref
 }
 
 // New returns a machine that has loaded nothing yet. See [VM.Run].
@@ -89,6 +92,7 @@ func New(o Options) *VM {
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot, object: vm.Permanent(nil)}
 	vm.Boot.unnamed.object = vm.Permanent(nil)
 	vm.monitors.byHash = map[uint32][]*monitor{}
+	vm.groups = map[string]func(){}
 	vm.addRootGroups()
 	return vm
 }

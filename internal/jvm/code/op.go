@@ -117,7 +117,7 @@ const (
 	CallStatic    // Wide is the method
 	CallDirect    // the same, with a receiver to check
 	CallVirtual   // K is an index in the table of virtual methods
-	CallInterface // K is a selector
+	CallInterface // Wide is the method of the interface
 	Return        // B
 	ReturnK
 	ReturnVoid

@@ -45,6 +45,7 @@ func TestRuntime(t *testing.T) {
 	same("no class", nil, "Absent")
 	same("no main", nil, "Roots$Plugin")
 	same("options", nil, "-Dgreeting=grüezi", "-ea:...", "-da:Roots", "-Xss300k", "Launch", "-cp", "", "two words")
+	same("source", nil, find(t, "testdata/runtime/Launch.java")[0])
 	same("jar", nil, "-jar", jar(t, classes, "Launch"), "argument")
 	for i, c := range collectors {
 		if *long || i == 0 {

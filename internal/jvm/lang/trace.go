@@ -32,8 +32,8 @@ func addTraces(n vm.Natives) {
 		for i := range threads {
 			threads[i] = t.VM.ThreadOf(t.Element(a.Ref(0), i))
 		}
-		all := t.FramesOf(threads)
-		return vm.Object(t.ArrayOf(t.ArrayClass(t.Class(traceElement)), len(all), func(i int) vm.Ref { return StackTrace(t, all[i]) }))
+		all := t.Inspect(threads)
+		return vm.Object(t.ArrayOf(t.ArrayClass(t.Class(traceElement)), len(all), func(i int) vm.Ref { return StackTrace(t, all[i].Frames) }))
 	}
 }
 

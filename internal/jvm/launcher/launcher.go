@@ -25,6 +25,7 @@ import (
 const usage = `Usage: tenure java [options] CLASS [args...]
    or  tenure java [options] -jar FILE [args...]
    or  tenure java [options] -m MODULE[/CLASS] [args...]
+   or  tenure java [options] FILE.java [args...]
 
 The options are java's (-cp, -D, -ea, -Xss, -p, --add-opens, -version) and the
 flags of "tenure run". The class library is that of an installed JDK 17.`

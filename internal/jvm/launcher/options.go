@@ -21,6 +21,7 @@ const (
 	byClass mode = 1 + iota
 	byJar
 	byModule
+	bySource
 )
 
 // A command is a command line of java's.
@@ -79,8 +80,12 @@ func parse(args []string) (*command, error) {
 	if c.main == "" && !c.version.only {
 		return nil, errors.New(usage)
 	}
-	if _, err := os.Stat(c.main); c.mode == byJar && err != nil {
+	switch _, err := os.Stat(c.main); {
+	case c.mode == byJar && err != nil:
 		return nil, errors.New("Error: Unable to access jarfile " + c.main)
+	case c.mode == byClass && err == nil && strings.HasSuffix(c.main, ".java"):
+		c.setValue("--add-modules", "ALL-DEFAULT")
+		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", append([]string{c.main}, args...)
 	}
 	return c, nil
 }

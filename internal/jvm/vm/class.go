@@ -18,8 +18,8 @@ type Class struct {
 	place   uint8
 	layout  *tenure.DynamicLayout
 	vtable  []*Method
-	// selected caches the methods that interface calls chose, by selector.
-	selected [32][2]atomic.Pointer[Method]
+	// selected caches the methods that interface calls chose.
+	selected [32][2]atomic.Pointer[selection]
 
 	Name       string // internal: java/lang/String, [I, int
 	Flags      classfile.Flags

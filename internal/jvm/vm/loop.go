@@ -407,7 +407,7 @@ resume:
 			if obj == nil {
 				goto slow
 			}
-			if callee = t.ClassOf(obj).recent(pc.K); callee == nil {
+			if callee = t.ClassOf(obj).recent(operand[Method](pc).get()); callee == nil {
 				goto slow
 			}
 			goto call

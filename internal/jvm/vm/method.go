@@ -1,7 +1,6 @@
 package vm
 
 import (
-	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -13,10 +12,9 @@ import (
 // A Method is a method of a class.
 type Method struct {
 	// entry is nil until the method is translated, and always if it has no bytecode, or a leaf.
-	entry    atomic.Pointer[code.Instr]
-	room     regs // the stack that a call needs
-	selector atomic.Int32
-	index    int32 // in the vtable, or -1
+	entry atomic.Pointer[code.Instr]
+	room  regs  // the stack that a call needs
+	index int32 // in the vtable, or -1
 
 	*classfile.Member
 	Class *Class
@@ -123,7 +121,7 @@ next:
 }
 
 // buildVtable gives each method that can be overridden an index. The methods of
-// interfaces have none: they are found by selector, however they are called.
+// interfaces have none: they are found by search, however they are called.
 func (t *Thread) buildVtable(c *Class) {
 	inherited := 0
 	if c.Super != nil {
@@ -156,33 +154,23 @@ func (c *Class) virtual(index int32) *Method {
 	return *(**Method)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.vtable)), int(index)*8))
 }
 
-// recent returns the method that an interface call chose lately, or nil.
-func (c *Class) recent(selector int32) *Method {
-	ways := &c.selected[selector&31]
+// A selection is the method that a class runs for one of an interface.
+type selection struct{ declared, chosen *Method }
+
+// ways returns the part of the cache for a method of an interface.
+func (c *Class) ways(m *Method) *[2]atomic.Pointer[selection] {
+	return &c.selected[uintptr(unsafe.Pointer(m))*0x9E3779B97F4A7C15>>59]
+}
+
+// recent returns what a call of a method of an interface chose lately, or nil.
+func (c *Class) recent(m *Method) *Method {
+	ways := c.ways(m)
 	for i := range ways {
-		if m := ways[i].Load(); m != nil {
-			if m.selector.Load() == selector {
-				return m
-			}
+		if s := ways[i].Load(); s != nil && s.declared == m {
+			return s.chosen
 		}
 	}
 	return nil
-}
-
-// selectorOf numbers the name and descriptor of a method, from one.
-func (vm *VM) selectorOf(m *Method) int32 {
-	if s := m.selector.Load(); s != 0 {
-		return s
-	}
-	vm.mu.Lock()
-	defer vm.mu.Unlock()
-	s := vm.selectors[signature{m.Name, m.Descriptor}]
-	if s == 0 {
-		s = int32(len(vm.selectors) + 1)
-		vm.selectors[signature{strings.Clone(m.Name), strings.Clone(m.Descriptor)}] = s
-	}
-	m.selector.Store(s)
-	return s
 }
 
 // Select returns the method that a call of m runs for a receiver of class c (JVMS
@@ -196,13 +184,11 @@ func (t *Thread) Select(c *Class, m *Method) *Method {
 	case !c.Is(m.Class):
 		t.Throwf(incompatibleChange, "Class %v does not implement the requested interface %v", c, m.Class)
 	}
-	selector := t.VM.selectorOf(m)
-	chosen := c.recent(selector)
+	chosen := c.recent(m)
 	if chosen == nil {
 		chosen = t.implementation(c, m)
-		chosen.selector.Store(selector)
-		ways := &c.selected[selector&31]
-		ways[1].Store(ways[0].Swap(chosen))
+		ways := c.ways(m)
+		ways[1].Store(ways[0].Swap(&selection{m, chosen}))
 	}
 	return chosen
 }

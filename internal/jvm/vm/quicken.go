@@ -94,8 +94,7 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 		pc.K = m.index
 		pc.Become(code.CallVirtual)
 	default:
-		pc.K = t.VM.selectorOf(m)
-		pc.Become(code.CallInterface)
+		become(pc, code.CallInterface, m)
 	}
 }
 

@@ -137,7 +137,12 @@ func (vm *VM) sweep() {
 		return true
 	})
 	maps.DeleteFunc(vm.staticsOf, func(_ tenure.LayoutID, c *Class) bool { return isDead(c) })
-	vm.loaders = slices.DeleteFunc(vm.loaders, (*Loader).isDead)
+	vm.loaders = slices.DeleteFunc(vm.loaders, func(l *Loader) bool {
+		if l.isDead() {
+			l.classes = nil // a module that it was allowed to read may still point here
+		}
+		return l.isDead()
+	})
 	vm.sweepConstraints()
 	vm.sweepAt = 2*len(vm.mortals) + 64
 }

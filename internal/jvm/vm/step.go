@@ -33,7 +33,7 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 		t.enter(site.target, args)
 		return true
 	case code.CallInterface:
-		m := top.method.get().Class.resolved[top.index()].Load().method
+		m := operand[Method](pc).get()
 		t.call(t.Select(t.ClassOf(t.nonNull(fp.ref(pc.B))), m), passFirst(pc, fp))
 		return true
 	case code.Poll:

@@ -82,9 +82,10 @@ func (t *Thread) protect(f func()) {
 
 // Catch runs f, and returns the exception that it throws, or nil.
 func (t *Thread) Catch(f func()) Ref {
+	top := t.top
 	t.protect(f)
 	exception := t.exception
-	t.exception = nil
+	t.exception, t.top = nil, top
 	return exception
 }
 
@@ -101,6 +102,9 @@ func (t *Thread) unwind(limit bare[frame]) bool {
 	for ; t.top != limit; t.top += frameSize {
 		f := t.top.get()
 		m := f.method.get()
+		if m == nil {
+			continue
+		}
 		body := m.prepared.Load().body
 		if body == nil {
 			continue

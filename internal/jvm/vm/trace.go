@@ -5,7 +5,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
 
@@ -45,25 +44,6 @@ func (t *Thread) Frames() iter.Seq[Frame] {
 			}
 		}
 	}
-}
-
-// FramesOf stops the world to see the calls of other threads, any of which may be nil.
-// Their classes are kept until the current scope ends.
-func (t *Thread) FramesOf(threads []*Thread) [][]Frame {
-	all := make([][]Frame, len(threads))
-	t.M.Walk(false, func(tenure.ObjectInfo) bool {
-		for i, other := range threads {
-			if other != nil {
-				all[i] = slices.Collect(other.Frames())
-			}
-		}
-		return false
-	})
-	for i := range all {
-		//tenure:ignore the handles are the point
-		all[i] = slices.DeleteFunc(all[i], func(f Frame) bool { return t.Keep(f.Method.Class).Mirror() == nil })
-	}
-	return all
 }
 
 // A backtrace is an Object[]. Its first element is a long[] with the method and the pc of

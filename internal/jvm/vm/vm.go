@@ -59,7 +59,6 @@ type VM struct {
 	byLayout    atomic.Pointer[*Class] // the first element of layouts
 	layouts     []*Class               // by layout id
 	staticsOf   map[tenure.LayoutID]*Class
-	selectors   map[signature]int32
 	intrinsics  map[signature]*Method
 	constraints map[string][]*constraint
 	threads     []*Thread
@@ -85,7 +84,7 @@ type VM struct {
 
 // New returns a machine that has loaded nothing yet. See [VM.Run].
 func New(o Options) *VM {
-	vm := &VM{Options: o, selectors: map[signature]int32{}, intrinsics: map[signature]*Method{},
+	vm := &VM{Options: o, intrinsics: map[signature]*Method{},
 		constraints: map[string][]*constraint{}, staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)

@@ -40,21 +40,27 @@ func classFiles(t *testing.T, dir string) string {
 	return list.String()
 }
 
-func TestApplications(t *testing.T) {
-	needLong(t)
+// applications returns a command line for each.
+func applications(t testing.TB) map[string][]string {
+	t.Helper()
 	jar := func(name string) string { return find(t, "/usr/share/java/"+name+".jar")[0] }
 	input := func(name string) string { return find(t, "testdata/applications/"+name)[0] }
 	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "../../../bench/java/*.java"))
 	h2 := []string{"-cp", jar("h2"), "org.h2.tools.RunScript", "-script", input("script.sql"), "-showResults", "-url"}
 	ecj := []string{"-cp", jar("eclipse-jdt-core"), "org.eclipse.jdt.internal.compiler.batch.Main", "-17", "-proc:none", "-nowarn", "-d", "."}
-	for name, command := range map[string][]string{
+	return map[string][]string{
 		"javac":      slices.Concat(javac, sources),
 		"ecj":        slices.Concat(ecj, sources),
 		"Rhino":      {"-cp", jar("js"), "org.mozilla.javascript.tools.shell.Main", input("script.js")},
 		"H2InMemory": slices.Concat(h2, []string{"jdbc:h2:mem:sales"}),
 		"H2OnDisk":   slices.Concat(h2, []string{"jdbc:h2:./sales"}),
 		"Guava":      {"-cp", jar("guava") + ":" + compile(t, "-cp", jar("guava"), input("Caches.java")), "Caches"},
-	} {
+	}
+}
+
+func TestApplications(t *testing.T) {
+	needLong(t)
+	for name, command := range applications(t) {
 		args := slices.Concat([]string{"-Xmx48m", "-Xmn2m"}, command)
 		wantDir, want := onHotSpot(t, args...)
 		if !strings.HasSuffix(want, succeeded) {

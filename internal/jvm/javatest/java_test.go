@@ -41,7 +41,7 @@ var collectors = []collector{{"Serial", true}, {"Parallel", true}, {"ConcMarkSwe
 
 // run starts a program in an empty directory, and returns that, and an account
 // of the program's output and exit status.
-func run(t *testing.T, program string, args ...string) (dir, account string) {
+func run(t testing.TB, program string, args ...string) (dir, account string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hang must not outlive the test
 	defer cancel()
@@ -55,12 +55,12 @@ func run(t *testing.T, program string, args ...string) (dir, account string) {
 	return cmd.Dir, fmt.Sprintf("%s%v\n", output, cmd.ProcessState)
 }
 
-func onHotSpot(t *testing.T, args ...string) (dir, account string) {
+func onHotSpot(t testing.TB, args ...string) (dir, account string) {
 	t.Helper()
 	return run(t, jdktest.Need(t, 17).Tool("java"), slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, args)...)
 }
 
-func onTenure(t *testing.T, args ...string) (dir, account string) {
+func onTenure(t testing.TB, args ...string) (dir, account string) {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -79,7 +79,7 @@ func compare(t *testing.T, got, want string) {
 	}
 }
 
-func find(t *testing.T, pattern string) []string {
+func find(t testing.TB, pattern string) []string {
 	t.Helper()
 	pattern, err := filepath.Abs(pattern)
 	if err != nil {
@@ -97,7 +97,7 @@ const succeeded = "exit status 0\n"
 var javac = []string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "."}
 
 // compile returns the directory of the classes.
-func compile(t *testing.T, args ...string) string {
+func compile(t testing.TB, args ...string) string {
 	t.Helper()
 	dir, account := onHotSpot(t, slices.Concat(javac, args)...)
 	if account != succeeded {

@@ -17,6 +17,22 @@ public class Management extends Check {
         return heard;
     }
 
+    static void deadlock(ThreadMXBean threads) {
+        Object[] locks = {new Object(), new int[0]};
+        var both = new Phaser(2);
+        long started = threads.getTotalStartedThreadCount();
+        for (int i : new int[] {0, 1}) {
+            var thread = new Thread(() -> { synchronized (locks[i]) { both.arriveAndAwaitAdvance(); synchronized (locks[1 - i]) { sink = null; } } }, "stuck" + i);
+            thread.setDaemon(true);
+            thread.start();
+        }
+        while (threads.findMonitorDeadlockedThreads() == null) Thread.yield();
+        for (var info : threads.getThreadInfo(Arrays.stream(threads.findMonitorDeadlockedThreads()).sorted().toArray(), 1)) {
+            show(info.getThreadName(), info.getThreadState(), info.getLockOwnerName(), info.getLockInfo().getClassName(), info.getBlockedCount() > 0, info.getStackTrace());
+        }
+        show(threads.getTotalStartedThreadCount() - started, threads.getPeakThreadCount() >= threads.dumpAllThreads(false, false).length, threads.getThreadInfo(99999));
+    }
+
     public static void main(String[] args) throws Exception {
         var pools = ManagementFactory.getMemoryPoolMXBeans().stream().filter(p -> p.getType() == MemoryType.HEAP)
             .sorted(Comparator.comparing(MemoryPoolMXBean::isUsageThresholdSupported).thenComparing(MemoryPoolMXBean::getName)).toList();
@@ -52,6 +68,7 @@ public class Management extends Check {
         churn();
         show((threads.getCurrentThreadAllocatedBytes() - allocated) / 100_000, threads.getThreadAllocatedBytes(99999), threads.getThreadCount() - threads.getDaemonThreadCount());
         show(Arrays.stream(threads.getThreadAllocatedBytes(threads.getAllThreadIds())).allMatch(n -> n >= 0));
+        deadlock(threads);
         show(ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-Xmx24m"), ManagementFactory.getOperatingSystemMXBean().getName());
     }
 }

@@ -35,14 +35,14 @@ func (n numbers) text(i int) string {
 	return unix.BytePtrToString(unsafe.SliceData(vm.Memory(n[i].Long(), 1)))
 }
 
-// times reads an access and a modification time.
-func (n numbers) times(i int, unit time.Duration) []unix.Timespec {
+// times reads the access and modification times that follow a file.
+func (n numbers) times(unit time.Duration) []unix.Timespec {
 	perSecond := int64(time.Second / unit)
 	at := func(v vm.Value) unix.Timespec {
 		t := time.Unix(v.Long()/perSecond, v.Long()%perSecond*int64(unit))
 		return unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
 	}
-	return []unix.Timespec{at(n[i]), at(n[i+1])}
+	return []unix.Timespec{at(n[1]), at(n[2])}
 }
 
 func checkUnix(t *vm.Thread, err error) {
@@ -139,11 +139,11 @@ func addPaths(all vm.Natives) {
 		"fchown":   givesVoid(3, func(n numbers) error { return unix.Fchown(n.int(0), n.int(1), n.int(2)) }),
 		"chmod0":   givesVoid(2, func(n numbers) error { return unix.Chmod(n.text(0), n.mode(1)) }),
 		"fchmod":   givesVoid(2, func(n numbers) error { return unix.Fchmod(n.int(0), n.mode(1)) }),
-		"utimes0":  givesVoid(3, func(n numbers) error { return unix.UtimesNano(n.text(0), n.times(1, time.Microsecond)) }),
-		"futimes":  givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(1, time.Microsecond)) }),
-		"futimens": givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(1, time.Nanosecond)) }),
+		"utimes0":  givesVoid(3, func(n numbers) error { return unix.UtimesNano(n.text(0), n.times(time.Microsecond)) }),
+		"futimes":  givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(time.Microsecond)) }),
+		"futimens": givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(time.Nanosecond)) }),
 		"lutimes0": givesVoid(3, func(n numbers) error {
-			return unix.UtimesNanoAt(unix.AT_FDCWD, n.text(0), n.times(1, time.Microsecond), unix.AT_SYMLINK_NOFOLLOW)
+			return unix.UtimesNanoAt(unix.AT_FDCWD, n.text(0), n.times(time.Microsecond), unix.AT_SYMLINK_NOFOLLOW)
 		}),
 
 		"fgetxattr0":    givesInt(4, func(n numbers) (int, error) { return unix.Fgetxattr(n.int(0), n.text(1), n.bytes(2)) }),

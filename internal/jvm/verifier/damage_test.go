@@ -1,4 +1,4 @@
-package verifier
+package verifier_test
 
 import (
 	"bytes"
@@ -15,24 +15,38 @@ import (
 
 	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/code"
+	"github.com/tenure-gc/tenure/internal/jvm/verifier"
 )
 
 var mutants = flag.Int("mutants", 6000, "damaged class files to judge")
 
 // accept is all that stands between a class file and the interpreter.
-func accept(t testing.TB, l *library, file []byte) error {
+func accept(t testing.TB, l *verifier.Library, file []byte) error {
 	class, err := classfile.Parse(file, "")
 	if err == nil {
-		err = Verify(class, l)
+		err = verifier.Verify(class, l)
 	}
 	for i := 0; err == nil && i < len(class.Methods); i++ {
 		if m := &class.Methods[i]; class.Code(m) != nil {
-			if _, err := Analyze(class, m); err != nil {
-				t.Errorf("verified code has no reference map: %v", err)
-			}
+			prepare(t, class, m)
 		}
 	}
 	return err
+}
+
+// prepare does what the VM will do with a method, trusting that it is well typed.
+func prepare(t testing.TB, class *classfile.Class, m *classfile.Member) {
+	types, err := verifier.Analyze(class, m)
+	if err != nil {
+		t.Fatalf("verified code has no reference map: %v", err)
+	}
+	_, err = code.Translate(code.Source{Class: class, Flags: m.Flags, Code: class.Code(m), Depth: func(at int) (int, bool) {
+		return len(types.Frame(at)) - types.MaxLocals, types.Frame(at) != nil
+	}})
+	if err != nil {
+		t.Logf("refused late: %v", err) // a frame may be too large for the interpreter
+	}
 }
 
 func damage(r *rand.Rand, file []byte) []byte {
@@ -46,7 +60,7 @@ func damage(r *rand.Rand, file []byte) []byte {
 }
 
 func TestJudgesDamageAsHotSpotDoes(t *testing.T) {
-	java, dir, l := jdktest.Need(t, 17), t.TempDir(), openLibrary(t)
+	java, dir, l := jdktest.Need(t, 17), t.TempDir(), verifier.OpenLibrary(t)
 	javac := exec.Command(java.Tool("javac"), "-J-XX:TieredStopAtLevel=1", "-d", dir, "testdata/Subject.java", "testdata/Judge.java")
 	if out, err := javac.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -85,11 +99,12 @@ func TestJudgesDamageAsHotSpotDoes(t *testing.T) {
 	}
 }
 
-// FuzzClassFile holds that no input makes the parser or the verifier panic.
+// FuzzClassFile holds that no input makes the parser, the verifier or the
+// translator panic.
 func FuzzClassFile(f *testing.F) {
-	l := openLibrary(f)
+	l := verifier.OpenLibrary(f)
 	for _, name := range []string{"java/util/Stack", "java/util/function/Function", "java/lang/Thread$State", "java/io/Reader$1"} {
-		file, err := l.bytes(name)
+		file, err := l.Bytes(name)
 		if err != nil {
 			f.Fatal(err)
 		}
@@ -114,8 +129,8 @@ func FuzzClassFile(f *testing.F) {
 			c.Exceptions(m)
 			c.Parameters(m)
 			c.Annotated(m.Attributes, "Ljava/lang/Deprecated;")
-			if code := c.Code(m); code != nil {
-				c.Line(code, len(code.Bytes)-1)
+			if body := c.Code(m); body != nil {
+				c.Line(body, len(body.Bytes)-1)
 			}
 		}
 	})

@@ -16,7 +16,7 @@ func (m *machine) infer() {
 	next := 0 // nothing before it is pending; going in order needs the fewest visits
 	jump := func(target int) {
 		if states[target] == nil {
-			states[target] = m.keep(m.state)
+			states[target] = m.clone()
 		} else if !m.mergeInto(states[target]) {
 			return
 		}

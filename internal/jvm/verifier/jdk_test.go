@@ -10,13 +10,13 @@ import (
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
 )
 
-// library is a loader for the JDK's classes.
-type library struct {
+// A Library is a loader for the JDK's classes.
+type Library struct {
 	image   *jimage.Image
 	classes map[string]*classfile.Class
 }
 
-func openLibrary(t testing.TB) *library {
+func OpenLibrary(t testing.TB) *Library {
 	image, err := jimage.Open(jimage.Path(jdktest.Need(t, 17).Home))
 	if err != nil {
 		t.Fatal(err)
@@ -26,16 +26,16 @@ func openLibrary(t testing.TB) *library {
 			t.Error(err)
 		}
 	})
-	return &library{image, map[string]*classfile.Class{}}
+	return &Library{image, map[string]*classfile.Class{}}
 }
 
-func (l *library) bytes(name string) ([]byte, error) {
+func (l *Library) Bytes(name string) ([]byte, error) {
 	return l.image.Resource(l.image.Module(name[:max(0, strings.LastIndexByte(name, '/'))]), name+".class")
 }
 
-func (l *library) Load(name string) (*classfile.Class, Hierarchy, error) {
+func (l *Library) Load(name string) (*classfile.Class, Hierarchy, error) {
 	if l.classes[name] == nil {
-		data, err := l.bytes(name)
+		data, err := l.Bytes(name)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -48,7 +48,7 @@ func (l *library) Load(name string) (*classfile.Class, Hierarchy, error) {
 
 // javac's stack maps are an independent account of the same frames.
 func TestLibraryVerifiesAndAgreesWithItsStackMaps(t *testing.T) {
-	l := openLibrary(t)
+	l := OpenLibrary(t)
 	classes, frames := 0, 0
 	for file := range l.image.Names("java.base") {
 		name, ok := strings.CutSuffix(file, ".class")
@@ -72,7 +72,7 @@ func TestLibraryVerifiesAndAgreesWithItsStackMaps(t *testing.T) {
 	}
 }
 
-func compareFrames(t *testing.T, l *library, class *classfile.Class, member *classfile.Member) (frames int) {
+func compareFrames(t *testing.T, l *Library, class *classfile.Class, member *classfile.Member) (frames int) {
 	code := class.Code(member)
 	if code == nil {
 		return 0

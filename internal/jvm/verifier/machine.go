@@ -22,20 +22,14 @@ type machine struct {
 	code   *classfile.Code
 	body   *bytecode.Body
 	at     int      // the position of the current instruction
-	kept   int      // slots in the states kept so far
 	frames [][]Kind // filled in if not nil
 }
 
-// maxKept stops a method of 64 KB from claiming gigabytes, with tens of
-// thousands of locals at each of as many branch targets.
-const maxKept = 1 << 26
+// maxCells stops a method of 64 KB from claiming gigabytes, here or in [Analyze],
+// with tens of thousands of slots at each of as many instructions.
+const maxCells = 1 << 27
 
-func (m *machine) keep(s state) *state {
-	if m.kept += len(s.slots); m.kept > maxKept {
-		reject("Method is too complex to verify")
-	}
-	return &state{slices.Clone(s.slots), s.unconstructed}
-}
+func (s state) clone() *state { return &state{slices.Clone(s.slots), s.unconstructed} }
 
 func (m *machine) restore(s *state) {
 	m.slots, m.unconstructed = append(m.slots[:0], s.slots...), s.unconstructed
@@ -50,6 +44,9 @@ func appendType(slots []vtype, t vtype) []vtype {
 
 // enter sets up the frame that the method starts with.
 func (m *machine) enter() {
+	if len(m.body.Instructions)*(m.code.MaxLocals+m.code.MaxStack) > maxCells {
+		reject("Method is too complex to verify")
+	}
 	m.slots = make([]vtype, 0, m.code.MaxLocals+m.code.MaxStack+2)
 	m.unconstructed = m.member.Name == classfile.Constructor && m.class.Super != "" && !m.kindsOnly()
 	if m.unconstructed {

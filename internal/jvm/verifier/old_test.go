@@ -43,7 +43,7 @@ func oldClass(t *testing.T, code []op.Op, handlers ...uint16) *classfile.Class {
 }
 
 func TestInference(t *testing.T) {
-	l := openLibrary(t)
+	l := OpenLibrary(t)
 	for name, c := range map[string]struct {
 		code     []op.Op
 		handlers []uint16
@@ -85,7 +85,7 @@ func TestInference(t *testing.T) {
 func TestSubroutineHasAMapForEachCaller(t *testing.T) {
 	const nopAt = 11
 	class := oldClass(t, []op.Op{op.Jsr, 0, 10, op.AconstNull, op.Astore0, op.Jsr, 0, 5, op.Aload0, op.Areturn, op.Astore1, op.Nop, op.Ret, 1})
-	if err := Verify(class, openLibrary(t)); err != nil {
+	if err := Verify(class, OpenLibrary(t)); err != nil {
 		t.Fatal(err)
 	}
 	m, err := Analyze(class, &class.Methods[0])

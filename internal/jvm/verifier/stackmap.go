@@ -67,7 +67,7 @@ func (m *machine) stackMap() []*state {
 		}
 		slots = append(append(slots[:0], locals...), make([]vtype, m.code.MaxLocals-len(locals))...)
 		slots = append(slots, stack...)
-		declared[at] = m.keep(state{slots, slices.Contains(locals, rawThis)})
+		declared[at] = state{slots, slices.Contains(slots, rawThis)}.clone()
 	}
 	if len(r.rest) != 0 {
 		reject("StackMapTable error: wrong attribute size")

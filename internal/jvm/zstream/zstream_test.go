@@ -7,6 +7,7 @@ import (
 	"hash/adler32"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -35,7 +36,7 @@ func TestRoundTripInPieces(t *testing.T) {
 
 		d := NewDeflater(r.IntN(12)-2, wrapped)
 		if r.IntN(3) == 0 {
-			dictionary = append(data[:len(data)/2:len(data)/2], 1)
+			dictionary = slices.Concat(data[:len(data)/2], []byte{1})
 			d.SetDictionary(dictionary)
 		}
 		for rest := data; !d.Finished(); {
@@ -51,8 +52,9 @@ func TestRoundTripInPieces(t *testing.T) {
 			packed, rest = append(packed, room[:written]...), rest[read:]
 		}
 
-		reader, err := flate.NewReaderDict(bytes.NewReader(packed), dictionary), error(nil)
+		reader := flate.NewReaderDict(bytes.NewReader(packed), dictionary)
 		if wrapped {
+			var err error
 			if reader, err = zlib.NewReaderDict(bytes.NewReader(packed), dictionary); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)
 			}
@@ -62,7 +64,7 @@ func TestRoundTripInPieces(t *testing.T) {
 		}
 
 		const after = "what follows the stream"
-		z, rest := NewInflater(wrapped), append(packed, after...) //nolint:gocritic // packed is done with
+		z, rest := NewInflater(wrapped), slices.Concat(packed, []byte(after))
 		if !wrapped {
 			z.SetDictionary(dictionary)
 		}

@@ -50,6 +50,11 @@ const (
 	DoubleDiv
 	DoubleCompare // K is the result if either is NaN
 	ToDouble      // from an int or a long
+	FloatAdd
+	FloatSub
+	FloatMul
+	FloatDiv
+	FloatCompare
 
 	// Jumps. Each condition is next to its opposite.
 	IfEq
@@ -102,8 +107,10 @@ const (
 	GetStatic32
 	GetStatic64
 	GetStaticRef
+	PutStatic8
 	PutStatic32
 	PutStatic64
+	PutStaticRef
 	LoadRoot // A = the root at Wide
 
 	// Wide is a class.

@@ -28,8 +28,8 @@ var forms = [256]form{
 	bc.Lshl: {LongShl, LongShlK, 2, 1, 2}, bc.Lshr: {LongShr, ShrK, 2, 1, 2}, bc.Lushr: {LongUshr, LongUshrK, 2, 1, 2},
 	bc.Land: {And, AndK, 2, 2, 2}, bc.Lor: {Or, Nop, 2, 2, 2}, bc.Lxor: {Xor, Nop, 2, 2, 2}, bc.Lcmp: {LongCompare, Nop, 2, 2, 1},
 
-	bc.Fadd: {Math, Nop, 1, 1, 1}, bc.Fsub: {Math, Nop, 1, 1, 1}, bc.Fmul: {Math, Nop, 1, 1, 1}, bc.Fdiv: {Math, Nop, 1, 1, 1},
-	bc.Frem: {Math, Nop, 1, 1, 1}, bc.Fneg: {Math, Nop, 1, 0, 1}, bc.Fcmpl: {Math, Nop, 1, 1, 1}, bc.Fcmpg: {Math, Nop, 1, 1, 1},
+	bc.Fadd: {FloatAdd, Nop, 1, 1, 1}, bc.Fsub: {FloatSub, Nop, 1, 1, 1}, bc.Fmul: {FloatMul, Nop, 1, 1, 1}, bc.Fdiv: {FloatDiv, Nop, 1, 1, 1},
+	bc.Frem: {Math, Nop, 1, 1, 1}, bc.Fneg: {Math, Nop, 1, 0, 1}, bc.Fcmpl: {FloatCompare, Nop, 1, 1, 1}, bc.Fcmpg: {FloatCompare, Nop, 1, 1, 1},
 
 	bc.Dadd: {DoubleAdd, Nop, 2, 2, 2}, bc.Dsub: {DoubleSub, Nop, 2, 2, 2}, bc.Dmul: {DoubleMul, Nop, 2, 2, 2},
 	bc.Ddiv: {DoubleDiv, Nop, 2, 2, 2}, bc.Drem: {Math, Nop, 2, 2, 2}, bc.Dneg: {Math, Nop, 2, 0, 2},
@@ -157,9 +157,9 @@ func (x *translator) compute(op bc.Op, f form) {
 		in.K = -in.K
 	case bc.Ishr:
 		in.K &= 31
-	case bc.Dcmpl:
+	case bc.Fcmpl, bc.Dcmpl:
 		in.K = -1
-	case bc.Dcmpg:
+	case bc.Fcmpg, bc.Dcmpg:
 		in.K = 1
 	}
 	x.produce(in, int(f.result))

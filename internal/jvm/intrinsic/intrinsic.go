@@ -4,6 +4,7 @@
 package intrinsic
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -19,6 +20,11 @@ func All() vm.Intrinsics {
 		"java/lang/Long.numberOfLeadingZeros(J)I":     unary(func(v vm.Value) int { return bits.LeadingZeros64(uint64(v)) }),
 		"java/lang/Long.numberOfTrailingZeros(J)I":    unary(func(v vm.Value) int { return bits.TrailingZeros64(uint64(v)) }),
 
+		"java/lang/Math.sqrt(D)D":  exact(math.Sqrt),
+		"java/lang/Math.floor(D)D": exact(math.Floor),
+		"java/lang/Math.ceil(D)D":  exact(math.Ceil),
+		"java/lang/Math.rint(D)D":  exact(math.RoundToEven),
+
 		"java/nio/DirectByteBuffer.get(I)B": bufferGet(false),
 		"java/nio/DirectByteBuffer.get()B":  bufferGet(true),
 	}
@@ -32,6 +38,11 @@ func plain(leaf vm.Leaf) func(*vm.Class) vm.Leaf { return func(*vm.Class) vm.Lea
 
 func unary(f func(vm.Value) int) func(*vm.Class) vm.Leaf {
 	return plain(func(_ *vm.Thread, a vm.Args) (vm.Value, bool) { return vm.Value(f(a.Value(0))), true })
+}
+
+// exact is for a function that has only one right result.
+func exact(f func(float64) float64) func(*vm.Class) vm.Leaf {
+	return plain(func(_ *vm.Thread, a vm.Args) (vm.Value, bool) { return vm.Double(f(a.Double(0))), true })
 }
 
 // A field is the offset of a field that holds a T.

@@ -64,6 +64,11 @@ func TestRuntime(t *testing.T) {
 			}
 		})
 	}
+	t.Run("damaged classes", func(t *testing.T) {
+		t.Parallel()
+		_, got := onTenure(t, "-Xmx32m", "-cp", classes, "Damage", "2000")
+		compare(t, got, "ok\n"+succeeded)
+	})
 	t.Run("without/nothing", func(t *testing.T) {
 		t.Parallel()
 		_, got := onTenure(t, slices.Concat(stress("1000000"), path, []string{"-XX:+UseSerialGC", "-Xmx16m", "Roots"})...)

@@ -134,6 +134,16 @@ resume:
 			fp.set(pc.A, compare(*fp.double(pc.B), *fp.double(pc.C), pc.K))
 		case code.ToDouble:
 			*fp.double(pc.A) = float64(fp.get(pc.B))
+		case code.FloatAdd:
+			fp.set(pc.A, Float(fp.float(pc.B)+fp.float(pc.C)))
+		case code.FloatSub:
+			fp.set(pc.A, Float(fp.float(pc.B)-fp.float(pc.C)))
+		case code.FloatMul:
+			fp.set(pc.A, Float(fp.float(pc.B)*fp.float(pc.C)))
+		case code.FloatDiv:
+			fp.set(pc.A, Float(fp.float(pc.B)/fp.float(pc.C)))
+		case code.FloatCompare:
+			fp.set(pc.A, compare(float64(fp.float(pc.B)), float64(fp.float(pc.C)), pc.K))
 
 		case code.IfEq:
 			if fp.get(pc.B) == fp.get(pc.C) {
@@ -355,10 +365,16 @@ resume:
 			fp.set(pc.A, *(*Value)(static(pc)))
 		case code.GetStaticRef:
 			fp.set(pc.A, Object((*tenure.Slot[tenure.Object, W])(static(pc)).Get(t.M)))
+		case code.PutStatic8:
+			*(*int8)(static(pc)) = int8(fp.int(pc.A))
 		case code.PutStatic32:
 			*(*int32)(static(pc)) = fp.int(pc.A)
 		case code.PutStatic64:
 			*(*Value)(static(pc)) = fp.get(pc.A)
+		case code.PutStaticRef:
+			t.top.get().pc.set(pc.Next())
+			(*tenure.Slot[tenure.Object, W])(static(pc)).Set(t.M, fp.ref(pc.A))
+			goto resume
 		case code.LoadRoot:
 			fp.set(pc.A, Object(*operand[Ref](pc).get()))
 

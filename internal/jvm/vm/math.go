@@ -9,14 +9,6 @@ import (
 // calculate does the arithmetic that is too rare for the interpreter's loop.
 func calculate(op bc.Op, a, b Value) Value {
 	switch op {
-	case bc.Fadd:
-		return Float(a.Float() + b.Float())
-	case bc.Fsub:
-		return Float(a.Float() - b.Float())
-	case bc.Fmul:
-		return Float(a.Float() * b.Float())
-	case bc.Fdiv:
-		return Float(a.Float() / b.Float())
 	case bc.Frem:
 		return Float(float32(math.Mod(float64(a.Float()), float64(b.Float()))))
 	case bc.Drem:
@@ -27,10 +19,6 @@ func calculate(op bc.Op, a, b Value) Value {
 		return Float(-a.Float())
 	case bc.Dneg:
 		return Double(-a.Double())
-	case bc.Fcmpl:
-		return compare(float64(a.Float()), float64(b.Float()), -1)
-	case bc.Fcmpg:
-		return compare(float64(a.Float()), float64(b.Float()), 1)
 	case bc.I2f, bc.L2f:
 		return Float(float32(a))
 	case bc.F2d:

@@ -37,6 +37,12 @@ func (table *monitorTable) visit(v tenure.RootVisitor) {
 	}
 }
 
+func (table *monitorTable) mayHave(hash uint32) bool {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	return table.byHash[hash] != nil
+}
+
 // withMonitor runs f, which must reach no safepoint, on the monitor of an object.
 func (t *Thread) withMonitor(obj Ref, f func(*monitor)) {
 	table, hash := &t.VM.monitors, t.M.IdentityHash(obj)
@@ -171,6 +177,9 @@ func (t *Thread) Wait(obj Ref, timeout time.Duration) {
 func (t *Thread) Notify(obj Ref, most int) {
 	if !t.HoldsLock(obj) {
 		t.throwNotOwner()
+	}
+	if !t.VM.monitors.mayHave(t.M.IdentityHash(obj)) {
+		return
 	}
 	t.withMonitor(obj, func(m *monitor) {
 		n := min(most, len(m.waiting))

@@ -134,7 +134,7 @@ var quickFields = map[code.Op][len(kinds)]code.Op{
 	code.GetField:  {code.GetByte, code.GetByte, code.GetChar, code.GetShort, code.Get32, code.Get32, code.Get64, code.Get64, code.GetRef},
 	code.PutField:  {code.Put8, code.Put8, code.Put16, code.Put16, code.Put32, code.Put32, code.Put64, code.Put64, code.PutRef},
 	code.GetStatic: {code.GetStaticByte, code.GetStaticByte, 4: code.GetStatic32, code.GetStatic32, code.GetStatic64, code.GetStatic64, code.GetStaticRef},
-	code.PutStatic: {4: code.PutStatic32, code.PutStatic32, code.PutStatic64, code.PutStatic64},
+	code.PutStatic: {code.PutStatic8, code.PutStatic8, 4: code.PutStatic32, code.PutStatic32, code.PutStatic64, code.PutStatic64, code.PutStaticRef},
 }
 
 // orderedLoads says that the processor gives every load the order of a volatile one.

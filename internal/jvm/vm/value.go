@@ -61,11 +61,12 @@ type regs uintptr
 
 const regSize = 8
 
-func (r regs) from(i int) regs         { return r + regs(i)*regSize }
-func (r regs) get(i code.Reg) Value    { return *(*Value)(unsafe.Add(nil, r+regs(i)*regSize)) }
-func (r regs) set(i code.Reg, v Value) { *(*Value)(unsafe.Add(nil, r+regs(i)*regSize)) = v }
-func (r regs) int(i code.Reg) int32    { return *(*int32)(unsafe.Add(nil, r+regs(i)*regSize)) }
-func (r regs) ref(i code.Reg) Ref      { return *(*Ref)(unsafe.Add(nil, r+regs(i)*regSize)) }
+func (r regs) from(i int) regs          { return r + regs(i)*regSize }
+func (r regs) get(i code.Reg) Value     { return *(*Value)(unsafe.Add(nil, r+regs(i)*regSize)) }
+func (r regs) set(i code.Reg, v Value)  { *(*Value)(unsafe.Add(nil, r+regs(i)*regSize)) = v }
+func (r regs) int(i code.Reg) int32     { return *(*int32)(unsafe.Add(nil, r+regs(i)*regSize)) }
+func (r regs) ref(i code.Reg) Ref       { return *(*Ref)(unsafe.Add(nil, r+regs(i)*regSize)) }
+func (r regs) float(i code.Reg) float32 { return *(*float32)(unsafe.Add(nil, r+regs(i)*regSize)) }
 func (r regs) double(i code.Reg) *float64 {
 	return (*float64)(unsafe.Add(nil, r+regs(i)*regSize))
 }

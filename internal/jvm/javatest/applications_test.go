@@ -47,14 +47,16 @@ func applications(t testing.TB) map[string][]string {
 	input := func(name string) string { return find(t, "testdata/applications/"+name)[0] }
 	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "../../../bench/java/*.java"))
 	h2 := []string{"-cp", jar("h2"), "org.h2.tools.RunScript", "-script", input("script.sql"), "-showResults", "-url"}
-	ecj := []string{"-cp", jar("eclipse-jdt-core"), "org.eclipse.jdt.internal.compiler.batch.Main", "-17", "-proc:none", "-nowarn", "-d", "."}
+	ecj := []string{"-cp", jar("eclipse-jdt-core"), "org.eclipse.jdt.internal.compiler.batch.Main", "-proc:none", "-nowarn", "-d", "."}
+	old, _ := onHotSpot(t, slices.Concat(ecj, []string{"-1.4", "-target", "1.4", input("Subroutines.java")})...)
 	return map[string][]string{
-		"javac":      slices.Concat(javac, sources),
-		"ecj":        slices.Concat(ecj, sources),
-		"Rhino":      {"-cp", jar("js"), "org.mozilla.javascript.tools.shell.Main", input("script.js")},
-		"H2InMemory": slices.Concat(h2, []string{"jdbc:h2:mem:sales"}),
-		"H2OnDisk":   slices.Concat(h2, []string{"jdbc:h2:./sales"}),
-		"Guava":      {"-cp", jar("guava") + ":" + compile(t, "-cp", jar("guava"), input("Caches.java")), "Caches"},
+		"javac":       slices.Concat(javac, sources),
+		"ecj":         slices.Concat(ecj, []string{"-17"}, sources),
+		"Subroutines": {"-cp", old, "Subroutines"},
+		"Rhino":       {"-cp", jar("js"), "org.mozilla.javascript.tools.shell.Main", input("script.js")},
+		"H2InMemory":  slices.Concat(h2, []string{"jdbc:h2:mem:sales"}),
+		"H2OnDisk":    slices.Concat(h2, []string{"jdbc:h2:./sales"}),
+		"Guava":       {"-cp", jar("guava") + ":" + compile(t, "-cp", jar("guava"), input("Caches.java")), "Caches"},
 	}
 }
 

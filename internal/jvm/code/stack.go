@@ -1,5 +1,7 @@
 package code
 
+import "slices"
+
 // An operand is a slot of the operand stack during translation. It stands for a
 // constant or for a register, which need not be the slot's own: it may be a local, or
 // a lower slot. Every operand is in its own register wherever paths join.
@@ -113,11 +115,17 @@ func (x *translator) release(local Reg, slots int) {
 func (x *translator) store(local Reg, slots int) {
 	slot := x.pop(slots)
 	x.release(local, slots)
+	x.move(local, slot)
+}
+
+// move copies a slot that is used for the last time. If the last instruction has just
+// produced it, that is made to put it in the right place.
+func (x *translator) move(to Reg, slot int) {
 	if last := x.last(); last != nil && x.produced == len(x.body.Instrs) && x.isWritten(slot) && last.A == x.own(slot) {
-		last.A, x.produced = local, -1
+		last.A, x.produced = to, -1
 		return
 	}
-	x.assign(local, x.stack[slot])
+	x.assign(to, x.stack[slot])
 }
 
 // produce emits an instruction, and pushes its result.
@@ -130,6 +138,26 @@ func (x *translator) produce(in Instr, slots int) {
 	}
 }
 
+// tuck is duplicate for a single value over slots that have nothing in their registers, as
+// in a.count++. It reports whether that is the case.
+func (x *translator) tuck(bottom, slots int) bool {
+	from := x.depth - slots
+	isStored := func(o operand) bool { return o.kind == inRegister && o.reg >= x.own(bottom) }
+	if x.depth+slots > lazySlots || slots == 2 && x.stack[from+1].kind != padding || slices.ContainsFunc(x.stack[bottom:from], isStored) {
+		return false
+	}
+	value := x.stack[from]
+	if isStored(value) {
+		x.move(x.own(bottom), from)
+		value.reg = x.own(bottom)
+	}
+	copy(x.stack[bottom+slots:], x.stack[bottom:x.depth])
+	copy(x.stack[bottom:bottom+slots], x.stack[x.depth:])
+	x.stack[bottom], x.stack[x.depth] = value, value
+	x.depth += slots
+	return true
+}
+
 // duplicate copies the top slots to beneath that many more.
 func (x *translator) duplicate(slots, beneath int) {
 	top := x.depth
@@ -139,8 +167,11 @@ func (x *translator) duplicate(slots, beneath int) {
 		}
 		return
 	}
-	x.writeRange(0, top)
 	bottom := top - slots - beneath
+	if x.tuck(bottom, slots) {
+		return
+	}
+	x.writeRange(0, top)
 	for slot := top - 1; slot >= bottom; slot-- {
 		x.assign(x.own(slot+slots), operand{reg: x.own(slot)})
 	}

@@ -35,7 +35,10 @@ func addSystem(n vm.Natives) {
 			usage := t.VM.Heap.Usage()
 			return vm.Value(usage.Capacity - usage.Used)
 		},
-		"gc": vm.Do(func(t *vm.Thread, _ vm.Args) { t.M.Collect() }),
+		"gc": vm.Do(func(t *vm.Thread, _ vm.Args) {
+			t.M.Collect()
+			t.M.Blocking(t.VM.Heap.Flush) // its lines in the log come before the program's next
+		}),
 	})
 	n["java/lang/Shutdown.beforeHalt"] = vm.Nothing
 	n["java/lang/Shutdown.halt0"] = vm.Do(func(t *vm.Thread, a vm.Args) { t.Halt(int(a.Int(0))) })

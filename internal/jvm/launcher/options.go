@@ -147,6 +147,8 @@ func (c *command) setOption(arg string) error {
 		c.Assertions = append(c.Assertions, vm.Assertion{Name: target, Enabled: name[1] == 'e'})
 	case slices.Contains([]string{"-esa", "-dsa", "-enablesystemassertions", "-disablesystemassertions"}, arg):
 		c.SystemAssertions = name[1] == 'e'
+	case arg == "-XX:+UseBiasedLocking" || arg == "-XX:-UseBiasedLocking":
+		fmt.Fprintln(os.Stderr, "Tenure VM warning: Option UseBiasedLocking was deprecated in version 15.0 and will likely be removed in a future release.")
 	case slices.ContainsFunc(unsupported, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }):
 		return fmt.Errorf("Error: Tenure does not support %s", name)
 	case !slices.Contains(redundant, arg):

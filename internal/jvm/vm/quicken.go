@@ -76,10 +76,13 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 	case r.site != nil:
 		become(pc, code.CallLinked, r.site)
 	case op == code.InvokeStatic:
-		if t.Initialize(m.Class); m.Class.IsInitialized() {
-			become(pc, code.CallStatic, m)
-		} else {
+		switch t.Initialize(m.Class); {
+		case !m.Class.IsInitialized():
 			t.call(m, passFirst(pc, fp))
+		case len(m.plainCode()) == 1 && m.plainCode()[0] == byte(bytecode.Return):
+			pc.Become(code.Nop)
+		default:
+			become(pc, code.CallStatic, m)
 		}
 	case m.Class == t.VM.ObjectClass && m.Name == classfile.Constructor:
 		pc.Become(code.Nop)
@@ -108,20 +111,24 @@ func (t *Thread) linkDirect(pc *code.Instr, m *Method) {
 	become(pc, code.CallDirect, m)
 }
 
-// gets returns the plain field of its own class that m returns, if that is all it does.
-func (m *Method) gets() *Field {
-	file := m.Class.File
-	if m.Flags.Has(classfile.Synchronized|classfile.Native|classfile.Abstract) || !strings.HasPrefix(m.Descriptor, "()") {
+// plainCode returns the bytecode of a method, if running that is all that a call does.
+func (m *Method) plainCode() []byte {
+	if m.Flags.Has(classfile.Synchronized | classfile.Native | classfile.Abstract) {
 		return nil
 	}
-	body := file.Code(m.Member).Bytes
+	return m.Class.File.Code(m.Member).Bytes
+}
+
+// gets returns the plain field of its own class that m returns, if that is all it does.
+func (m *Method) gets() *Field {
+	file, body := m.Class.File, m.plainCode()
 	if len(body) != 5 || bytecode.Op(body[0]) != bytecode.Aload0 || bytecode.Op(body[1]) != bytecode.Getfield ||
 		bytecode.Op(body[4]) < bytecode.Ireturn || bytecode.Op(body[4]) > bytecode.Areturn {
 		return nil
 	}
 	ref := file.Pool.Ref(classfile.Index(binary.BigEndian.Uint16(body[2:])))
 	f := m.Class.DeclaredField(ref.Name, ref.Descriptor)
-	if f == nil || ref.Class != file.Name || f.Flags.Has(classfile.Static|classfile.Volatile) {
+	if f == nil || !strings.HasPrefix(m.Descriptor, "()") || ref.Class != file.Name || f.Flags.Has(classfile.Static|classfile.Volatile) {
 		return nil
 	}
 	return f

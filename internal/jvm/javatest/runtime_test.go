@@ -55,7 +55,7 @@ func TestRuntime(t *testing.T) {
 	}
 	same("stress", append(stress("97"), "-XX:+UseSerialGC", "-Xmx16m"), "Nulls")
 
-	for _, group := range []string{"Universe", "Threads", "Monitors", "System dictionary", "Code cache", "String table", "Unloadable classes"} {
+	for _, group := range []string{"Universe", "Threads", "Monitors", "Management", "System dictionary", "Code cache", "String table", "Unloadable classes"} {
 		t.Run("without/"+group, func(t *testing.T) {
 			t.Parallel()
 			flags := append(stress("1000000"), "-XX:+UseSerialGC", "-Xmx16m", "-Ddrop="+group)

@@ -1,4 +1,5 @@
 import java.io.InputStream;
+import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.util.function.IntSupplier;
 
@@ -68,6 +69,8 @@ public class Roots {
         WeakReference<String> dropped = new WeakReference<>(new StringBuilder("dropped").append(args.length).toString().intern());
         int hash = lock.hashCode(), literalHash = System.identityHashCode(literal());
 
+        var pool = ManagementFactory.getMemoryPoolMXBeans().get(0);
+        var manager = ManagementFactory.getMemoryManagerMXBeans().get(0);
         WeakReference<Object> loader = usePlugin();
         churn();
 
@@ -76,6 +79,7 @@ public class Roots {
         check(new String(interned).intern() == interned, "interning");
         check(System.identityHashCode(literal()) == literalHash, "a literal");
         check(kept[0] == 7, "a static");
+        check(manager.getMemoryPoolNames().length > 0 && pool.getMemoryManagerNames().length > 0, "a bean");
         check(kept.getClass().getComponentType().getName().equals("int"), "a primitive mirror");
         check(lock.hashCode() == hash, "a hash");
         synchronized (lock) {

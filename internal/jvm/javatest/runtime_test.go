@@ -41,6 +41,7 @@ func TestRuntime(t *testing.T) {
 		})
 	}
 	same("null messages", []string{"-XX:-UseCompressedOops"}, "Nulls")
+	same("intrinsics", nil, "Intrinsics")
 	same("linkage", nil, "Linkage")
 	same("no class", nil, "Absent")
 	same("no main", nil, "Roots$Plugin")

@@ -55,10 +55,19 @@ const (
 	greatestStack = 64 << 20
 )
 
+// newStack prefers that of a thread that has ended. It needs no clearing, which would
+// touch every page.
+func (vm *VM) newStack(words int) []Value {
+	if used, ok := vm.stacks.Get().(*[]Value); ok && len(*used) == words {
+		return *used
+	}
+	return make([]Value, words)
+}
+
 func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread {
 	size := min(max(cmp.Or(stackSize, vm.StackSize, defaultStack), leastStack), greatestStack)
 	t := &Thread{
-		VM: vm, object: object, daemon: daemon, stack: make([]Value, size/regSize), interpret: interpret[uint32],
+		VM: vm, object: object, daemon: daemon, stack: vm.newStack(int(size / regSize)), interpret: interpret[uint32],
 		wake: make(chan struct{}, 1), permit: make(chan struct{}, 1),
 	}
 	if vm.wide {
@@ -104,6 +113,7 @@ func (t *Thread) Start(obj Ref, body func(*Thread)) {
 	started.markAlive()
 	go started.run(func() {
 		started.finishWith(func() { body(started) })
+		started.VM.stacks.Put(&started.stack)
 	})
 }
 

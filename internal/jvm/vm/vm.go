@@ -80,6 +80,7 @@ type VM struct {
 	halted       chan outcome
 	threadCounts ThreadCounts // guarded by mu
 	systemGroup  *Ref
+	stacks       sync.Pool
 }
 
 // New returns a machine that has loaded nothing yet. See [VM.Run].

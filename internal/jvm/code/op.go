@@ -125,6 +125,7 @@ const (
 	CallDirect    // the same, with a receiver to check
 	CallVirtual   // K is an index in the table of virtual methods
 	CallInterface // Wide is the method of the interface
+	Constructed   // the constructor of Object, on B
 	Return        // B
 	ReturnK
 	ReturnVoid

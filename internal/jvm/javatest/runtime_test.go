@@ -42,6 +42,7 @@ func TestRuntime(t *testing.T) {
 	}
 	same("null messages", []string{"-XX:-UseCompressedOops"}, "Nulls")
 	same("intrinsics", nil, "Intrinsics")
+	same("references", nil, "--add-opens", "java.base/java.lang.ref=ALL-UNNAMED", "Referents")
 	same("linkage", nil, "Linkage")
 	same("no class", nil, "Absent")
 	same("no main", nil, "Roots$Plugin")

@@ -62,12 +62,25 @@ func addAccess(n vm.Natives) {
 	addScalar[int32](n, "Int", "Float")
 	addScalar[int64](n, "Long", "Double")
 	get := func(t *vm.Thread, a vm.Args) vm.Value {
-		return vm.Object(t.M.LoadRef(a.Ref(1), tenure.Offset(a.Long(2))))
+		obj, offset := a.Ref(1), tenure.Offset(a.Long(2))
+		if t.IsReferent(obj, offset) {
+			return vm.Object(t.Referent(obj))
+		}
+		return vm.Object(t.M.LoadRef(obj, offset))
+	}
+	put := func(store func(*tenure.Mutator, vm.Ref, tenure.Offset, vm.Ref)) vm.Native {
+		return func(t *vm.Thread, a vm.Args) vm.Value {
+			if offset := tenure.Offset(a.Long(2)); t.IsReferent(a.Ref(1), offset) {
+				t.SetReferent(a.Ref(1), a.Ref(3))
+			} else {
+				store(t.M, a.Ref(1), offset, a.Ref(3))
+			}
+			return vm.Void
+		}
 	}
 	n.Add(unsafeClass, vm.Natives{
 		"getReference": get, "getReferenceVolatile": get,
-		"putReference":         vm.Do(func(t *vm.Thread, a vm.Args) { t.M.SetRef(a.Ref(1), tenure.Offset(a.Long(2)), a.Ref(3)) }),
-		"putReferenceVolatile": vm.Do(func(t *vm.Thread, a vm.Args) { t.M.StoreRef(a.Ref(1), tenure.Offset(a.Long(2)), a.Ref(3)) }),
+		"putReference": put((*tenure.Mutator).SetRef), "putReferenceVolatile": put((*tenure.Mutator).StoreRef),
 	})
 	addExchange(n, "Int", func(_ *vm.Thread, a vm.Args) bool {
 		return atomic.CompareAndSwapInt32(place[int32](a), a.Int(3), a.Int(4))

@@ -427,6 +427,10 @@ resume:
 				goto slow
 			}
 			goto call
+		case code.Constructed:
+			if t.ClassOf(fp.ref(pc.B)).finalizable {
+				goto slow
+			}
 		case code.Return:
 			result := fp.get(pc.B)
 			pc, fp = t.pop()

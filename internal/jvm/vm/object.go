@@ -59,12 +59,7 @@ func (t *Thread) SetElement(array Ref, i int, v Ref) {
 }
 
 // New returns an instance on which no constructor has run.
-func (t *Thread) New(c *Class) Ref {
-	if c.finalizable {
-		return t.RegisterFinalizer(c.layout.New(t.M))
-	}
-	return c.layout.New(t.M)
-}
+func (t *Thread) New(c *Class) Ref { return c.layout.New(t.M) }
 
 // RegisterFinalizer has finalize called on a new object, if its class needs that.
 func (t *Thread) RegisterFinalizer(obj Ref) Ref {

@@ -38,7 +38,7 @@ func (t *Thread) link(op code.Op, pc *code.Instr, fp regs) {
 		if class.Flags.Has(classfile.Abstract | classfile.Interface) {
 			t.Throw("java/lang/InstantiationError", class.String())
 		}
-		if t.Initialize(class); class.IsInitialized() && !class.finalizable {
+		if t.Initialize(class); class.IsInitialized() {
 			become(pc, code.Allocate, class)
 		} else {
 			t.finish(Object(t.New(class)))
@@ -85,7 +85,7 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 			become(pc, code.CallStatic, m)
 		}
 	case m.Class == t.VM.ObjectClass && m.Name == classfile.Constructor:
-		pc.Become(code.Nop)
+		pc.Become(code.Constructed)
 	case op == code.InvokeSpecial:
 		if m = t.Special(t.top.get().method.get().Class, r.class, m); m.IsStatic() {
 			t.Throwf(incompatibleChange, "Expecting non-static method %v", m)

@@ -55,7 +55,14 @@ func (t *Thread) ClearReferent(reference Ref) {
 	}
 }
 
-func (t *Thread) setReferent(reference, referent Ref) {
+// IsReferent reports whether an offset is that of the referent of a Reference. It is not a
+// safepoint.
+func (t *Thread) IsReferent(obj Ref, offset tenure.Offset) bool {
+	return offset == t.VM.referent.Offset && t.ClassOf(obj).strength != 0
+}
+
+// SetReferent is for the constructor of a Reference.
+func (t *Thread) SetReferent(reference, referent Ref) {
 	if referent == nil {
 		t.ClearReferent(reference)
 		return

@@ -36,6 +36,8 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 		m := operand[Method](pc).get()
 		t.call(t.Select(t.ClassOf(t.nonNull(fp.ref(pc.B))), m), passFirst(pc, fp))
 		return true
+	case code.Constructed:
+		t.RegisterFinalizer(fp.ref(pc.B))
 	case code.Poll:
 		t.M.Poll()
 	case code.Mirror:
@@ -141,7 +143,7 @@ func (t *Thread) access(pc *code.Instr, fp regs, f *Field, write bool) {
 	}
 	switch {
 	case f == t.VM.referent && write:
-		t.setReferent(obj, fp.ref(pc.A))
+		t.SetReferent(obj, fp.ref(pc.A))
 	case f == t.VM.referent:
 		fp.set(pc.A, Object(t.Referent(obj)))
 	case write:

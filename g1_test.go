@@ -120,7 +120,9 @@ func TestPreventiveCollection(t *testing.T) {
 }
 
 func TestMixedPausesCompactSparseRegions(t *testing.T) {
-	h := heaptest.Open(t, g1(16*mb))
+	cfg := g1(16 * mb)
+	cfg.G1.FixedInitiating = true // the forecast reads the clock, and may start another cycle
+	h := heaptest.Open(t, cfg)
 	h.Run(func(m *tenure.Mutator) {
 		stays, dies := newChain(m), newChain(m)
 		for range 1500 {
@@ -201,4 +203,16 @@ func TestPeriodicChecks(t *testing.T) {
 	})
 	first := h.Steps()[slices.IndexFunc(h.Steps(), causedBy(event.G1Periodic))]
 	equal(t, "kind", first.Kind, event.YoungConcurrentStart)
+}
+
+func TestLargeArrayAcrossUncommittedRegions(t *testing.T) {
+	cfg := tenure.Config{MaxHeap: 128 * mb, InitialHeap: 8 * mb, Collector: config.G1}
+	cfg.Sizing.TimeRatio = new(0) // pauses do not grow the heap, as when they are rare
+	heaptest.OpenUnverified(t, cfg).Run(func(m *tenure.Mutator) {
+		tenure.NewArray[byte](m, 50<<20) // commits the top of the heap, and dies
+		m.CollectYoung()
+		live := newChain(m).grow(m, 29*mb)
+		wantError(t, try(m, func() { tenure.NewArray[byte](m, 90<<20) }), nil)
+		live.check(t, m)
+	})
 }

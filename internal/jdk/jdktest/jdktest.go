@@ -3,6 +3,7 @@
 package jdktest
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -23,6 +24,16 @@ func Newest(t testing.TB) jdk.JDK {
 	j, err := jdk.Newest()
 	endIfMissing(t, err)
 	return j
+}
+
+// Jar returns the path of a library that Debian's package pkg installs, or ends the test.
+func Jar(t testing.TB, name, pkg string) string {
+	t.Helper()
+	path := "/usr/share/java/" + name + ".jar"
+	if _, err := os.Stat(path); err != nil {
+		endIfMissing(t, fmt.Errorf("install the Debian package %s: %w", pkg, err))
+	}
+	return path
 }
 
 func endIfMissing(t testing.TB, err error) {

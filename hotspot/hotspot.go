@@ -41,7 +41,8 @@ type VM struct {
 	// Args holds the first argument that is not an option, and all after it.
 	Args []string
 
-	log *gclog.Log
+	log      *gclog.Log
+	settings *flags.Settings
 }
 
 // Start makes the heap that args describe. Its errors have HotSpot's text, and
@@ -83,8 +84,11 @@ func Start(args []string, opts Options) (*VM, error) {
 		return nil, errors.Join(buildError{err}, log.Close())
 	}
 	heap.Flush() // the log's first lines come ahead of the program's
-	return &VM{heap, settings.Args, log}, nil
+	return &VM{heap, settings.Args, log, settings}, nil
 }
+
+// Flags returns the flags as they were when the heap started.
+func (vm *VM) Flags() []flags.Value { return vm.settings.Values(vm.Config()) }
 
 // Close closes the heap, writes its last events, and closes the log files.
 func (vm *VM) Close() error { return errors.Join(vm.Heap.Close(), vm.log.Close()) }

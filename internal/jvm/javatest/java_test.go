@@ -43,16 +43,24 @@ var collectors = []collector{{"Serial", true}, {"Parallel", true}, {"ConcMarkSwe
 // of the program's output and exit status.
 func run(t testing.TB, program string, args ...string) (dir, account string) {
 	t.Helper()
+	dir, account, _ = timedRun(t, program, args...)
+	return dir, account
+}
+
+func timedRun(t testing.TB, program string, args ...string) (dir, account string, took time.Duration) {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hang must not outlive the test
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), asLauncher+"=1", "JAVA_HOME="+jdktest.Need(t, 17).Home, "LC_ALL=C.UTF-8")
+	start := time.Now()
 	output, err := cmd.CombinedOutput()
+	took = time.Since(start)
 	if err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
 	}
-	return cmd.Dir, fmt.Sprintf("%s%v\n", output, cmd.ProcessState)
+	return cmd.Dir, fmt.Sprintf("%s%v\n", output, cmd.ProcessState), took
 }
 
 func onHotSpot(t testing.TB, args ...string) (dir, account string) {
@@ -107,7 +115,7 @@ func compile(t testing.TB, args ...string) string {
 }
 
 // programs gives the exit status of each.
-var programs = map[string]int{"Language": 3, "Reflection": 0, "Threads": 0, "Memory": 0, "Management": 0, "Storage": 0}
+var programs = map[string]int{"Language": 3, "Reflection": 0, "Threads": 0, "Memory": 0, "Management": 0, "Diagnostics": 0, "Storage": 0}
 
 // checkProgram runs a program on both VMs, and on Tenure with more flags.
 func checkProgram(t *testing.T, classes, program string, c collector, flags ...string) {
@@ -130,7 +138,7 @@ func TestPrograms(t *testing.T) {
 	classes := compile(t, find(t, "testdata/*.java")...)
 	for i, program := range slices.Sorted(maps.Keys(programs)) {
 		for j, c := range collectors {
-			if *long || program == "Memory" || program == "Management" || (i+1)%len(collectors) == j {
+			if *long || program == "Memory" || program == "Management" || program == "Diagnostics" && c.name == "G1" || (i+1)%len(collectors) == j {
 				t.Run(program+"/"+c.name, func(t *testing.T) {
 					t.Parallel()
 					checkProgram(t, classes, program, c)
@@ -138,6 +146,15 @@ func TestPrograms(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDiagnosticBeanRefusals(t *testing.T) {
+	t.Parallel()
+	_, got := onTenure(t, "-cp", compile(t, find(t, "testdata/runtime/Refusals.java")...), "Refusals")
+	compare(t, got, `VM Option "MinHeapFreeRatio" is not writeable
+G1PeriodicGCInterval error: only G1PeriodicGCInterval can be set, to [ 0 ... 9223372036854 ]
+Tenure cannot write heap dumps
+`+succeeded)
 }
 
 // TestStress shows up a reference that the VM holds without telling the

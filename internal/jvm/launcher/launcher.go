@@ -57,7 +57,7 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	if err != nil {
 		return opts.Report(err)
 	}
-	beans.Attach(started.Heap)
+	beans.Attach(started.Heap, started.Flags)
 	c.Heap, c.Natives = started.Heap, natives(beans)
 	c.Intrinsics = intrinsic.All()
 	c.addProperties()

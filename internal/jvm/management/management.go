@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -26,16 +27,20 @@ type Beans struct {
 	pools    []*pool
 	managers []*manager
 
+	flags    func() []flags.Value
+	periodic atomic.Pointer[int64] // milliseconds, once a program has set them
+
 	notifying atomic.Bool
 	// Alarms have a queue of their own, so that a flood of collections loses none.
 	alarms, announcements queue
 }
 
 // Attach starts to follow a heap, whose events must go to [Beans.Listen].
-func (b *Beans) Attach(heap *tenure.Heap) {
+func (b *Beans) Attach(heap *tenure.Heap, initial func() []flags.Value) {
 	cfg, usage := heap.Config(), heap.Usage()
 	b.mu.Lock()
 	b.heap, b.started = heap, heap.Placement().At
+	b.flags = sync.OnceValue(initial)
 	b.pools, b.managers = describe(cfg, usage)
 	b.alarms, b.announcements = make(queue, maxQueued), make(queue, maxQueued)
 	b.mu.Unlock()
@@ -121,6 +126,7 @@ func (b *Beans) Natives() vm.Natives {
 	b.addCollectors(all)
 	b.addAlarms(all)
 	b.addRuntime(all)
+	b.addFlags(all)
 	addThreads(all)
 	addSystem(all)
 	return all

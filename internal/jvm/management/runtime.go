@@ -39,6 +39,5 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		return unloaded
 	})
 	all[class+"getVerboseClass"] = vm.Nothing // class loading is never logged
-	all["com/sun/management/internal/Flag.initialize"] = vm.Nothing
 	all["com/sun/management/internal/OperatingSystemImpl.initialize0"] = vm.Nothing
 }

@@ -33,6 +33,19 @@ public class Management extends Check {
         show(threads.getTotalStartedThreadCount() - started, threads.getPeakThreadCount() >= threads.dumpAllThreads(false, false).length, threads.getThreadInfo(99999));
     }
 
+    static void allocationOfAnother(com.sun.management.ThreadMXBean threads) throws InterruptedException {
+        var step = new Phaser(2);
+        var other = new Thread(() -> { churn(); step.arriveAndAwaitAdvance(); step.arriveAndAwaitAdvance(); });
+        other.start();
+        step.arriveAndAwaitAdvance();
+        show(threads.getThreadAllocatedBytes(other.getId()) / 500_000, threads.getThreadAllocatedBytes(new long[] {other.getId()})[0] / 500_000);
+        threads.setThreadAllocatedMemoryEnabled(false);
+        show(threads.getThreadAllocatedBytes(other.getId()));
+        threads.setThreadAllocatedMemoryEnabled(true);
+        step.arrive();
+        other.join();
+    }
+
     public static void main(String[] args) throws Exception {
         var pools = ManagementFactory.getMemoryPoolMXBeans().stream().filter(p -> p.getType() == MemoryType.HEAP)
             .sorted(Comparator.comparing(MemoryPoolMXBean::isUsageThresholdSupported).thenComparing(MemoryPoolMXBean::getName)).toList();
@@ -57,7 +70,10 @@ public class Management extends Check {
         old.setUsageThreshold(old.getUsage().getUsed() + (2 << 20));
         var ballast = new long[400][1000];
         System.gc();
-        show(alarms.take().getType(), old.isUsageThresholdExceeded());
+        var alarm = alarms.take();
+        var low = MemoryNotificationInfo.from((CompositeData) alarm.getUserData());
+        show(alarm.getType(), old.isUsageThresholdExceeded(), old.getUsageThresholdCount());
+        show(low.getPoolName().equals(old.getName()), low.getCount(), low.getUsage().getUsed() >= old.getUsageThreshold());
         old.setCollectionUsageThreshold(1);
         System.gc();
         while (!alarms.take().getType().equals(MemoryNotificationInfo.MEMORY_COLLECTION_THRESHOLD_EXCEEDED)) continue;
@@ -68,6 +84,7 @@ public class Management extends Check {
         churn();
         show((threads.getCurrentThreadAllocatedBytes() - allocated) / 100_000, threads.getThreadAllocatedBytes(99999), threads.getThreadCount() - threads.getDaemonThreadCount());
         show(Arrays.stream(threads.getThreadAllocatedBytes(threads.getAllThreadIds())).allMatch(n -> n >= 0));
+        allocationOfAnother(threads);
         deadlock(threads);
         show(ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-Xmx24m"), ManagementFactory.getOperatingSystemMXBean().getName());
     }

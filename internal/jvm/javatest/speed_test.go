@@ -3,62 +3,64 @@
 package javatest
 
 import (
-	"maps"
-	"math"
+	"fmt"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
 
-// BenchmarkSpeed times whole processes on Tenure, on HotSpot's interpreter and on HotSpot
-// as it comes. Each figure is the least of the rounds, of processor time and of wall time.
+// BenchmarkSpeed prints the table of docs/java.md: the wall time of whole processes on
+// Tenure, on HotSpot's interpreter and on HotSpot as it comes. It chooses its own rounds.
 func BenchmarkSpeed(b *testing.B) {
+	binary := filepath.Join(b.TempDir(), "tenure")
+	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../../cmd/tenure").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
 	java, commands := jdktest.Need(b, 17).Tool("java"), applications(b)
 	classes := compile(b, slices.Concat(find(b, "../../../bench/java/*.java"), find(b, "testdata/runtime/Hello.java"))...)
-	for _, line := range []string{
-		"Hello", "BinaryTrees 16", "Cache 100000 3000000", "Graph 1000000 random", "Treap 100000 600000", "Window 20000 500000",
-		"WordIndex " + find(b, "../../..")[0],
+
+	table := "| Program | Tenure | `-Xint` | Ratio | With the JIT | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
+	row := func(name string, rounds int, args []string, interpreter ...string) {
+		ms := race(b, rounds, append([]string{"-Xmx256m"}, args...), []string{binary, "java"}, append([]string{java}, interpreter...), []string{java})
+		table += fmt.Sprintf("| %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", name, ms[0], ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0])
+	}
+	for _, name := range []string{"javac", "ecj", "Rhino", "H2InMemory", "H2OnDisk", "Guava"} {
+		row(name, 2, commands[name], "-Xint")
+	}
+	for _, workload := range [][]string{
+		{"BinaryTrees", "16"},
+		{"Cache", "100000", "3000000"},
+		{"Graph", "1000000", "random"},
+		{"Treap", "100000", "600000"},
+		{"Window", "20000", "500000"},
+		{"WordIndex", find(b, "../../..")[0]},
 	} {
-		class, _, _ := strings.Cut(line, " ")
-		commands[class] = append([]string{"-cp", classes}, strings.Fields(line)...)
+		row(workload[0], 2, append([]string{"-cp", classes}, workload...), "-Xint")
 	}
-	for _, name := range slices.Sorted(maps.Keys(commands)) {
-		args := append([]string{"-Xmx256m"}, commands[name]...)
-		b.Run(name, func(b *testing.B) {
-			least := map[string]float64{}
-			measure := func(side string, f func() (string, string)) {
-				cpu, start := childTime(b), time.Now()
-				if _, account := f(); !strings.HasSuffix(account, succeeded) {
-					b.Fatal(account)
-				}
-				for unit, took := range map[string]time.Duration{side + "-cpu-ms": childTime(b) - cpu, side + "-wall-ms": time.Since(start)} {
-					if old, ok := least[unit]; !ok || took.Seconds()*1000 < old {
-						least[unit] = math.Round(took.Seconds() * 1000)
-					}
-				}
-			}
-			for b.Loop() {
-				measure("tenure", func() (string, string) { return onTenure(b, args...) })
-				measure("Xint", func() (string, string) { return run(b, java, append([]string{"-Xint"}, args...)...) })
-				measure("JIT", func() (string, string) { return run(b, java, args...) })
-			}
-			for unit, ms := range least {
-				b.ReportMetric(ms, unit)
-			}
-			b.ReportMetric(0, "ns/op")
-		})
-	}
+	row("Hello world, against `-Xint -Xshare:off`", 20, []string{"-cp", classes, "Hello"}, "-Xint", "-Xshare:off")
+	fmt.Printf("\n%s\n", table)
 }
 
-// childTime returns the processor time of the child processes that have ended.
-func childTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
-		b.Fatal(err)
+// race gives the launchers turns, so that a drift of the machine touches all alike,
+// and returns the least wall time of each in milliseconds.
+func race(b *testing.B, rounds int, args []string, launchers ...[]string) (least []float64) {
+	times := make([][]time.Duration, len(launchers))
+	for range rounds {
+		for i, launcher := range launchers {
+			_, account, took := timedRun(b, launcher[0], slices.Concat(launcher[1:], args)...)
+			if !strings.HasSuffix(account, succeeded) {
+				b.Fatal(launcher, args, account)
+			}
+			times[i] = append(times[i], took)
+		}
 	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	for _, t := range times {
+		least = append(least, slices.Min(t).Seconds()*1000)
+	}
+	return least
 }

@@ -100,6 +100,16 @@ func (vm *VM) ThreadOf(obj Ref) *Thread {
 	return bare[Thread](tenure.LoadScalar(at[int64](obj, vm.threadRecord))).get()
 }
 
+// ThreadWith returns the thread that a mutator belongs to, or nil. It is not a safepoint.
+func (vm *VM) ThreadWith(m *tenure.Mutator) *Thread {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	if i := slices.IndexFunc(vm.threads, func(t *Thread) bool { return t.M == m }); i >= 0 {
+		return vm.threads[i]
+	}
+	return nil
+}
+
 func (t *Thread) setStatus(status int32) { *at[int32](t.object, t.VM.threadStatus) = status }
 
 func (t *Thread) markAlive() {
@@ -129,7 +139,9 @@ func (vm *VM) StartDaemon(t *Thread, name string, body func(*Thread)) {
 // run gives the thread its goroutine and its mutator.
 func (t *Thread) run(f func()) {
 	err := t.VM.Heap.Do(func(m *tenure.Mutator) error {
+		t.VM.mu.Lock() // against ThreadWith
 		t.M = m
+		t.VM.mu.Unlock()
 		f()
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -29,10 +30,12 @@ type Options struct {
 	// Adjust may change what the flags asked for, before the defaults are filled
 	// in. A Listener that it sets gets each event after the logs do.
 	Adjust func(*config.Config)
+	// Launcher takes the program's own options from among the flags.
+	Launcher flags.Launcher
 }
 
 func (o Options) env() flags.Env {
-	return flags.Env{Getenv: o.Getenv, Stdout: o.Stdout, Stderr: o.Stderr}.WithDefaults()
+	return flags.Env{Getenv: o.Getenv, Stdout: o.Stdout, Stderr: o.Stderr, Launcher: o.Launcher}.WithDefaults()
 }
 
 // A VM is a running heap and its logs.
@@ -92,6 +95,14 @@ func (vm *VM) Flags() []flags.Value { return vm.settings.Values(vm.Config()) }
 
 // Close closes the heap, writes its last events, and closes the log files.
 func (vm *VM) Close() error { return errors.Join(vm.Heap.Close(), vm.log.Close()) }
+
+// Abandon ends the logs of a heap that is still in use, for a process that is about
+// to exit. Close would wait for every Do to return.
+func (vm *VM) Abandon() {
+	usage := vm.Usage() // waits for a pause that is under way
+	vm.Flush()
+	vm.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})
+}
 
 // A buildError is the system's refusal of a valid configuration.
 type buildError struct{ error }

@@ -67,21 +67,13 @@ func run(args []string) (status int) {
 		err = cmp.Or(err, vm.Close())
 	case s := <-signals:
 		signal.Stop(signals) // so that a second one ends a wait for a blocked log
-		abandon(vm.Heap)
+		vm.Abandon()
 		status = 128 + int(s.(syscall.Signal))
 	}
 	if err == nil && totals != nil {
 		err = totals.write(os.Stdout, vm.Config())
 	}
 	return cmp.Or(status, report(err))
-}
-
-// abandon ends the logs of a heap that is still in use. Close would wait for the
-// workload to finish.
-func abandon(heap *tenure.Heap) {
-	usage := heap.Usage() // waits for a pause that is under way
-	heap.Flush()
-	heap.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})
 }
 
 // afterLogs is stdout, in order with the log lines that another goroutine writes there.

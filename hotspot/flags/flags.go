@@ -20,6 +20,8 @@ import (
 type Env struct {
 	Getenv         func(name string) string
 	Stdout, Stderr io.Writer
+	// Launcher is nil unless the program has options of its own among the flags.
+	Launcher Launcher
 }
 
 // WithDefaults fills in the nil fields.
@@ -74,6 +76,9 @@ func Parse(args []string, env Env) (*Settings, error) {
 		return nil, err
 	}
 	s.Args = rest
+	if options, err = s.env.unclaimed(options); err != nil {
+		return nil, err
+	}
 	if err := s.applyAll(options); err != nil {
 		return nil, err
 	}

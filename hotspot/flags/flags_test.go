@@ -26,7 +26,7 @@ type run struct {
 
 func runWith(variables map[string]string, args ...string) (r run) {
 	var stdout, stderr strings.Builder
-	r.Settings, r.err = Parse(args, Env{func(name string) string { return variables[name] }, &stdout, &stderr})
+	r.Settings, r.err = Parse(args, Env{Getenv: func(name string) string { return variables[name] }, Stdout: &stdout, Stderr: &stderr})
 	if r.err == nil {
 		r.resolved, r.err = r.Resolve()
 	}
@@ -86,7 +86,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 // A flag that is bound to nothing, or by a slip to another's field, fails here.
 func TestEachFlagHasItsOwnEffect(t *testing.T) {
 	aliases := []string{"UseLargePages", "MinPermHeapExpansion", "MaxPermHeapExpansion"}
-	env := Env{func(string) string { return "" }, io.Discard, io.Discard}
+	env := Env{Getenv: func(string) string { return "" }, Stdout: io.Discard, Stderr: io.Discard}
 	parse := func(options ...string) Settings {
 		s, err := Parse(options, env)
 		if err != nil {

@@ -32,7 +32,7 @@ func gather(args []string, env Env) (options []option, rest []string, err error)
 	if err != nil {
 		return nil, nil, err
 	}
-	command, rest, err := leadingOptions(args)
+	command, rest, err := env.leadingOptions(args)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -86,7 +86,10 @@ func launcherVariable(env Env) ([]string, error) {
 	if !closed {
 		return nil, &LauncherError{Message: "Error: Unmatched quote in environment variable " + name}
 	}
-	options, rest, err := leadingOptions(words)
+	options, rest, err := env.leadingOptions(words)
+	if i := slices.IndexFunc(options, func(o string) bool { return env.role(o) == Command }); i >= 0 {
+		return nil, &LauncherError{Message: fmt.Sprintf("Error: Option %s is not allowed in environment variable %s", options[i], name)}
+	}
 	if len(rest) > 0 {
 		return nil, &LauncherError{Message: "Error: Cannot specify main class in environment variable " + name}
 	}
@@ -95,7 +98,8 @@ func launcherVariable(env Env) ([]string, error) {
 
 // leadingOptions cuts args at the first that is not an option, and expands
 // the argument files ahead of it. A file cannot name another.
-func leadingOptions(args []string) (options, rest []string, err error) {
+func (e Env) leadingOptions(args []string) (options, rest []string, err error) {
+	waiting := "" // an option whose value is the next word
 	for i, arg := range args {
 		words := []string{arg}
 		switch path, isFile := strings.CutPrefix(arg, "@"); {
@@ -109,10 +113,21 @@ func leadingOptions(args []string) (options, rest []string, err error) {
 			}
 			words, _ = split(text, argumentFileSyntax) // a line's end closes a quote
 		}
-		if n := slices.IndexFunc(words, func(w string) bool { return !strings.HasPrefix(w, "-") }); n >= 0 {
-			return append(options, words[:n]...), slices.Concat(words[n:], args[i+1:]), nil
+		for n, word := range words {
+			switch role := e.role(word); {
+			case waiting != "":
+				options, waiting = append(options, waiting+"="+word), ""
+			case role == Argument:
+				return options, slices.Concat(words[n:], args[i+1:]), nil
+			case role == TakesValue:
+				waiting = word
+			default:
+				options = append(options, word)
+			}
 		}
-		options = append(options, words...)
+	}
+	if waiting != "" {
+		return nil, nil, &LauncherError{Message: "Error: " + waiting + " requires an argument"}
 	}
 	return options, nil, nil
 }

@@ -11,11 +11,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/internal/jvm/intrinsic"
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
 	"github.com/tenure-gc/tenure/internal/jvm/management"
@@ -36,24 +35,17 @@ var errHelp = errors.New("help was asked for")
 // process, since the program's daemon threads are still running. Agents see the VM
 // before it boots.
 func Main(args []string, agents ...func(*vm.VM)) (status int) {
-	c, err := parse(args)
+	c := newCommand()
+	beans := new(management.Beans)
+	opts := hotspot.Options{Launcher: c, Check: c.check, Adjust: func(cfg *config.Config) {
+		cfg.Listener = beans.Listen
+		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
+	}}
+	started, err := hotspot.Start(args, opts)
 	if errors.Is(err, errHelp) {
 		fmt.Println(usage)
 		return 0
 	}
-	if err == nil {
-		err = c.openLibrary()
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	beans := new(management.Beans)
-	opts := hotspot.Options{Adjust: func(cfg *config.Config) {
-		cfg.Listener = beans.Listen
-		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
-	}}
-	started, err := hotspot.Start(c.heapFlags, opts)
 	if err != nil {
 		return opts.Report(err)
 	}
@@ -68,10 +60,20 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	if status, err = machine.Run(c.run); err != nil {
 		fmt.Println(err)
 	}
-	usage := c.Heap.Usage()
-	c.Heap.Flush()
-	c.Heap.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})
+	started.Abandon()
 	return status
+}
+
+// check takes what follows the options, and opens the class library.
+func (c *command) check(args []string) error {
+	err := c.setMain(args)
+	if err == nil {
+		err = c.openLibrary()
+	}
+	if err != nil {
+		return &flags.LauncherError{Message: err.Error(), Cause: err}
+	}
+	return nil
 }
 
 func (c *command) openLibrary() (err error) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -27,7 +27,6 @@ const (
 // A command is a command line of java's.
 type command struct {
 	vm.Options
-	heapFlags []string
 	mode      mode
 	main      string // a class, a jar or a module
 	args      []string
@@ -47,101 +46,116 @@ var moduleOptions = map[string]string{
 
 var (
 	classPathOptions = []string{"-cp", "-classpath", "--class-path"}
+	versionOptions   = []string{"-version", "--version", "-showversion", "--show-version"}
+	helpOptions      = []string{"-h", "-help", "--help", "-?"}
 	// A program would go wrong without these, so they are refused and not ignored.
 	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath", "--patch-module", "--source", "--enable-preview"}
 	// These ask for what is so anyway.
 	redundant = []string{"-server", "-Xint", "-Xshare:off", "-Xshare:auto"}
 )
 
-func parse(args []string) (*command, error) {
-	c := &command{mode: byClass, counts: map[string]int{}}
-	c.Properties = map[string]string{}
-	for len(args) > 0 && c.main == "" {
-		arg := args[0]
-		args = args[1:]
-		name, value, joined := arg, "", false
-		if strings.HasPrefix(arg, "--") {
-			name, value, joined = strings.Cut(arg, "=")
-		}
-		takesValue := moduleOptions[name] != "" || slices.Contains(classPathOptions, name) || name == "-m" || name == "--module"
-		if takesValue && !joined {
-			if len(args) == 0 {
-				return nil, fmt.Errorf("Error: %s requires an argument", name)
-			}
-			value, args = args[0], args[1:]
-		}
-		if takesValue {
-			c.setValue(name, value)
-		} else if err := c.set(arg); err != nil {
-			return nil, err
-		}
+func newCommand() *command {
+	return &command{Options: vm.Options{Properties: map[string]string{}}, mode: byClass, counts: map[string]int{}}
+}
+
+func takesValue(name string) bool {
+	return moduleOptions[name] != "" || slices.Contains(classPathOptions, name)
+}
+
+func namesModule(word string) bool {
+	return word == "-m" || word == "--module" || strings.HasPrefix(word, "--module=")
+}
+
+// Role implements [flags.Launcher].
+func (c *command) Role(option string) flags.Role {
+	switch {
+	case takesValue(option):
+		return flags.TakesValue
+	case namesModule(option):
+		return flags.Argument
+	case option == "-jar", slices.Contains(helpOptions, option), option == "-version", option == "--version":
+		return flags.Command
 	}
-	c.args = args
+	return flags.Plain
+}
+
+// Claim implements [flags.Launcher].
+func (c *command) Claim(option string) (claimed bool, err error) {
+	switch name, value, _ := strings.Cut(option, "="); {
+	case takesValue(name):
+		c.setValue(name, value)
+	case option == "-jar":
+		c.mode = byJar
+	case slices.Contains(versionOptions, option):
+		c.version = versionRequest{true, strings.HasPrefix(option, "--"), c.version.only || !strings.Contains(option, "show")}
+	case slices.Contains(helpOptions, option):
+		return true, errHelp
+	default:
+		c.Arguments = append(c.Arguments, option)
+		return c.setOption(option)
+	}
+	return true, nil
+}
+
+// setMain takes what names the main class, and the program's arguments.
+func (c *command) setMain(args []string) error {
+	if len(args) > 0 && namesModule(args[0]) {
+		name, module, joined := strings.Cut(args[0], "=")
+		if args = args[1:]; joined {
+			args = append([]string{module}, args...)
+		}
+		if len(args) == 0 {
+			return fmt.Errorf("Error: %s requires an argument", name)
+		}
+		c.mode = byModule
+		c.Properties["jdk.module.main"], _, _ = strings.Cut(args[0], "/")
+	}
+	if len(args) > 0 {
+		c.main, c.args = args[0], args[1:]
+	}
 	if c.main == "" && !c.version.only {
-		return nil, errors.New(usage)
+		return errors.New(usage)
 	}
 	switch _, err := os.Stat(c.main); {
 	case c.mode == byJar && err != nil:
-		return nil, errors.New("Error: Unable to access jarfile " + c.main)
+		return errors.New("Error: Unable to access jarfile " + c.main)
 	case c.mode == byClass && err == nil && strings.HasSuffix(c.main, ".java"):
 		c.setValue("--add-modules", "ALL-DEFAULT")
-		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", append([]string{c.main}, args...)
-	}
-	return c, nil
-}
-
-func (c *command) setValue(name, value string) {
-	switch property := moduleOptions[name]; {
-	case property != "":
-		if strings.HasSuffix(property, ".") {
-			c.counts[property]++
-			property += strconv.Itoa(c.counts[property] - 1)
-		}
-		c.Properties[property], c.Arguments = value, append(c.Arguments, name+"="+value)
-	case slices.Contains(classPathOptions, name):
-		c.classPath = value
-	default:
-		c.mode, c.main = byModule, value
-		c.Properties["jdk.module.main"], _, _ = strings.Cut(value, "/")
-	}
-}
-
-func (c *command) set(arg string) error {
-	switch arg {
-	case "-jar":
-		c.mode = byJar
-	case "-version", "--version", "-showversion", "--show-version":
-		c.version = versionRequest{true, strings.HasPrefix(arg, "--"), !strings.Contains(arg, "show")}
-	case "-h", "-help", "--help", "-?":
-		return errHelp
-	default:
-		if !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "@") {
-			c.main = arg
-			return nil
-		}
-		c.Arguments = append(c.Arguments, arg)
-		return c.setOption(arg)
+		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", args
 	}
 	return nil
 }
 
-func (c *command) setOption(arg string) error {
+func (c *command) setValue(name, value string) {
+	property := moduleOptions[name]
+	if property == "" {
+		c.classPath = value
+		return
+	}
+	if strings.HasSuffix(property, ".") {
+		c.counts[property]++
+		property += strconv.Itoa(c.counts[property] - 1)
+	}
+	c.Properties[property], c.Arguments = value, append(c.Arguments, name+"="+value)
+}
+
+func (c *command) setOption(arg string) (claimed bool, err error) {
 	switch name, target, _ := strings.Cut(arg, ":"); {
 	case strings.HasPrefix(arg, "-D"):
 		key, value, _ := strings.Cut(arg[2:], "=")
 		if c.Properties[key] = value; key == "java.security.manager" && value != "disallow" {
-			return errors.New("Error: Tenure does not support a security manager")
+			return true, errors.New("Error: Tenure does not support a security manager")
 		}
 	case strings.HasPrefix(arg, "-Xss"):
-		size, ok := parseSize(arg[4:])
+		size, ok := flags.ParseSize(arg[4:])
 		if c.StackSize = size; !ok {
-			return errors.New("Invalid thread stack size: " + arg)
+			return true, errors.New("Invalid thread stack size: " + arg)
 		}
 	case strings.HasPrefix(arg, "-XX:MaxDirectMemorySize="):
 		_, text, _ := strings.Cut(arg, "=")
-		size, ok := parseSize(text)
+		size, ok := flags.ParseSize(text)
 		if c.Properties["sun.nio.MaxDirectMemorySize"] = strconv.FormatUint(uint64(size), 10); !ok {
-			return errors.New("Improperly specified VM option '" + target + "'")
+			return true, errors.New("Improperly specified VM option '" + target + "'")
 		}
 	case slices.Contains([]string{"-ea", "-da", "-enableassertions", "-disableassertions"}, name):
 		c.Assertions = append(c.Assertions, vm.Assertion{Name: target, Enabled: name[1] == 'e'})
@@ -150,11 +164,11 @@ func (c *command) setOption(arg string) error {
 	case arg == "-XX:+UseBiasedLocking" || arg == "-XX:-UseBiasedLocking":
 		fmt.Fprintln(os.Stderr, "Tenure VM warning: Option UseBiasedLocking was deprecated in version 15.0 and will likely be removed in a future release.")
 	case slices.ContainsFunc(unsupported, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }):
-		return fmt.Errorf("Error: Tenure does not support %s", name)
-	case !slices.Contains(redundant, arg):
-		c.heapFlags = append(c.heapFlags, arg)
+		return true, fmt.Errorf("Error: Tenure does not support %s", name)
+	default:
+		return slices.Contains(redundant, arg), nil
 	}
-	return nil
+	return true, nil
 }
 
 // searchPath returns java.class.path.
@@ -184,12 +198,4 @@ func expand(entry string) (jars []string) {
 		}
 	}
 	return jars
-}
-
-// parseSize reads a size such as 512k.
-func parseSize(text string) (size tenure.Bytes, ok bool) {
-	digits := strings.TrimRight(text, "kKmMgG")
-	shift := 10 * slices.Index([]string{"", "k", "m", "g"}, strings.ToLower(text[len(digits):]))
-	n, err := strconv.ParseUint(digits, 10, 63-max(shift, 0))
-	return tenure.Bytes(n) << max(shift, 0), err == nil && shift >= 0
 }

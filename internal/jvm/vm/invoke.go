@@ -160,14 +160,12 @@ func (t *Thread) linkPolymorphic(c, class *Class, ref classfile.Ref) *callSite {
 func (t *Thread) linkDynamic(c *Class, pc *code.Instr, index classfile.Index) *callSite {
 	site := t.VM.settle(c, pc, nil)
 	if site == nil {
-		failure := t.Catch(func() {
+		failure := t.tryLinking(c, func() {
 			slots := classfile.ParamSlots(c.File.Pool.Descriptor(index))
 			site = t.linkSite(c, "linkCallSite", bootstrapArgs, slots, func() []Value { return t.bootstrap(c, index) })
 		})
-		if t.IsInstance(failure, linkageError) {
-			site = &callSite{failure: t.constant(c, failure)}
-		} else if failure != nil {
-			t.ThrowObject(failure)
+		if failure != nil {
+			site = &callSite{failure: failure}
 		}
 		site = t.VM.settle(c, pc, site)
 	}

@@ -7,27 +7,63 @@ import (
 
 // A resolution is what an entry of a constant pool has turned out to mean.
 type resolution struct {
-	class  *Class
-	field  *Field
-	method *Method
-	site   *callSite // of a signature polymorphic method
-	root   *Ref      // of a constant that is an object
-	value  Value     // of any other
+	class   *Class
+	field   *Field
+	method  *Method
+	site    *callSite // of a signature polymorphic method
+	root    *Ref      // of a constant that is an object
+	value   Value     // of any other
+	failure *Ref      // a LinkageError, instead of all those
 }
 
-// resolve returns the first result that any thread's f has given for an entry.
-func (c *Class) resolve(index classfile.Index, f func() resolution) *resolution {
+// resolve returns the first result that any thread's f has given for an entry. If that
+// was a LinkageError, every attempt fails in the same way (JVMS 5.4.3).
+func (t *Thread) resolve(c *Class, index classfile.Index, f func() resolution) *resolution {
 	entry := &c.resolved[index]
 	if entry.Load() == nil {
-		r := f()
-		entry.CompareAndSwap(nil, &r)
+		var r resolution
+		r.failure = t.tryLinking(c, func() { r = f() })
+		if entry.CompareAndSwap(nil, &r) && r.failure != nil {
+			t.ThrowObject(*r.failure)
+		}
 	}
-	return entry.Load()
+	r := entry.Load()
+	if r.failure != nil {
+		t.throwAgain(r.failure)
+	}
+	return r
+}
+
+// tryLinking runs f, and returns a root of c's for the LinkageError that it throws, or nil.
+// Anything else, such as an OutOfMemoryError, is not final and is thrown on.
+func (t *Thread) tryLinking(c *Class, f func()) *Ref {
+	failure := t.Catch(f)
+	if failure == nil {
+		return nil
+	}
+	if !t.IsInstance(failure, linkageError) {
+		t.ThrowObject(failure)
+	}
+	return t.constant(c, failure)
+}
+
+// throwAgain throws an error with the class, message and cause of an earlier one, and
+// with the present stack.
+func (t *Thread) throwAgain(earlier *Ref) {
+	constructor := t.ClassOf(*earlier).DeclaredMethod(classfile.Constructor, "("+stringType+")V")
+	if constructor == nil {
+		t.ThrowObject(*earlier)
+	}
+	again := t.Instantiate(constructor, Object(t.Get(*earlier, "detailMessage")))
+	if cause := t.Get(*earlier, "cause"); cause != *earlier { // which means that it has none
+		t.Set(again, "cause", cause)
+	}
+	t.ThrowObject(again)
 }
 
 // ResolveClass returns the class that an entry of c's constant pool names.
 func (t *Thread) ResolveClass(c *Class, index classfile.Index) *Class {
-	return c.resolve(index, func() resolution {
+	return t.resolve(c, index, func() resolution {
 		class := t.loadFor(c, c.File.Pool.Text(index))
 		if !t.VM.canSee(c, class) {
 			t.Throwf(illegalAccess, "failed to access class %v from class %v", class, c)
@@ -37,7 +73,7 @@ func (t *Thread) ResolveClass(c *Class, index classfile.Index) *Class {
 }
 
 func (t *Thread) resolveField(c *Class, index classfile.Index) *Field {
-	return c.resolve(index, func() resolution {
+	return t.resolve(c, index, func() resolution {
 		ref := c.File.Pool.Ref(index)
 		return resolution{field: t.LinkField(c, t.ResolveClass(c, ref.ClassIndex), ref.Name, ref.Descriptor)}
 	}).field
@@ -59,7 +95,7 @@ func (t *Thread) LinkField(from, c *Class, name, descriptor string) *Field {
 }
 
 func (t *Thread) resolveMethod(c *Class, index classfile.Index) *resolution {
-	return c.resolve(index, func() resolution {
+	return t.resolve(c, index, func() resolution {
 		ref := c.File.Pool.Ref(index)
 		class := t.ResolveClass(c, ref.ClassIndex)
 		if wanted := c.File.Pool.Tag(index) == classfile.TagInterfaceMethodref; wanted && !class.IsInterface() {
@@ -121,7 +157,7 @@ func (t *Thread) resolveConstant(c *Class, index classfile.Index) *resolution {
 	if pool.Tag(index) == classfile.TagClass {
 		t.ResolveClass(c, index)
 	}
-	return c.resolve(index, func() resolution {
+	return t.resolve(c, index, func() resolution {
 		obj := tenure.Scope(t.M, func() Ref {
 			switch pool.Tag(index) {
 			case classfile.TagString:

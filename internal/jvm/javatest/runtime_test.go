@@ -10,19 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
-
-// dropRoots leaves out the group that -Ddrop names.
-func dropRoots(machine *vm.VM) {
-	if group := machine.Properties["drop"]; group != "" {
-		machine.DropRoots(group)
-		// A broken VM may hang. The whole program takes a tenth of this.
-		time.AfterFunc(2*time.Second, func() { panic("hung") })
-	}
-}
 
 func stress(interval string) []string {
 	return []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+ScavengeALot", "-XX:ScavengeALotInterval=" + interval}
@@ -43,10 +33,12 @@ func TestRuntime(t *testing.T) {
 	same("null messages", []string{"-XX:-UseCompressedOops"}, "Nulls")
 	same("intrinsics", nil, "Intrinsics")
 	same("references", nil, "--add-opens", "java.base/java.lang.ref=ALL-UNNAMED", "Referents")
+	same("failed resolution", nil, "Resolution")
 	same("linkage", nil, "Linkage")
 	same("no class", nil, "Absent")
 	same("no main", nil, "Roots$Plugin")
 	same("options", nil, "-Dgreeting=grüezi", "-ea:...", "-da:Roots", "-Xss300k", "Launch", "-cp", "", "two words")
+	same("argument file", nil, "@"+write(t, "-Dgreeting='from a file' -ea\r\n-Xss300k -cp\r\n"+classes+" Launch one\r\n"), "@two")
 	same("source", nil, find(t, "testdata/runtime/Launch.java")[0])
 	same("jar", nil, "-jar", jar(t, classes, "Launch"), "argument")
 	for i, c := range collectors {
@@ -57,25 +49,50 @@ func TestRuntime(t *testing.T) {
 	}
 	same("stress", append(stress("97"), "-XX:+UseSerialGC", "-Xmx16m"), "Nulls")
 
-	for _, group := range []string{"Universe", "Threads", "Monitors", "Management", "System dictionary", "Code cache", "String table", "Unloadable classes"} {
-		t.Run("without/"+group, func(t *testing.T) {
-			t.Parallel()
-			flags := append(stress("1000000"), "-XX:+UseSerialGC", "-Xmx16m", "-Ddrop="+group)
-			if _, got := onTenure(t, slices.Concat(flags, path, []string{"Roots"})...); strings.HasSuffix(got, succeeded) {
-				t.Errorf("the program did not notice:\n%s", got)
-			}
-		})
-	}
+	t.Run("root groups", func(t *testing.T) { checkRootGroups(t, classes) })
 	t.Run("damaged classes", func(t *testing.T) {
 		t.Parallel()
 		_, got := onTenure(t, "-Xmx32m", "-cp", classes, "Damage", "2000")
 		compare(t, got, "ok\n"+succeeded)
 	})
-	t.Run("without/nothing", func(t *testing.T) {
-		t.Parallel()
-		_, got := onTenure(t, slices.Concat(stress("1000000"), path, []string{"-XX:+UseSerialGC", "-Xmx16m", "Roots"})...)
-		compare(t, got, "ok\n"+succeeded)
-	})
+}
+
+// write returns the path of a new file.
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "options")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestOptionsInTheEnvironment(t *testing.T) {
+	t.Parallel()
+	classes := compile(t, find(t, "testdata/runtime/Launch.java")...)
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, args := range map[string][]string{
+		"tool":       {"JAVA_TOOL_OPTIONS=-Dgreeting=tool -ea -Xss300k -XX:+UseBiasedLocking", "", "-cp", classes, "Launch"},
+		"launcher":   {"JAVA_TOOL_OPTIONS=-Dgreeting=tool", "JDK_JAVA_OPTIONS=-Dgreeting=jdk -cp " + classes, "", "Launch"},
+		"file":       {"JDK_JAVA_OPTIONS=@" + write(t, "-Dgreeting=file --class-path "+classes), "", "-Dgreeting=line", "Launch"},
+		"last":       {"_JAVA_OPTIONS=-Dgreeting=last", "", "-Dgreeting=line", "-cp", classes, "Launch"},
+		"no -cp":     {"JAVA_TOOL_OPTIONS=-cp .", "", "Launch"},
+		"no command": {"JDK_JAVA_OPTIONS=-jar", "", "Launch"},
+		"module":     {"", "--module=jdk.compiler/com.sun.tools.javac.Main", "-version"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			with := func(java string) string { // in place of the empty word
+				line := slices.Clone(args)
+				line[slices.Index(line, "")] = java
+				_, account := run(t, "env", line...)
+				return account
+			}
+			compare(t, with(self), strings.ReplaceAll(with(jdktest.Need(t, 17).Tool("java")), "OpenJDK 64-Bit Server VM", "Tenure VM"))
+		})
+	}
 }
 
 // jar packs one class, and returns the file's path.

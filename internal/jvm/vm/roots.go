@@ -31,8 +31,7 @@ func (r *roots) visit(v tenure.RootVisitor) {
 }
 
 func (vm *VM) addRootGroups() {
-	strong := func(name string, visit func(tenure.RootVisitor)) { vm.groups[name] = vm.Heap.AddRoots(name, visit) }
-	weak := func(name string, visit func(tenure.RootVisitor)) { vm.groups[name] = vm.Heap.AddWeakRoots(name, visit) }
+	strong, weak := vm.Heap.AddRoots, vm.Heap.AddWeakRoots
 	strong("Universe", vm.universe.visit)
 	strong("System dictionary", vm.dictionary.visit)
 	strong("Code cache", vm.codeCache.visit)
@@ -54,10 +53,6 @@ func (vm *VM) addRootGroups() {
 		}
 	})
 }
-
-// DropRoots hides a group of roots from the collector. That breaks the VM, and lets a test
-// show that it would notice.
-func (vm *VM) DropRoots(group string) { vm.groups[group]() }
 
 func (t *Thread) visit(v tenure.RootVisitor) {
 	tenure.VisitPointer(v, &t.object)

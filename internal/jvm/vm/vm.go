@@ -65,7 +65,6 @@ type VM struct {
 	sweepAt     int
 	unloaded    int64
 	// Roots, by group.
-	groups                          map[string]func() // removes each
 	universe, dictionary, codeCache roots
 
 	strings  stringTable
@@ -92,7 +91,6 @@ func New(o Options) *VM {
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot, object: vm.Permanent(nil)}
 	vm.Boot.unnamed.object = vm.Permanent(nil)
 	vm.monitors.byHash = map[uint32][]*monitor{}
-	vm.groups = map[string]func(){}
 	vm.addRootGroups()
 	return vm
 }

@@ -1,0 +1,201 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenure-gc/tenure/hotspot/flags"
+	"github.com/tenure-gc/tenure/internal/jvm/vm"
+)
+
+// A mode is what names the main class. The values are LauncherHelper's.
+type mode int
+
+const (
+	byClass mode = 1 + iota
+	byJar
+	byModule
+	bySource
+)
+
+// A command is a command line of java's.
+type command struct {
+	vm.Options
+	mode      mode
+	main      string // a class, a jar or a module
+	args      []string
+	classPath string
+	version   versionRequest
+	counts    map[string]int // of the options that may be repeated
+}
+
+type versionRequest struct{ wanted, onStdout, only bool }
+
+// The options whose values become system properties. A name that ends in a dot is numbered.
+var moduleOptions = map[string]string{
+	"-p": "jdk.module.path", "--module-path": "jdk.module.path", "--upgrade-module-path": "jdk.module.upgrade.path",
+	"--limit-modules": "jdk.module.limitmods", "--add-modules": "jdk.module.addmods.", "--add-opens": "jdk.module.addopens.",
+	"--add-exports": "jdk.module.addexports.", "--add-reads": "jdk.module.addreads.",
+}
+
+var (
+	classPathOptions = []string{"-cp", "-classpath", "--class-path"}
+	versionOptions   = []string{"-version", "--version", "-showversion", "--show-version"}
+	helpOptions      = []string{"-h", "-help", "--help", "-?"}
+	// A program would go wrong without these, so they are refused and not ignored.
+	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath", "--patch-module", "--source", "--enable-preview"}
+	// These ask for what is so anyway.
+	redundant = []string{"-server", "-Xint", "-Xshare:off", "-Xshare:auto"}
+)
+
+func newCommand() *command {
+	return &command{Options: vm.Options{Properties: map[string]string{}}, mode: byClass, counts: map[string]int{}}
+}
+
+func takesValue(name string) bool {
+	return moduleOptions[name] != "" || slices.Contains(classPathOptions, name)
+}
+
+func namesModule(word string) bool {
+	return word == "-m" || word == "--module" || strings.HasPrefix(word, "--module=")
+}
+
+// Role implements [flags.Launcher].
+func (c *command) Role(option string) flags.Role {
+	switch {
+	case takesValue(option):
+		return flags.TakesValue
+	case namesModule(option):
+		return flags.Argument
+	case option == "-jar", slices.Contains(helpOptions, option), option == "-version", option == "--version":
+		return flags.Command
+	}
+	return flags.Plain
+}
+
+// Claim implements [flags.Launcher].
+func (c *command) Claim(option string) (claimed bool, err error) {
+	switch name, value, _ := strings.Cut(option, "="); {
+	case takesValue(name):
+		c.setValue(name, value)
+	case option == "-jar":
+		c.mode = byJar
+	case slices.Contains(versionOptions, option):
+		c.version = versionRequest{true, strings.HasPrefix(option, "--"), c.version.only || !strings.Contains(option, "show")}
+	case slices.Contains(helpOptions, option):
+		return true, errHelp
+	default:
+		c.Arguments = append(c.Arguments, option)
+		return c.setOption(option)
+	}
+	return true, nil
+}
+
+// setMain takes what names the main class, and the program's arguments.
+func (c *command) setMain(args []string) error {
+	if len(args) > 0 && namesModule(args[0]) {
+		name, module, joined := strings.Cut(args[0], "=")
+		if args = args[1:]; joined {
+			args = append([]string{module}, args...)
+		}
+		if len(args) == 0 {
+			return fmt.Errorf("Error: %s requires an argument", name)
+		}
+		c.mode = byModule
+		c.Properties["jdk.module.main"], _, _ = strings.Cut(args[0], "/")
+	}
+	if len(args) > 0 {
+		c.main, c.args = args[0], args[1:]
+	}
+	if c.main == "" && !c.version.only {
+		return errors.New(usage)
+	}
+	switch _, err := os.Stat(c.main); {
+	case c.mode == byJar && err != nil:
+		return errors.New("Error: Unable to access jarfile " + c.main)
+	case c.mode == byClass && err == nil && strings.HasSuffix(c.main, ".java"):
+		c.setValue("--add-modules", "ALL-DEFAULT")
+		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", args
+	}
+	return nil
+}
+
+func (c *command) setValue(name, value string) {
+	property := moduleOptions[name]
+	if property == "" {
+		c.classPath = value
+		return
+	}
+	if strings.HasSuffix(property, ".") {
+		c.counts[property]++
+		property += strconv.Itoa(c.counts[property] - 1)
+	}
+	c.Properties[property], c.Arguments = value, append(c.Arguments, name+"="+value)
+}
+
+func (c *command) setOption(arg string) (claimed bool, err error) {
+	switch name, target, _ := strings.Cut(arg, ":"); {
+	case strings.HasPrefix(arg, "-D"):
+		key, value, _ := strings.Cut(arg[2:], "=")
+		if c.Properties[key] = value; key == "java.security.manager" && value != "disallow" {
+			return true, errors.New("Error: Tenure does not support a security manager")
+		}
+	case strings.HasPrefix(arg, "-Xss"):
+		size, ok := flags.ParseSize(arg[4:])
+		if c.StackSize = size; !ok {
+			return true, errors.New("Invalid thread stack size: " + arg)
+		}
+	case strings.HasPrefix(arg, "-XX:MaxDirectMemorySize="):
+		_, text, _ := strings.Cut(arg, "=")
+		size, ok := flags.ParseSize(text)
+		if c.Properties["sun.nio.MaxDirectMemorySize"] = strconv.FormatUint(uint64(size), 10); !ok {
+			return true, errors.New("Improperly specified VM option '" + target + "'")
+		}
+	case slices.Contains([]string{"-ea", "-da", "-enableassertions", "-disableassertions"}, name):
+		c.Assertions = append(c.Assertions, vm.Assertion{Name: target, Enabled: name[1] == 'e'})
+	case slices.Contains([]string{"-esa", "-dsa", "-enablesystemassertions", "-disablesystemassertions"}, arg):
+		c.SystemAssertions = name[1] == 'e'
+	case arg == "-XX:+UseBiasedLocking" || arg == "-XX:-UseBiasedLocking":
+		fmt.Fprintln(os.Stderr, "Tenure VM warning: Option UseBiasedLocking was deprecated in version 15.0 and will likely be removed in a future release.")
+	case slices.ContainsFunc(unsupported, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }):
+		return true, fmt.Errorf("Error: Tenure does not support %s", name)
+	default:
+		return slices.Contains(redundant, arg), nil
+	}
+	return true, nil
+}
+
+// searchPath returns java.class.path.
+func (c *command) searchPath() string {
+	switch {
+	case c.mode == byJar:
+		return c.main
+	case c.mode == byModule && c.classPath == "":
+		return ""
+	}
+	var entries []string
+	for _, entry := range filepath.SplitList(cmp.Or(c.classPath, c.Properties["java.class.path"], os.Getenv("CLASSPATH"), ".")) {
+		entries = append(entries, expand(entry)...)
+	}
+	return strings.Join(entries, string(filepath.ListSeparator))
+}
+
+// expand replaces dir/* by the jars in dir.
+func expand(entry string) (jars []string) {
+	if filepath.Base(entry) != "*" {
+		return []string{entry}
+	}
+	files, _ := os.ReadDir(filepath.Dir(entry)) // a missing entry of a class path is no error
+	for _, f := range files {
+		if strings.EqualFold(filepath.Ext(f.Name()), ".jar") {
+			jars = append(jars, strings.TrimSuffix(entry, "*")+f.Name())
+		}
+	}
+	return jars
+}

@@ -1,0 +1,43 @@
+package management
+
+import (
+	"os"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/jvm/vm"
+)
+
+const runtimeClass = "sun/management/VMManagementImpl"
+
+// figure is a native that returns an int or a long.
+func figure(f func(*vm.Thread) int64) vm.Native {
+	return func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Long(f(t)) }
+}
+
+func (b *Beans) addRuntime(all vm.Natives) {
+	const class = runtimeClass + "."
+	all[class+"getVersion0"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewString("3.0")) }
+	all[class+"initOptionalSupportFields"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		statics := t.Class(runtimeClass).Statics()
+		*vm.Scalar[bool](t, statics, "threadAllocatedMemorySupport") = true
+		*vm.Scalar[bool](t, statics, "gcNotificationSupport") = true
+		return vm.Void
+	}
+	all[class+"getVmArguments0"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewStrings(t.VM.Arguments)) }
+	all[class+"getProcessId"] = figure(func(*vm.Thread) int64 { return int64(os.Getpid()) })
+	all[class+"getStartupTime"] = figure(func(*vm.Thread) int64 { return b.started.UnixMilli() })
+	all[class+"getUptime0"] = func(*vm.Thread, vm.Args) vm.Value { return b.millisAt(time.Now()) }
+	all[class+"getAvailableProcessors"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		return t.CallVirtual("availableProcessors", "()I", t.CallStatic("java/lang/Runtime", "getRuntime", "()Ljava/lang/Runtime;"))
+	}
+	all[class+"getTotalClassCount"] = figure(func(t *vm.Thread) int64 {
+		loaded, unloaded := t.VM.ClassCounts()
+		return loaded + unloaded
+	})
+	all[class+"getUnloadedClassCount"] = figure(func(t *vm.Thread) int64 {
+		_, unloaded := t.VM.ClassCounts()
+		return unloaded
+	})
+	all[class+"getVerboseClass"] = vm.Nothing // class loading is never logged
+	all["com/sun/management/internal/OperatingSystemImpl.initialize0"] = vm.Nothing
+}

@@ -15,10 +15,11 @@ func newTree(depth int) *tree {
 }
 
 func (t *tree) count() int64 {
-	if t.left == nil {
-		return 1
+	total := int64(1)
+	for ; t.left != nil; t = t.right {
+		total += 1 + t.left.count()
 	}
-	return 1 + t.left.count() + t.right.count()
+	return total
 }
 
 func binaryTrees(deepest, threads int) int64 {

@@ -14,11 +14,11 @@ type treeNode[W tenure.Width] struct {
 }
 
 func (n *treeNode[W]) count(m *tenure.Mutator) int64 {
-	left := n.left.Get(m)
-	if left == nil {
-		return 1
+	total := int64(1)
+	for ; !n.left.IsNil(); n = n.right.Get(m) {
+		total += 1 + n.left.Get(m).count(m)
 	}
-	return 1 + left.count(m) + n.right.Get(m).count(m)
+	return total
 }
 
 type forest[W tenure.Width] struct{ nodes *tenure.Layout[treeNode[W]] }

@@ -11,8 +11,8 @@ import (
 )
 
 type parcel struct {
-	next    tenure.Field[parcel]
-	payload [1000]byte
+	next tenure.Field[parcel]
+	_    [1000]byte
 }
 
 // BenchmarkIdle reports how much memory an idle G1 heap keeps, after holding 1 GB of

@@ -150,7 +150,9 @@ func compareMap[K comparable](out io.Writer, s settings, name string, l *mapLoad
 	var fill, hit, miss [2][]time.Duration
 	if err := inNewHeap(tenure.Config{MaxHeap: 16*config.MB + 300*tenure.Bytes(len(l.keys))}, func(m *tenure.Mutator) error {
 		for range s.rounds {
-			both := [2]mapTimes{inGo(l), tenure.Scope(m, func() mapTimes { return inHeap(m, l) })}
+			var both [2]mapTimes
+			m.Blocking(func() { both[0] = inGo(l) })
+			both[1] = tenure.Scope(m, func() mapTimes { return inHeap(m, l) })
 			if both[0].sum != both[1].sum {
 				return errors.New("the two maps disagree")
 			}

@@ -89,7 +89,7 @@ func TestDoKeepsItsBufferForTheNext(t *testing.T) {
 }
 
 func TestNewObjectsAreZero(t *testing.T) {
-	setups := append(heaptest.Collectors(),
+	setups := append(heaptest.All(),
 		heaptest.Setup{Name: "ZeroWhole", Config: tenure.Config{TLAB: config.TLAB{ZeroWhole: true}}},
 		heaptest.Setup{Name: "NoTLAB", Config: tenure.Config{TLAB: config.TLAB{Off: true}}},
 		heaptest.Setup{Name: "Pretenured", Config: tenure.Config{Collector: config.CMS, Generations: config.Generations{PretenureSize: 100}}})
@@ -110,7 +110,7 @@ func TestNewObjectsAreZero(t *testing.T) {
 
 // Such an array is cleared in steps, and may be moved between them.
 func TestLargeArrayIsClearedBesideCollections(t *testing.T) {
-	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
 		cfg.Checks.YoungEvery = 1 << 30 // poison
 		h := heaptest.Open(t, fixed(cfg, 16*mb))
 		done := make(chan error, 1)
@@ -136,7 +136,7 @@ func TestLargeArrayIsClearedBesideCollections(t *testing.T) {
 }
 
 func TestReserveSparesAllocationsTheirSafepoint(t *testing.T) {
-	setups := append(heaptest.Collectors(),
+	setups := append(heaptest.All(),
 		heaptest.Setup{Name: "NoTLAB", Config: tenure.Config{TLAB: config.TLAB{Off: true}}},
 		heaptest.Setup{Name: "Pretenured", Config: tenure.Config{Generations: config.Generations{PretenureSize: 100}}})
 	heaptest.Each(t, setups, func(t *testing.T, cfg tenure.Config) {
@@ -157,7 +157,7 @@ func TestReserveSparesAllocationsTheirSafepoint(t *testing.T) {
 }
 
 func TestReserveFailsAsAnAllocationDoes(t *testing.T) {
-	inEach(t, heaptest.Collectors(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.All(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
 		c := newChain(m)
 		wantOutOfMemory(t, try(m, func() {
 			for {
@@ -173,7 +173,7 @@ func TestHotPathsAllocateNothingInGo(t *testing.T) {
 	if raceDetector {
 		t.Skip("the race detector allocates, and empties pools")
 	}
-	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
 		h := must(tenure.New(fixed(cfg, 64*mb)))
 		defer func() { wantError(t, h.Close(), nil) }()
 		nodes := must(tenure.LayoutOf[node](h))

@@ -29,7 +29,7 @@ func awaitQueued(t *testing.T, n int) {
 
 func TestCriticalSectionHoldsCollectionsOff(t *testing.T) {
 	const goroutines = 4
-	heaptest.Each(t, generational(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, generational(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, fixed(cfg, 8*mb))
 		eden := h.Usage().Eden.Capacity
 		var wg sync.WaitGroup
@@ -104,7 +104,7 @@ func TestPinnedRegionCausesNoFalseOutOfMemory(t *testing.T) {
 }
 
 func TestCriticalSectionsAmidAllocation(t *testing.T) {
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		var wg sync.WaitGroup
 		for range 4 {

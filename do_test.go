@@ -144,7 +144,7 @@ func TestScopeReleasesItsHandles(t *testing.T) {
 }
 
 func TestCloseWaitsForRunningCalls(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.ExplicitConcurrent = true
 		h := heaptest.Open(t, cfg)
 		closed := make(chan error, 1)
@@ -169,7 +169,7 @@ func TestCloseWaitsForRunningCalls(t *testing.T) {
 }
 
 func TestCloseInTheMiddleOfACycle(t *testing.T) {
-	heaptest.Each(t, concurrent(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		for range 10 {
 			h := heaptest.OpenUnverified(t, cfg)
 			h.Run(func(m *tenure.Mutator) {
@@ -187,7 +187,7 @@ func TestCloseInTheMiddleOfACycle(t *testing.T) {
 }
 
 func TestLockLetsCollectionsGoOn(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		var mu sync.RWMutex
 		var shared tenure.Global[node]

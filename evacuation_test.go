@@ -80,7 +80,7 @@ func oneWorker() (setups []heaptest.Setup) {
 }
 
 func TestFullCopyStackDefersObjects(t *testing.T) {
-	heaptest.Each(t, append(oneWorker(), heaptest.Collectors()...), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, append(oneWorker(), heaptest.All()...), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.OpenUnverified(t, roomyEden(cfg))
 		h.Run(func(m *tenure.Mutator) {
 			expectNoSurvivors(m)
@@ -112,7 +112,7 @@ func overfill(h *heaptest.Heap, m *tenure.Mutator, young func()) (chains [2]*cha
 
 func TestFailedPromotionLosesNothing(t *testing.T) {
 	setups := heaptest.Only(heaptest.All(), config.Serial, config.Parallel, config.CMSSerialYoung)
-	heaptest.Each(t, append(setups, heaptest.Only(heaptest.Collectors(), config.ParNew, config.CMS, config.G1)...), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, append(setups, heaptest.Only(heaptest.All(), config.ParNew, config.CMS, config.G1)...), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.OpenUnverified(t, roomyEden(cfg))
 		h.Run(func(m *tenure.Mutator) {
 			chains := overfill(h, m, func() {})
@@ -142,7 +142,7 @@ func TestFailedPromotionLosesNothing(t *testing.T) {
 }
 
 func TestFullCopyStackWhilePromotionFails(t *testing.T) {
-	heaptest.Each(t, append(oneWorker(), heaptest.Only(heaptest.Collectors(), config.Parallel, config.G1)...), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, append(oneWorker(), heaptest.Only(heaptest.All(), config.Parallel, config.G1)...), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.OpenUnverified(t, roomyEden(cfg))
 		h.Run(func(m *tenure.Mutator) {
 			var c comb
@@ -159,7 +159,7 @@ func TestFullCopyStackWhilePromotionFails(t *testing.T) {
 }
 
 func TestUnsafePromotionIsNotTried(t *testing.T) {
-	heaptest.Each(t, generational(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, generational(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		cfg.CMS.InitiatingPercent, cfg.CMS.OccupancyOnly = new(100), true
 		h := heaptest.Open(t, fixed(cfg, 8*mb))
 		h.Run(func(m *tenure.Mutator) { newChain(m).grow(m, 6500*kb).check(t, m) })
@@ -176,7 +176,7 @@ func TestUnsafePromotionIsNotTried(t *testing.T) {
 // targets are all over the heap.
 func TestDeepAndWideShapesAreMarked(t *testing.T) {
 	const n = 40_000
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.ExplicitConcurrent = true
 		h := heaptest.OpenUnverified(t, roomyEden(cfg))
 		h.Run(func(m *tenure.Mutator) {

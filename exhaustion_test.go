@@ -15,7 +15,7 @@ func TestLiveDataCanFillMostOfTheHeap(t *testing.T) {
 	const size = 16 * mb
 	for _, initial := range []tenure.Bytes{2 * mb, size} {
 		t.Run(fmt.Sprintf("from %d MB", initial/mb), func(t *testing.T) {
-			heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+			heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 				cfg.InitialHeap, cfg.MaxHeap = initial, size
 				h := heaptest.Open(t, cfg)
 				h.Run(func(m *tenure.Mutator) {
@@ -38,7 +38,7 @@ func TestLiveDataCanFillMostOfTheHeap(t *testing.T) {
 }
 
 func TestOneArrayCanTakeMostOfTheOldGeneration(t *testing.T) {
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.InitialHeap, cfg.MaxHeap = 2*mb, 16*mb
 		h := heaptest.Open(t, cfg)
 		h.Run(func(m *tenure.Mutator) {
@@ -55,7 +55,7 @@ func TestOneArrayCanTakeMostOfTheOldGeneration(t *testing.T) {
 
 func TestManyGoroutinesExhaustTheHeapAndRecover(t *testing.T) {
 	const goroutines = 8
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		var failed, dropped, done sync.WaitGroup
 		failed.Add(goroutines)
@@ -83,7 +83,7 @@ func TestManyGoroutinesExhaustTheHeapAndRecover(t *testing.T) {
 }
 
 func TestSimultaneousFailuresShareOneCollection(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, fixed(cfg, 8*mb))
 		var wg sync.WaitGroup
 		for range 16 {
@@ -101,7 +101,7 @@ func TestSimultaneousFailuresShareOneCollection(t *testing.T) {
 }
 
 func TestRefusedCommitIsAnError(t *testing.T) {
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.InitialHeap, cfg.MaxHeap = 4*mb, 16*mb
 		h := heaptest.Open(t, cfg)
 		refuse := &tenure.CoreOf(h.Heap).Reservation.Refuse
@@ -127,7 +127,7 @@ func TestOverheadLimit(t *testing.T) {
 		cfg.Sizing.OverheadTimePercent, cfg.Sizing.OverheadFreePercent = new(0), new(50)
 		return heaptest.Open(t, fixed(cfg, 8*mb))
 	}
-	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Parallel, config.ParallelSerialOld), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Parallel, config.ParallelSerialOld), func(t *testing.T, cfg tenure.Config) {
 		h := open(t, cfg)
 		h.Run(func(m *tenure.Mutator) {
 			c := newChain(m)
@@ -161,7 +161,7 @@ func TestOverheadLimit(t *testing.T) {
 }
 
 func TestSoftReferencesGoBeforeTheError(t *testing.T) {
-	inEach(t, heaptest.Combinations(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.All(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
 		cache := newChain(m).grow(m, 3*mb)
 		soft := tenure.Keep(m, tenure.NewReference(m, tenure.Soft, cache.head.Get(), nil))
 		cache.drop()
@@ -180,7 +180,7 @@ func TestSoftReferencesGoBeforeTheError(t *testing.T) {
 }
 
 func TestImpossibleRequestsFailAtOnce(t *testing.T) {
-	inEach(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.All(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
 		wantOutOfMemory(t, try(m, func() { tenure.NewArray[[1024]byte](m, 1<<30) }), heapSpace)
 		wantOutOfMemory(t, try(m, func() { tenure.NewArray[byte](m, tenure.MaxArrayLength) }), heapSpace)
 		wantOutOfMemory(t, try(m, func() { tenure.NewExternal(m, 1<<40) }), heapSpace)
@@ -234,7 +234,7 @@ func TestInjectedFailure(t *testing.T) {
 }
 
 func TestHandlesCountAgainstTheLimit(t *testing.T) {
-	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.G1), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.G1), func(t *testing.T, cfg tenure.Config) {
 		cfg.MaxHeap = 4 * mb
 		h := heaptest.OpenUnverified(t, cfg)
 		const most = int(4 * mb / 16)
@@ -301,7 +301,7 @@ func TestOneHeapsTroubleLeavesAnotherAlone(t *testing.T) {
 
 // Once old is full, such objects go to eden. That must not take a collection each.
 func TestPretenuredObjectsFillTheHeapInAFewCollections(t *testing.T) {
-	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.CMS), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.CMS), func(t *testing.T, cfg tenure.Config) {
 		cfg.Generations.PretenureSize = 100
 		h := heaptest.Open(t, fixed(cfg, 8*mb))
 		h.Run(func(m *tenure.Mutator) {

@@ -129,6 +129,12 @@ func generational(setups []heaptest.Setup) []heaptest.Setup {
 	return slices.DeleteFunc(setups, func(s heaptest.Setup) bool { return s.Config.Collector == config.G1 })
 }
 
+// ageing leaves out the setups in which every young collection starts a cycle. Such a
+// one promotes all its survivors, so the next cannot find them dead.
+func ageing(setups []heaptest.Setup) []heaptest.Setup {
+	return slices.DeleteFunc(setups, func(s heaptest.Setup) bool { return s.Config.G1.InitiatingPercent != nil })
+}
+
 func concurrent(setups []heaptest.Setup) []heaptest.Setup {
 	return heaptest.Only(setups, config.CMS, config.CMSSerialYoung, config.G1)
 }

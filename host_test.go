@@ -53,7 +53,7 @@ func TestFailedHostIsNotCharged(t *testing.T) {
 }
 
 func TestExternalMemorySharesTheLimit(t *testing.T) {
-	inEach(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.All(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
 		for range 200 { // five heaps' worth, held by a few kilobytes
 			tenure.NewExternal(m, 200*kb)
 			between(t, "external bytes", h.Usage().External, 200*kb, heaptest.DefaultSize*3/4)
@@ -74,7 +74,7 @@ func TestExternalMemorySharesTheLimit(t *testing.T) {
 }
 
 func TestCleanupRunsOnceAfterItsObjectDies(t *testing.T) {
-	eachTracing(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
+	eachTracing(t, ageing(heaptest.All()), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
 		var runs atomic.Int32
 		obj := tenure.Keep(m, newNode(m, 1))
 		cleanup := tenure.AddCleanup(m, obj.Get(), func() {

@@ -251,7 +251,7 @@ func interleave(t *testing.T, s *stage, stepper *stepper, play interleaving, ste
 }
 
 func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
-	heaptest.Each(t, concurrent(heaptest.Combinations()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		h, stepper := openStepped(t, fixed(cfg, 16*mb))
 		h.Run(func(m *tenure.Mutator) {
 			live := newChain(m).grow(m, mb)
@@ -309,7 +309,7 @@ func TestFullCollectionEndsACycleAtAnyStep(t *testing.T) {
 }
 
 func TestConcurrentModeFailure(t *testing.T) {
-	heaptest.Each(t, heaptest.Only(heaptest.Combinations(), config.CMS, config.CMSSerialYoung), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.Only(heaptest.All(), config.CMS, config.CMSSerialYoung), func(t *testing.T, cfg tenure.Config) {
 		h, stepper := openStepped(t, fixed(cfg, 8*mb))
 		h.Run(func(m *tenure.Mutator) {
 			c := newChain(m).grow(m, mb)

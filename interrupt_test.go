@@ -81,7 +81,7 @@ func TestDoContext(t *testing.T) {
 }
 
 func TestBudgetIsExact(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		for _, budget := range []tenure.Bytes{31, 32, 1000, 100 * kb, 5 * mb} {
 			nodes := 0
@@ -126,7 +126,7 @@ func TestBudgetCoversEveryKindOfMemory(t *testing.T) {
 }
 
 func TestAllocatedCountsEachDoAlone(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		for range 2 {
 			h.Run(func(m *tenure.Mutator) {

@@ -217,7 +217,7 @@ func TestAtomicAccessFromManyGoroutines(t *testing.T) {
 		}
 		tenure.StoreScalar(&c.Small[i], tenure.LoadScalar(&c.Small[i])+1)
 	}
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		var g tenure.Global[counters]
 		h.Run(func(m *tenure.Mutator) { g = tenure.NewGlobal(m, tenure.NewObject[counters](m)) })

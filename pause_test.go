@@ -14,7 +14,7 @@ import (
 )
 
 func TestPausesAreReportedWhole(t *testing.T) {
-	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		h.Run(func(m *tenure.Mutator) {
 			for range 3 {
@@ -56,7 +56,7 @@ func checkUsage(t *testing.T, u event.Usage, limit tenure.Bytes) {
 }
 
 func TestExplicitCollections(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, ageing(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		kinds := func(cfg tenure.Config, collect func(*tenure.Mutator), cause event.Cause) (kinds []event.Kind) {
 			h := heaptest.Open(t, cfg)
 			h.Run(collect)
@@ -105,7 +105,7 @@ func TestQueuedRequestsAreServedByOneCollection(t *testing.T) {
 }
 
 func TestConcurrentPhasesNest(t *testing.T) {
-	heaptest.Each(t, concurrent(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		h.Run(tenure.CollectConcurrently)
 		got, reclaim := "", event.Sweep
@@ -138,7 +138,7 @@ func TestStuckListenerHoldsNothingUp(t *testing.T) {
 }
 
 func TestWalkFindsEveryObject(t *testing.T) {
-	inEach(t, heaptest.Collectors(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.All(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator) {
 		newChain(m).grow(m, 3*kb)
 		m.Collect()
 		tenure.Keep(m, allocateBytes(m, 600*kb))

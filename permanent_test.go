@@ -11,7 +11,7 @@ import (
 )
 
 func TestPermanentMemoryStaysPutAndDiesWithItsOwner(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.MaxHeap = 4 * mb
 		h := heaptest.Open(t, cfg)
 		h.Run(func(m *tenure.Mutator) {
@@ -46,7 +46,7 @@ func TestFullPermanentSpace(t *testing.T) {
 		{true, "PermGen space", event.PermGenFull, event.LastDitch},
 	} {
 		t.Run(c.message, func(t *testing.T) {
-			heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+			heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 				cfg.Permanent = config.Permanent{Initial: mb, Max: 2 * mb, PermGen: c.permGen}
 				h := heaptest.Open(t, cfg)
 				h.Run(func(m *tenure.Mutator) {
@@ -74,7 +74,7 @@ func TestFullPermanentSpace(t *testing.T) {
 }
 
 func TestLayoutLivesAsLongAsItsInstances(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
 			owner := tenure.NewWeakGlobal(m, newNode(m, 5))
 			l := must(m.DefineLayout(tenure.Spec{Name: "Owned", Element: tenure.RefKind, Owner: tenure.RefOf(owner.Get(m))}))
@@ -92,7 +92,7 @@ func TestLayoutLivesAsLongAsItsInstances(t *testing.T) {
 }
 
 func TestLayoutsCanBeDefinedWithoutEnd(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.Permanent.Max = 64 * kb
 		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
 			ids := map[tenure.LayoutID]bool{}

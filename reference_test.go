@@ -45,7 +45,7 @@ func drain(m *tenure.Mutator, queue tenure.Handle[tenure.Queue]) (count int) {
 }
 
 func TestReferencesAreProcessedInJavasOrder(t *testing.T) {
-	eachTracing(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
+	eachTracing(t, ageing(heaptest.All()), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
 		queue, obj := tenure.Keep(m, tenure.NewQueue(m)), tenure.Keep(m, newNode(m, 1))
 		child := newNode(m, 2)
 		obj.Get().Next.Set(m, child)
@@ -89,7 +89,7 @@ func TestReferencesAreProcessedInJavasOrder(t *testing.T) {
 }
 
 func TestSoftReferenceLastsWhileItIsRead(t *testing.T) {
-	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.SoftLifetimePerMB, cfg.Generations.YoungBeforeFull = new(time.Duration(0)), new(false)
 		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
 			read := tenure.Keep(m, tenure.NewReference(m, tenure.Soft, newNode(m, 1), nil))
@@ -105,7 +105,7 @@ func TestSoftReferenceLastsWhileItIsRead(t *testing.T) {
 }
 
 func TestEphemeronValueDoesNotKeepItsKey(t *testing.T) {
-	eachTracing(t, heaptest.Collectors(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator, by tracing) {
+	eachTracing(t, ageing(heaptest.All()), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator, by tracing) {
 		queue, key := tenure.Keep(m, tenure.NewQueue(m)), tenure.Keep(m, newNode(m, 1))
 		value := newNode(m, 2)
 		value.Next.Set(m, key.Get())
@@ -221,7 +221,7 @@ func TestAwait(t *testing.T) {
 }
 
 func TestRootProviders(t *testing.T) {
-	eachTracing(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
+	eachTracing(t, ageing(heaptest.All()), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator, by tracing) {
 		var strong, weak *node
 		remove := h.AddRoots("Interpreter stack", func(v tenure.RootVisitor) { tenure.VisitPointer(v, &strong) })
 		defer h.AddWeakRoots("Intern table", func(v tenure.RootVisitor) { tenure.VisitPointer(v, &weak) })()

@@ -90,7 +90,7 @@ func TestSimultaneousFailuresShareOneCollection(t *testing.T) {
 			wg.Go(func() { wantError(t, do(h, func(m *tenure.Mutator) { litter(m, 8*mb) }), nil) })
 		}
 		wg.Wait()
-		steps := h.Steps(event.Young)
+		steps := h.Steps(event.Young, event.YoungConcurrentStart, event.YoungPrepareMixed, event.YoungMixed)
 		between(t, "young collections", len(steps), 16, 140)
 		for _, s := range steps {
 			if eden := s.Before.Eden; eden.Used < eden.Capacity/2 {

@@ -3,7 +3,6 @@ package tenure
 import (
 	"context"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/config"
@@ -42,6 +41,7 @@ type Heap struct {
 	layouts layouts
 	hosts   hosts
 	closing sync.Once
+	tuning  sync.Mutex
 }
 
 // New makes a heap. It must be closed to give its memory back.
@@ -67,7 +67,7 @@ func New(cfg Config) (*Heap, error) {
 		return nil, err
 	}
 	h.core.Start()
-	h.SetPeriodicInterval(cfg.G1.PeriodicInterval)
+	h.schedule(cfg.G1.PeriodicInterval)
 	return h, nil
 }
 
@@ -113,9 +113,9 @@ func (h *Heap) DoContext(ctx context.Context, f func(m *Mutator) error) error {
 	})
 }
 
-// Config returns the heap's configuration, with every default filled in. The
-// values behind its pointers must not be changed.
-func (h *Heap) Config() Config { return h.core.Config }
+// Config returns the heap's configuration, with every default filled in and as
+// [Heap.Tune] has left it. The values behind its pointers must not be changed.
+func (h *Heap) Config() Config { return *h.core.Tuned.Load() }
 
 // Placement says where the heap lies and how its references are encoded.
 func (h *Heap) Placement() event.Init { return h.core.Init }
@@ -136,11 +136,9 @@ func (h *Heap) Subscribe(listen func(event.Event)) (cancel func()) { return h.co
 // the events so far. Neither of those may call it.
 func (h *Heap) Flush() { h.core.Flush() }
 
-// SetPeriodicInterval makes a G1 heap collect, and give memory back, whenever it
-// has gone that long without a collection. Zero turns that off. Other collectors
-// ignore it.
-func (h *Heap) SetPeriodicInterval(interval time.Duration) {
-	if policy, ok := h.core.Policy.(*g1.Heap); ok {
-		policy.SetPeriodicInterval(interval)
-	}
-}
+// OnOutOfMemory has hook called whenever a request inside Do fails for want of memory,
+// until cancel is called. It runs on the goroutine that failed, before that unwinds, as
+// under [Mutator.Blocking]: what filled the heap is still reachable, and hook may call
+// [Heap.Do]. Making a handle is no safepoint, so the hooks for a failure of that wait
+// until its Do returns.
+func (h *Heap) OnOutOfMemory(hook func(error)) (cancel func()) { return h.core.OnFailure(hook) }

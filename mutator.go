@@ -27,6 +27,10 @@ func (m *Mutator) run(f func(*Mutator) error) (err error) {
 	t := &m.t
 	defer func() {
 		failure := cmp.Or(t.Aborted, t.Failure)
+		if t.Unreported != nil {
+			defer t.Core.ReportFailure(t.Unreported)
+			t.Unreported = nil
+		}
 		t.Core.Detach(t)
 		// Other panics are left alone if possible, to keep their stack.
 		if failure != nil {

@@ -57,6 +57,7 @@ type Cause string
 const (
 	AllocationFailure Cause = "Allocation Failure"
 	Explicit          Cause = "System.gc()"
+	DiagnosticCommand Cause = "Diagnostic Command"
 	ExplicitYoung     Cause = "WhiteBox Initiated Young GC"
 	Ergonomics        Cause = "Ergonomics"
 	HeapInspection    Cause = "Heap Inspection Initiated GC"

@@ -104,7 +104,7 @@ func (s *Step) Compact(job Compaction) {
 		}
 	})
 
-	c.Perm.Sweep(*c.Config.Sizing.MinFreePercent)
+	c.Perm.Sweep(*c.Tuned.Load().Sizing.MinFreePercent)
 	c.Perm.FollowOwners()
 	c.Refund(c.Globals.Trim() + c.Weaks.Trim())
 	for _, t := range c.World.Stopped() {

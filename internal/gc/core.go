@@ -75,6 +75,9 @@ type FullRequest struct {
 type Core struct {
 	*space.Map
 	Config config.Config
+	// Tuned is Config with the changes since the start. The settings that can
+	// change must be read from it.
+	Tuned  atomic.Pointer[config.Config]
 	Policy Policy
 	Perm   *perm.Space
 	World  safepoint.World[*Thread]
@@ -104,6 +107,7 @@ type Core struct {
 
 	Globals, Weaks roots.Table
 	providers      providers
+	failureHooks   callbacks[error]
 	prefaults      prefaults
 	evacuator      *trace.Evacuator
 	events         events
@@ -140,6 +144,7 @@ type Core struct {
 // then calls Start.
 func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	c := &Core{Config: cfg, started: time.Now(), freeAfterGC: cfg.MaxHeap, Queued: make(chan struct{}), Closing: make(chan struct{})}
+	c.Tuned.Store(&c.Config)
 	var err error
 	if c.Map, err = space.NewMap(&c.Config); err != nil {
 		return nil, err

@@ -35,3 +35,9 @@ func (c *Core) PermanentError() error {
 	}
 	return Metaspace
 }
+
+// OnFailure adds a hook for each request that fails, and returns the function that removes it.
+func (c *Core) OnFailure(hook func(error)) (cancel func()) { return c.failureHooks.add(hook) }
+
+// ReportFailure runs those hooks. The caller must be outside the heap.
+func (c *Core) ReportFailure(err error) { c.failureHooks.call(err) }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/event"
@@ -21,47 +19,15 @@ const maxBacklog = 1 << 14
 type events struct {
 	queue   work.Serial[event.Event]
 	dropped atomic.Int64
-
-	changing sync.Mutex
-	// listeners is copied on each change.
-	listeners atomic.Pointer[[]*listener]
+	callbacks[event.Event]
 }
 
-type listener func(event.Event)
-
-func (e *events) init() {
-	e.queue.Init(func(ev event.Event) {
-		for _, l := range e.all() {
-			(*l)(ev)
-		}
-	})
-}
-
-func (e *events) all() []*listener {
-	if all := e.listeners.Load(); all != nil {
-		return *all
-	}
-	return nil
-}
+func (e *events) init() { e.queue.Init(e.call) }
 
 func (e *events) on() bool { return len(e.all()) > 0 }
 
-func (e *events) change(edit func([]*listener) []*listener) {
-	e.changing.Lock()
-	defer e.changing.Unlock()
-	e.listeners.Store(new(edit(slices.Clone(e.all()))))
-}
-
 // Subscribe adds a listener, and returns the function that removes it.
-func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) {
-	l := listener(listen)
-	c.events.change(func(all []*listener) []*listener { return append(all, &l) })
-	return func() {
-		c.events.change(func(all []*listener) []*listener {
-			return slices.DeleteFunc(all, func(other *listener) bool { return other == &l })
-		})
-	}
-}
+func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) { return c.events.add(listen) }
 
 // Emit sends an event to the listeners, without waiting for them.
 func (c *Core) Emit(ev event.Event) {

@@ -115,6 +115,7 @@ func (t *Thread) growLocals() {
 func (t *Thread) admitHandles(size mem.Bytes) {
 	c := t.Core
 	if size > 0 && mem.Bytes(c.stacks.Load())+c.Globals.Live()+c.Weaks.Live()+size > c.Config.MaxHeap {
+		t.Unreported = HeapSpace
 		t.unwind(HeapSpace)
 	}
 }

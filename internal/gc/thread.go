@@ -40,6 +40,8 @@ type Thread struct {
 	sampling sampling
 	// Failure is an out-of-memory error that no Try has caught yet.
 	Failure error
+	// Unreported is one that came where there was no safepoint for its hooks.
+	Unreported error
 	// Aborted is the interrupt that has unwound the call, if any.
 	Aborted error
 
@@ -118,6 +120,9 @@ func (u *Unwind) Unwrap() error { return u.Err }
 // hopeless requests would never reach one.
 func (t *Thread) Fail(err error) {
 	t.Poll()
+	if len(t.Core.failureHooks.all()) > 0 {
+		t.Blocking(func() { t.Core.ReportFailure(err) })
+	}
 	t.unwind(err)
 }
 

@@ -89,7 +89,7 @@ func (h *Heap) Allocated(r mem.Range, inPause bool) {
 	if !inPause && h.waiting.Load() == nil && !h.InCycle() && h.isDue(false) {
 		timer := time.AfterFunc(time.Hour, func() { h.Serve(h.startUnasked) })
 		if h.waiting.CompareAndSwap(nil, timer) {
-			timer.Reset(*h.Config.CMS.Wait)
+			timer.Reset(*h.Tuned.Load().CMS.Wait)
 		} else {
 			timer.Stop()
 		}

@@ -41,7 +41,7 @@ func (h *Heap) SetPeriodicInterval(interval time.Duration) {
 }
 
 func (h *Heap) checkIdle(t *gc.Thread, interval time.Duration) {
-	cfg := &h.Config.G1
+	cfg := &h.Tuned.Load().G1
 	check := event.Periodic{Stamp: event.Stamp{At: time.Now()}, Idle: time.Since(h.lastCollection), Interval: interval, MaxLoad: cfg.PeriodicMaxLoad}
 	check.Load, _ = mem.LoadAverage() // zero where the system has none
 	switch {

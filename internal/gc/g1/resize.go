@@ -75,8 +75,8 @@ func (h *Heap) sizeEden() {
 // After a collection that was asked for it shrinks at once, and when idle as far as
 // the ratios allow.
 func (h *Heap) fitCapacity(cause event.Cause) {
-	t, ratios := &h.regions, h.Config.Sizing
-	if h.freeRatio.AtOnce = cause == event.Explicit || cause == event.G1Periodic; cause == event.G1Periodic {
+	t, ratios := &h.regions, h.Tuned.Load().Sizing
+	if h.freeRatio.AtOnce = cause == event.Explicit || cause == event.DiagnosticCommand || cause == event.G1Periodic; cause == event.G1Periodic {
 		ratios.MaxFreePercent = ratios.MinFreePercent
 	}
 	used := t.bytes(t.capacity() - t.free())

@@ -63,7 +63,7 @@ func (o *Old) resize(capacity mem.Bytes) error {
 // Holes keep it from shrinking. No pause may be under way.
 func (o *Old) Fit() {
 	capacity := o.Range().Size()
-	_ = o.resize(new(sizing.FreeRatio).Capacity(&o.core.Config.Sizing, o.Used(), capacity, capacity, o.Reserved.Size()))
+	_ = o.resize(new(sizing.FreeRatio).Capacity(&o.core.Tuned.Load().Sizing, o.Used(), capacity, capacity, o.Reserved.Size()))
 }
 
 // take implements [trace.Destination.OldBuffer]. Old grows only in a pause.

@@ -54,7 +54,7 @@ func (h *Heap) least(initial mem.Bytes) mem.Bytes {
 
 // resizeAfterFull reports whether the overhead limit is exceeded.
 func (h *Heap) resizeAfterFull(s *gc.Step, forced bool) (overLimit bool) {
-	cfg, old := &h.Config, &h.Old
+	cfg, old := h.Tuned.Load(), &h.Old
 	c := collection(s, &h.lastFull)
 	used, capacity := old.Used(), old.Range().Size()
 	least := h.least(cfg.Generations.InitialOld)

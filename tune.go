@@ -1,0 +1,64 @@
+package tenure
+
+import (
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/gc/g1"
+)
+
+var errFixed = errors.New("tenure: a running heap can change only its free percentages, its periodic collection and CMS's wait")
+
+// Tune changes a running heap. change gets a copy of [Heap.Config], and may set
+// Sizing.MinFreePercent, Sizing.MaxFreePercent, G1.PeriodicInterval, G1.PeriodicMaxLoad
+// and CMS.Wait. If it fails, sets anything else or leaves a value that [New] would refuse,
+// nothing changes. It must not call Tune.
+//
+// The percentages apply from the next collection that resizes the heap. Tune may be
+// called inside Do or outside, and is not a safepoint.
+func (h *Heap) Tune(change func(*Config) error) error {
+	h.tuning.Lock()
+	defer h.tuning.Unlock()
+	before := h.Config()
+	asked, err := before.Resolve() // a copy that shares no pointer
+	if err != nil {
+		return err
+	}
+	if err := change(&asked); err != nil {
+		return err
+	}
+	if asked, err = asked.Resolve(); err != nil {
+		return err
+	}
+	after := before
+	after.Sizing.MinFreePercent, after.Sizing.MaxFreePercent = asked.Sizing.MinFreePercent, asked.Sizing.MaxFreePercent
+	after.G1.PeriodicInterval, after.G1.PeriodicMaxLoad = asked.G1.PeriodicInterval, asked.G1.PeriodicMaxLoad
+	after.CMS.Wait = asked.CMS.Wait
+	allowed := after
+	allowed.Listener, asked.Listener = nil, nil // functions never compare equal
+	if !reflect.DeepEqual(asked, allowed) {
+		return errFixed
+	}
+	h.core.Tuned.Store(&after)
+	if after.G1.PeriodicInterval != before.G1.PeriodicInterval {
+		h.schedule(after.G1.PeriodicInterval)
+	}
+	return nil
+}
+
+// SetPeriodicInterval makes a G1 heap collect, and give memory back, whenever it
+// has gone that long without a collection. Zero turns that off. Other collectors
+// ignore it.
+func (h *Heap) SetPeriodicInterval(interval time.Duration) {
+	_ = h.Tune(func(cfg *Config) error { // no such value is refused
+		cfg.G1.PeriodicInterval = max(interval, 0)
+		return nil
+	})
+}
+
+func (h *Heap) schedule(interval time.Duration) {
+	if policy, ok := h.core.Policy.(*g1.Heap); ok {
+		policy.SetPeriodicInterval(interval)
+	}
+}

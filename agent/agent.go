@@ -15,7 +15,7 @@ import (
 type Callbacks struct {
 	// ObjectAllocated is called for one object in about every SampleInterval bytes, or
 	// for each if that is zero, under the rules of [tenure.Heap.SampleAllocations]. It
-	// may tag the object. A heap has one sampler, so only one agent may set this.
+	// may tag the object.
 	ObjectAllocated func(m *tenure.Mutator, obj tenure.ObjectInfo)
 	SampleInterval  tenure.Bytes
 	// ObjectFreed is called with the tag of each tagged object that has died.
@@ -47,8 +47,7 @@ func Attach(heap *tenure.Heap, callbacks Callbacks) *Agent {
 		heap.Subscribe(a.listen),
 	}
 	if callbacks.ObjectAllocated != nil {
-		heap.SampleAllocations(callbacks.SampleInterval, callbacks.ObjectAllocated)
-		a.detach = append(a.detach, func() { heap.SampleAllocations(0, nil) })
+		a.detach = append(a.detach, heap.SampleAllocations(callbacks.SampleInterval, callbacks.ObjectAllocated))
 	}
 	return a
 }

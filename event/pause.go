@@ -24,11 +24,14 @@ type Step struct {
 	CPU           CPU
 	Workers       int // how many took part
 	Before, After Usage
-	Phases        []Phase
-	Failure       Failure
-	References    References
-	Tenuring      *Tenuring // after a young collection
-	TLABs         []TLAB    // on the step that retired them
+	// Promoted is what a young step moved to the old generation. In a mixed one it is
+	// an estimate.
+	Promoted   Bytes
+	Phases     []Phase
+	Failure    Failure
+	References References
+	Tenuring   *Tenuring // after a young collection
+	TLABs      []TLAB    // on the step that retired them
 }
 
 // A Kind says what a step does.

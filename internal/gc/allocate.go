@@ -94,6 +94,7 @@ func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Point
 	var obj mem.Addr
 	if path == event.OutsideTLAB {
 		b.before += size
+		c.tookObject(size)
 		t.prepare(0)
 		obj = t.initOutside(l, outside, length)
 	} else {

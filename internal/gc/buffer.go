@@ -44,8 +44,9 @@ func (t *Thread) prepare(size mem.Bytes) {
 
 // open lets the fast path use what is zero, up to a step beyond size bytes.
 func (t *Thread) open(size mem.Bytes) {
+	t.publish()
 	t.Limit = min(t.buffer.zeroed, t.Top.Plus(size+zeroStep))
-	if t.Core.Sampler.Load() != nil {
+	if !t.Core.samplers.isEmpty() {
 		t.Limit = min(t.Limit, t.Top.Plus(mem.Less(t.sampling.at, t.buffer.allocated(t.Top))))
 	}
 	if l := &t.limits; t.Core.instrumented || l.failAfter != 0 || t.Attention.Load()&interruptBit != 0 {
@@ -70,6 +71,7 @@ func (t *Thread) retire() mem.Bytes {
 	b := &t.buffer
 	unused := b.End.Minus(t.Top)
 	t.makeParsable()
+	t.publish()
 	b.before = b.allocated(t.Top)
 	b.Range, b.zeroed, t.Top = mem.Range{}, 0, 0
 	return unused
@@ -112,7 +114,7 @@ func (c *Core) retireBuffers(before event.Space) (users []*Thread) {
 		c.allocators.Add(float64(len(users)), float64(*c.Config.TLAB.AllocationWeight)/100)
 	}
 	c.newAllocators.Store(0)
-	c.World.Trim()
+	c.trimThreads()
 	return users
 }
 

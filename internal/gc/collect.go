@@ -33,7 +33,7 @@ func (s *Step) Evacuate(plan *trace.Evacuation, mixed bool) (result trace.Evacua
 		plan.Overwriting = c.Marker.Shade
 	}
 	s.Phase("Evacuate Collection Set", func() { result = c.evacuator.Run(plan) })
-	s.Workers = result.Workers
+	s.Workers, s.Promoted = result.Workers, result.Promoted.From(0)
 	c.Totals.Deferred += result.Deferred
 	if result.Failed {
 		s.Failure = event.PromotionFailed

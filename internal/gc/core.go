@@ -100,8 +100,6 @@ type Core struct {
 	// Stepper, if set, is called between the steps of a concurrent phase, which
 	// are then made as small as they can be.
 	Stepper func(event.ConcurrentPhase)
-	// Sampler, if set, is told of some of the allocations.
-	Sampler atomic.Pointer[Sampler]
 	// Totals adds up what the evacuations have had to cope with.
 	Totals struct{ Deferred, Failures int }
 
@@ -111,6 +109,8 @@ type Core struct {
 	prefaults      prefaults
 	evacuator      *trace.Evacuator
 	events         events
+	ledger         ledger
+	samplers       list[Sampler]
 	cleanups       work.Serial[func()]
 	background     sync.WaitGroup
 
@@ -173,6 +173,7 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 // Start announces the heap.
 func (c *Core) Start() {
 	c.Init.At = c.started
+	c.openLedger()
 	c.Emit(c.Init)
 }
 

@@ -107,6 +107,9 @@ func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	c.Emit(event.Concurrent{Stamp: start, ID: y.ID, Phase: phase})
 	done := body()
 	wall := time.Since(start.At)
+	if done && phase == event.Cycle {
+		c.recordCycle(y, start, wall)
+	}
 	c.Emit(event.Concurrent{
 		Stamp: now(), ID: y.ID, Phase: phase, Done: true, Aborted: !done,
 		Wall: wall, Active: max(0, wall-(c.stoppedFor-stopped)), CPU: cpuSince(cpu, c.cpuTime()),

@@ -24,7 +24,7 @@ type events struct {
 
 func (e *events) init() { e.queue.Init(e.call) }
 
-func (e *events) on() bool { return len(e.all()) > 0 }
+func (e *events) on() bool { return !e.isEmpty() }
 
 // Subscribe adds a listener, and returns the function that removes it.
 func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) { return c.events.add(listen) }

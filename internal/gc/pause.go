@@ -68,12 +68,13 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 	}
 	p.report.Duration = time.Since(p.report.At)
 	c.stoppedFor += p.report.Duration
-	c.Stopped.Unlock()
 	if n := len(p.report.Steps); n > 0 {
 		last := &p.report.Steps[n-1]
 		last.Duration = p.report.At.Add(p.report.Duration).Sub(last.At)
+		c.recordPause(&p.report)
 		c.Emit(p.report) // first, so that nothing which follows the pause overtakes it
 	}
+	c.Stopped.Unlock()
 	c.World.Resume(&t.Thread)
 	c.pauses.Unlock()
 	t.resumed(c.World.Damage())

@@ -38,6 +38,8 @@ type Thread struct {
 	buffer   buffer
 	limits   limits
 	sampling sampling
+	// published is all that the thread has allocated, as of its last slow path.
+	published mem.Bytes
 	// Failure is an out-of-memory error that no Try has caught yet.
 	Failure error
 	// Unreported is one that came where there was no safepoint for its hooks.
@@ -92,6 +94,7 @@ func (c *Core) Attach() (*Thread, error) {
 func (c *Core) Detach(t *Thread) {
 	t.Locals.Cells = t.Locals.Cells[:0]
 	t.TrimHandles()
+	t.publish()
 	// A use of the mutator after this reaches a slow path, which reports it.
 	t.Failure, t.buffer.promised, t.Limit, t.Span = nil, 0, 0, 0
 	if l := &t.limits; l.armed || l.budgeted || l.failAfter != 0 {
@@ -127,6 +130,7 @@ func (t *Thread) Fail(err error) {
 }
 
 func (t *Thread) unwind(err error) {
+	t.Core.ledger.exhausted.Add(1)
 	t.Core.Emit(event.Exhausted{Stamp: now(), Mutator: t.ID, Err: err})
 	t.Failure = err
 	panic(&Unwind{t, err})
@@ -223,6 +227,7 @@ func (t *Thread) Blocking(f func()) {
 	// With these at zero, a use of the mutator inside f reaches a slow path,
 	// which reports it.
 	t.Limit, t.Span, t.buffer.promised = 0, 0, 0
+	t.publish()
 	t.Core.World.Leave(&t.Thread)
 	defer func() {
 		t.resumed(t.Core.World.Enter(&t.Thread))

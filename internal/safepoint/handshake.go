@@ -7,9 +7,7 @@ import "time"
 // them: it stands in for the fence that their barriers leave out. It gives up,
 // and returns false, if a pause wants self or some thread is slow to poll.
 func (w *World[T]) Handshake(self *Thread[T]) bool {
-	w.mu.Lock()
-	threads := w.threads
-	w.mu.Unlock()
+	threads := w.Threads()
 	for _, t := range threads {
 		if t != self && t.IsRunning() {
 			t.Attention.Or(handshakeBit)

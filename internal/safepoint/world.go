@@ -236,17 +236,27 @@ func (w *World[T]) reportSlow(busy func(*Thread[T]) bool) {
 // pause holds nothing yet, and may be left out.
 func (w *World[T]) Stopped() []*Thread[T] { return w.stopped }
 
-// Trim drops the threads that nobody has attached to since the last call. The
-// world must be stopped.
-func (w *World[T]) Trim() {
+// Trim drops the threads that nobody has attached to since the last call, and
+// returns them. The world must be stopped.
+func (w *World[T]) Trim() (gone []*Thread[T]) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.threads = slices.DeleteFunc(slices.Clone(w.threads), func(t *Thread[T]) bool {
 		unused := !t.used && t.state.CompareAndSwap(idle, dropped)
-		t.used = false
+		if t.used = false; unused {
+			gone = append(gone, t)
+		}
 		return unused
 	})
 	w.stopped = w.threads
+	return gone
+}
+
+// Threads returns the threads, in whatever state.
+func (w *World[T]) Threads() []*Thread[T] {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.threads
 }
 
 // Resume ends a pause. The requester's thread runs again before any other pause

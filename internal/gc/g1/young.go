@@ -75,6 +75,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		if req.mayPromote && kind != event.YoungMixed && h.inPlace.IsNext() {
 			h.inPlace.Spend(s.Before.Young.Used)
 			s.Phase("Promote In Place", h.promoteInPlace)
+			s.Promoted = s.Before.Young.Used
 		} else {
 			h.evacuate(s)
 		}
@@ -154,6 +155,7 @@ func (h *Heap) evacuate(s *gc.Step) {
 	result := s.Evacuate(&plan, s.Kind == event.YoungMixed)
 	s.Phase("Post Evacuate Collection Set", func() { h.finishEvacuation(set, &result) })
 
+	s.Promoted = mem.Less(s.Promoted, oldLive)
 	copied := result.Survived.From(0) + result.Promoted.From(0)
 	learned := sizing.Evacuation{
 		Pause: s.Working(), Young: s.Before.Young.Used, Survived: mem.Less(copied, oldLive), OldCopied: min(copied, oldLive),

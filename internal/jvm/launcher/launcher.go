@@ -38,7 +38,6 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	c := newCommand()
 	beans := new(management.Beans)
 	opts := hotspot.Options{Launcher: c, Check: c.check, Adjust: func(cfg *config.Config) {
-		cfg.Listener = beans.Listen
 		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
 	}}
 	started, err := hotspot.Start(args, opts)

@@ -1,44 +1,26 @@
 package management
 
 import (
+	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/monitor"
 )
 
-// An alarm tells a sun.management.Sensor when a pool reaches a threshold. Usage
-// is looked at before and after each pause, and whenever a bean is queried.
+// An alarm tells a sun.management.Sensor when a pool reaches a threshold.
 type alarm struct {
-	threshold int64 // zero turns it off
-	raised    bool
-	sensor    vm.Ref // set before the threshold is
+	threshold *monitor.Threshold // made on first use
+	sensor    vm.Ref             // set before the threshold is
 }
 
-// check sounds a usage alarm once for each crossing, and a collection alarm,
-// which repeats, after every collection that leaves too much. The caller holds mu.
-func (b *Beans) check(a *alarm, u usage, repeats bool) {
-	was := a.raised
-	switch a.raised = a.threshold > 0 && u.used >= a.threshold; {
-	case a.raised && (repeats || !was):
-		b.alarms.post(func(t *vm.Thread) {
-			figures := newUsage(t, u)
-			t.CallVirtual("trigger", "(IL"+api+"MemoryUsage;)V", vm.Object(a.sensor), vm.Int(1), vm.Object(figures))
-		})
-	case was && !a.raised:
-		b.alarms.post(func(t *vm.Thread) { t.CallVirtual("clear", "(I)V", vm.Object(a.sensor), vm.Int(0)) })
-	}
-}
-
-// A queue holds work for the notification thread.
-type queue chan func(*vm.Thread)
-
-// maxQueued bounds what waits for a slow listener. Later notifications are lost.
-const maxQueued = 1024
-
-// post never waits: a listener in Java may itself be waiting for the heap's events.
-func (q queue) post(notification func(*vm.Thread)) {
-	select {
-	case q <- notification:
-	default:
+func (b *Beans) sound(a *alarm, news monitor.Alarm) {
+	b.notifications <- func(t *vm.Thread) {
+		if !news.Raised {
+			t.CallVirtual("clear", "(I)V", vm.Object(a.sensor), vm.Int(0))
+			return
+		}
+		figures := newUsage(t, news.Usage)
+		t.CallVirtual("trigger", "(IL"+api+"MemoryUsage;)V", vm.Object(a.sensor), vm.Int(1), vm.Object(figures))
 	}
 }
 
@@ -49,12 +31,7 @@ func (b *Beans) startNotifier(t *vm.Thread) {
 	t.VM.StartDaemon(t, "Notification Thread", func(t *vm.Thread) {
 		for {
 			var next func(*vm.Thread)
-			t.M.Blocking(func() {
-				select {
-				case next = <-b.alarms:
-				case next = <-b.announcements:
-				}
-			})
+			t.M.Blocking(func() { next = <-b.notifications })
 			t.Catch(func() { next(t) }) // one listener's failure must not silence the rest
 		}
 	})
@@ -62,22 +39,29 @@ func (b *Beans) startNotifier(t *vm.Thread) {
 
 func (b *Beans) addAlarms(all vm.Natives) {
 	const class = "sun/management/MemoryPoolImpl."
-	for kind, alarmOf := range map[string]func(*pool) *alarm{
-		"Usage":      func(p *pool) *alarm { return &p.usageAlarm },
-		"Collection": func(p *pool) *alarm { return &p.collectionAlarm },
-	} {
+	type watcher func(*tenure.Heap, event.Pool, tenure.Bytes, func(monitor.Alarm)) (*monitor.Threshold, error)
+	add := func(kind string, watch watcher, alarmOf func(*pool) *alarm) {
 		all[class+"setPool"+kind+"Sensor"] = func(t *vm.Thread, a vm.Args) vm.Value {
 			b.startNotifier(t)
 			b.publish(t, &alarmOf(b.poolOf(t, a.Ref(0))).sensor, a.Ref(1))
 			return vm.Void
 		}
 		all[class+"set"+kind+"Threshold0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-			p := b.poolOf(t, a.Ref(0))
-			return current(t, b, func(now event.Usage) vm.Value {
-				alarmOf(p).threshold = a.Long(2)
-				b.observe(now)
+			p, level := b.poolOf(t, a.Ref(0)), tenure.Bytes(a.Long(2))
+			t.M.Lock(&b.mu)
+			defer b.mu.Unlock()
+			alarm := alarmOf(p)
+			if alarm.threshold != nil {
+				alarm.threshold.Set(level)
 				return vm.Void
-			})
+			}
+			var err error
+			if alarm.threshold, err = watch(b.heap, p.id, level, func(news monitor.Alarm) { b.sound(alarm, news) }); err != nil {
+				panic(err) // the class library asks only for what the bean said it supports
+			}
+			return vm.Void
 		}
 	}
+	add("Usage", monitor.OnUsage, func(p *pool) *alarm { return &p.usageAlarm })
+	add("Collection", monitor.OnCollectionUsage, func(p *pool) *alarm { return &p.collectionAlarm })
 }

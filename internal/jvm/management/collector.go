@@ -6,6 +6,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/monitor"
 )
 
 const (
@@ -16,22 +17,16 @@ const (
 
 func (b *Beans) addCollectors(all vm.Natives) {
 	const class = "sun/management/GarbageCollectorImpl."
-	for name, figure := range map[string]func(*manager) int64{
-		"getCollectionCount": func(m *manager) int64 { return m.count },
-		"getCollectionTime":  func(m *manager) int64 { return m.time.Milliseconds() },
-	} {
-		all[class+name] = func(t *vm.Thread, a vm.Args) vm.Value {
-			m := b.managerOf(t, a.Ref(0))
-			return vm.Long(current(t, b, func(event.Usage) int64 { return figure(m) }))
-		}
+	all[class+"getCollectionCount"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		return vm.Long(int64(b.collectorOf(t, a.Ref(0)).Count))
+	}
+	all[class+"getCollectionTime"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		return vm.Long(b.collectorOf(t, a.Ref(0)).Time.Milliseconds())
 	}
 	all[collectorBean+".setNotificationEnabled"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		b.startNotifier(t)
-		m := b.managerOf(t, a.NonNull(1))
-		return current(t, b, func(event.Usage) vm.Value {
-			m.notifies = a.Bool(2)
-			return vm.Void
-		})
+		b.setAnnouncing(t, b.managerOf(t, a.NonNull(1)), a.Bool(2))
+		return vm.Void
 	}
 
 	// A GcInfo has one attribute beyond the standard ones.
@@ -45,36 +40,55 @@ func (b *Beans) addCollectors(all vm.Natives) {
 		return vm.Void
 	}
 	all[infoBuilder+".getLastGcInfo0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		m := b.managerOf(t, a.NonNull(1))
-		last := current(t, b, func(event.Usage) collection { return m.last })
-		if last.number == 0 {
+		last := b.collectorOf(t, a.NonNull(1))
+		if last.Count == 0 {
 			return vm.Null
 		}
 		return vm.Object(b.newInfo(t, a.Ref(0), last))
 	}
 }
 
+func (b *Beans) collectorOf(t *vm.Thread, bean vm.Ref) monitor.Collector {
+	return monitor.Read(b.heap).Collectors[b.managerOf(t, bean).id]
+}
+
+func (b *Beans) setAnnouncing(t *vm.Thread, m *manager, on bool) {
+	t.M.Lock(&b.mu)
+	defer b.mu.Unlock()
+	switch {
+	case on && m.silence == nil:
+		m.silence = monitor.OnCollection(b.heap, func(c monitor.Collector) {
+			if c.Name == m.name {
+				b.notifications <- func(t *vm.Thread) { b.announce(t, m, c) }
+			}
+		})
+	case !on && m.silence != nil:
+		m.silence()
+		m.silence = nil
+	}
+}
+
 func (b *Beans) millisAt(at time.Time) vm.Value { return vm.Long(at.Sub(b.started).Milliseconds()) }
 
-func (b *Beans) newInfo(t *vm.Thread, builder vm.Ref, c collection) vm.Ref {
+func (b *Beans) newInfo(t *vm.Thread, builder vm.Ref, c monitor.Collector) vm.Ref {
 	keptBuilder := tenure.Keep(t.M, builder)
 	usages := func(u event.Usage) tenure.Handle[tenure.Object] {
 		return tenure.Keep(t.M, t.ArrayOf(t.Class(api+"MemoryUsage"), len(b.pools), func(i int) vm.Ref {
-			return newUsage(t, b.pools[i].measure(u))
+			return newUsage(t, monitor.PoolUsage(b.heap, &u, b.pools[i].id))
 		}))
 	}
-	before, after := usages(c.step.Before), usages(c.step.After)
-	extra := t.ArrayOf(t.VM.ObjectClass, 1, func(int) vm.Ref { return t.Box(vm.Int(int32(c.step.Workers)), 'I') })
+	before, after := usages(c.Last.Before), usages(c.Last.After)
+	extra := t.ArrayOf(t.VM.ObjectClass, 1, func(int) vm.Ref { return t.Box(vm.Int(int32(c.Last.Workers)), 'I') })
 	return t.Construct(gcInfo, "(L"+infoBuilder+";JJJ[L"+api+"MemoryUsage;[L"+api+"MemoryUsage;[Ljava/lang/Object;)V",
-		vm.Object(keptBuilder.Get()), vm.Long(c.number), b.millisAt(c.step.At), b.millisAt(c.step.At.Add(c.step.Duration)),
+		vm.Object(keptBuilder.Get()), vm.Long(int64(c.Count)), b.millisAt(c.Last.At), b.millisAt(c.Last.At.Add(c.Last.Duration)),
 		vm.Object(before.Get()), vm.Object(after.Get()), vm.Object(extra))
 }
 
-func (b *Beans) announce(t *vm.Thread, m *manager, c collection) {
+func (b *Beans) announce(t *vm.Thread, m *manager, c monitor.Collector) {
 	keep := func(obj vm.Ref) tenure.Handle[tenure.Object] { return tenure.Keep(t.M, obj) }
 	info := keep(b.newInfo(t, t.CallVirtual("getGcInfoBuilder", "()L"+infoBuilder+";", vm.Object(m.bean)).Ref(), c))
-	name, action, cause := keep(t.NewString(m.name)), keep(t.NewString(m.action)), keep(t.NewString(string(c.step.Cause)))
+	name, action, cause := keep(t.NewString(m.name)), keep(t.NewString(m.action)), keep(t.NewString(string(c.Last.Cause)))
 	t.CallVirtual("createGCNotification", "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;L"+gcInfo+";)V",
-		vm.Object(m.bean), vm.Long(c.step.At.Add(c.step.Duration).UnixMilli()),
+		vm.Object(m.bean), vm.Long(c.Last.At.Add(c.Last.Duration).UnixMilli()),
 		vm.Object(name.Get()), vm.Object(action.Get()), vm.Object(cause.Get()), vm.Object(info.Get()))
 }

@@ -1,11 +1,13 @@
 package management
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/monitor"
 )
 
 const (
@@ -13,8 +15,12 @@ const (
 	factory = "sun/management/ManagementFactoryHelper"
 )
 
-func newUsage(t *vm.Thread, u usage) vm.Ref {
-	return t.Construct(api+"MemoryUsage", "(JJJJ)V", vm.Long(u.initial), vm.Long(u.used), vm.Long(u.committed), vm.Long(u.limit))
+// undefined stands for a figure that does not exist.
+const undefined = -1
+
+func newUsage(t *vm.Thread, u monitor.Usage) vm.Ref {
+	return t.Construct(api+"MemoryUsage", "(JJJJ)V",
+		vm.Long(int64(u.Initial)), vm.Long(int64(u.Used)), vm.Long(int64(u.Committed)), vm.Long(cmp.Or(int64(u.Max), undefined)))
 }
 
 func nameOf(t *vm.Thread, bean vm.Ref) string { return t.GoString(t.Get(bean, "name")) }
@@ -51,11 +57,12 @@ func (b *Beans) publish(t *vm.Thread, root *vm.Ref, bean vm.Ref) vm.Ref {
 func (b *Beans) poolBeans(t *vm.Thread, pools []*pool) vm.Value {
 	return vm.Object(t.ArrayOf(t.Class(api+"MemoryPoolMXBean"), len(pools), func(i int) vm.Ref {
 		p := pools[i]
+		inHeap := p.id != event.PermanentPool
 		// A threshold starts at zero if it is supported, and at -1 if not.
 		threshold := func(supported bool) vm.Value { return vm.Bool(supported) - 1 }
 		return b.single(t, &p.bean, func() vm.Value {
 			return t.CallStatic(factory, "createMemoryPool", "(Ljava/lang/String;ZJJ)L"+api+"MemoryPoolMXBean;",
-				vm.Object(t.NewString(p.name)), vm.Bool(p.kind != metadataPool), threshold(p.kind >= oldPool), threshold(p.kind != metadataPool))
+				vm.Object(t.NewString(p.name)), vm.Bool(inHeap), threshold(p.id >= event.OldPool), threshold(inHeap))
 		})
 	}))
 }
@@ -86,35 +93,27 @@ func (b *Beans) addMemory(all vm.Natives) {
 		return b.managerBeans(t, slices.DeleteFunc(slices.Clone(b.managers), func(m *manager) bool { return !slices.Contains(m.pools, p) }))
 	}
 	all[memory+"getMemoryUsage0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		s := monitor.Read(b.heap)
 		if heap := a.Bool(1); heap {
-			return vm.Object(newUsage(t, b.heapUsage()))
+			return vm.Object(newUsage(t, s.Heap))
 		}
-		return vm.Object(newUsage(t, b.pools[metadataPool].measure(b.heap.Usage())))
+		return vm.Object(newUsage(t, s.Pools[event.PermanentPool].Usage))
 	}
-	for name, figure := range map[string]func(*pool, event.Usage) usage{
-		"getUsage0":           (*pool).measure,
-		"getPeakUsage0":       func(p *pool, _ event.Usage) usage { return p.peak.consistent() },
-		"getCollectionUsage0": func(p *pool, _ event.Usage) usage { return p.collected },
+	for name, figure := range map[string]func(monitor.Pool) monitor.Usage{
+		"getUsage0":           func(p monitor.Pool) monitor.Usage { return p.Usage },
+		"getPeakUsage0":       func(p monitor.Pool) monitor.Usage { return p.Peak },
+		"getCollectionUsage0": func(p monitor.Pool) monitor.Usage { return p.Collected },
 	} {
 		all[poolClass+name] = func(t *vm.Thread, a vm.Args) vm.Value {
 			p := b.poolOf(t, a.Ref(0))
-			if name == "getCollectionUsage0" && p.kind == metadataPool {
+			if name == "getCollectionUsage0" && p.id == event.PermanentPool {
 				return vm.Null
 			}
-			return vm.Object(newUsage(t, current(t, b, func(now event.Usage) usage { return figure(p, now) })))
+			return vm.Object(newUsage(t, figure(monitor.Read(b.heap).Pools[p.id])))
 		}
 	}
 	all[poolClass+"resetPeakUsage0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		p := b.poolOf(t, a.Ref(0))
-		return current(t, b, func(now event.Usage) vm.Value {
-			p.peak = p.measure(now)
-			return vm.Void
-		})
+		b.heap.ResetPeak(b.poolOf(t, a.Ref(0)).id)
+		return vm.Void
 	}
-}
-
-func (b *Beans) heapUsage() usage {
-	cfg, now := b.heap.Config(), b.heap.Usage()
-	// The empty survivor space can never be used.
-	return usage{int64(cfg.InitialHeap), int64(now.Used), int64(now.Capacity), int64(cfg.MaxHeap - now.To.Reserved)}.consistent()
 }

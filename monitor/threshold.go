@@ -1,0 +1,156 @@
+package monitor
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/event"
+)
+
+// An Alarm says that a pool has reached a threshold, or is below it again.
+type Alarm struct {
+	Pool  string
+	Usage Usage
+	// Raised is false for the alarm that says that the danger has passed.
+	Raised bool
+	// Count is how many times the threshold has been raised so far.
+	Count int
+}
+
+// A Threshold is a level of usage that is being watched.
+//
+// Its callback runs on a goroutine of its own, one alarm at a time, so no listener or
+// other callback delays it. It may call [tenure.Heap.Do] and anything else. One that
+// falls 1,024 alarms behind loses the oldest.
+type Threshold struct {
+	heap  *tenure.Heap
+	level atomic.Uint64
+	stop  func()
+
+	// These belong to the heap's watcher.
+	raised bool
+	count  int
+	alarms mailbox[Alarm]
+}
+
+// OnUsage calls f when a pool's usage reaches level, or at once if it is there already,
+// and again when it has fallen below. Zero turns it off, until [Threshold.Set].
+//
+// Garbage counts as usage. Eden is refused, because it is meant to fill up.
+func OnUsage(heap *tenure.Heap, pool event.Pool, level tenure.Bytes, f func(Alarm)) (*Threshold, error) {
+	if err := checkPool(pool); err != nil {
+		return nil, err
+	} else if pool == event.EdenPool {
+		return nil, errors.New("monitor: eden fills up before every collection, so it takes no usage threshold")
+	}
+	m := modelOf(heap)
+	return newThreshold(heap, level, f, func(t *Threshold, now *event.Totals) {
+		t.compare(m.pools[pool], m.usage(pool, now.ByPool[pool].Initial, now.Usage.Pool(pool)), false)
+	}), nil
+}
+
+// OnCollectionUsage calls f after each collection of a pool that leaves level or more
+// in it, and after the first that then leaves less. Zero turns it off, until
+// [Threshold.Set].
+func OnCollectionUsage(heap *tenure.Heap, pool event.Pool, level tenure.Bytes, f func(Alarm)) (*Threshold, error) {
+	if err := checkPool(pool); err != nil {
+		return nil, err
+	}
+	m, collections := modelOf(heap), unseen
+	return newThreshold(heap, level, f, func(t *Threshold, now *event.Totals) {
+		if history := &now.ByPool[pool]; collections.advance(history.Collections) {
+			t.compare(m.pools[pool], m.usage(pool, history.Initial, history.Collected), true)
+		}
+	}), nil
+}
+
+// OnLowMemory is [OnCollectionUsage] for the heap as a whole. It calls f after each
+// collection of the old generation that leaves the given fraction of MaxHeap taken, or
+// more. External memory counts, and the alarm's pool is "Heap".
+//
+// Nothing waits for f, so leave room for what the program allocates meanwhile.
+func OnLowMemory(heap *tenure.Heap, fraction float64, f func(Alarm)) (*Threshold, error) {
+	if !(fraction > 0 && fraction <= 1) {
+		return nil, fmt.Errorf("monitor: the fraction of the heap must be above 0 and at most 1, not %v", fraction)
+	}
+	m, collections, cycles := modelOf(heap), unseen, unseen
+	level := max(1, tenure.Bytes(fraction*float64(m.max)))
+	return newThreshold(heap, level, f, func(t *Threshold, now *event.Totals) {
+		u := &now.Usage
+		used := u.Used + u.External
+		if cycles.advance(now.Cycles.Count) {
+			used -= u.Eden.Used // which a cycle does not collect
+		}
+		if collections.advance(now.ByPool[event.OldPool].Collections) {
+			t.compare("Heap", Usage{m.initial, used, u.Capacity, m.max}.ordered(), true)
+		}
+	}), nil
+}
+
+func checkPool(pool event.Pool) error {
+	if pool < 0 || pool >= event.Pools {
+		return fmt.Errorf("monitor: there is no pool %d", pool)
+	}
+	return nil
+}
+
+func newThreshold(heap *tenure.Heap, level tenure.Bytes, f func(Alarm), look func(*Threshold, *event.Totals)) *Threshold {
+	t := &Threshold{heap: heap, alarms: mailbox[Alarm]{deliver: f}}
+	t.level.Store(uint64(level))
+	t.stop = heap.Watch(func(now *event.Totals) { look(t, now) })
+	return t
+}
+
+func (t *Threshold) compare(pool string, u Usage, repeats bool) {
+	level, was := tenure.Bytes(t.level.Load()), t.raised
+	if t.raised = level > 0 && u.Used >= level; t.raised == was && !(was && repeats) {
+		return
+	}
+	if t.raised {
+		t.count++
+	}
+	t.alarms.post(Alarm{pool, u, t.raised, t.count})
+}
+
+// Set moves the threshold. Zero turns it off.
+func (t *Threshold) Set(level tenure.Bytes) {
+	t.level.Store(uint64(level))
+	t.heap.Totals() // which has the watchers look
+}
+
+// Stop ends the watch, and drops the alarms that are waiting. A callback may be under
+// way when it returns.
+func (t *Threshold) Stop() {
+	t.stop()
+	t.alarms.clear()
+}
+
+// OnCollection calls f after each collection from now on, with the collector as it was
+// then, until stop is called. f runs as the callback of a [Threshold] does.
+func OnCollection(heap *tenure.Heap, f func(Collector)) (stop func()) {
+	m, box := modelOf(heap), &mailbox[Collector]{deliver: f}
+	counts := [...]counter{unseen, unseen}
+	cancel := heap.Watch(func(now *event.Totals) {
+		for i, c := range m.collectors(now) {
+			if counts[i].advance(c.Count) {
+				box.post(c)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		box.clear()
+	}
+}
+
+// A counter follows a count from the first look on.
+type counter int
+
+const unseen counter = -1
+
+func (c *counter) advance(to int) (moved bool) {
+	moved, *c = *c != unseen && int(*c) != to, counter(to)
+	return moved
+}

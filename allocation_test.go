@@ -128,7 +128,7 @@ func TestLargeArrayIsClearedBesideCollections(t *testing.T) {
 		h.Run(func(m *tenure.Mutator) {
 			for len(done) == 0 {
 				m.CollectYoung()
-				tenure.StartCycle(m)
+				heaptest.StartCycle(m)
 			}
 		})
 		wantError(t, <-done, nil)

@@ -71,7 +71,7 @@ func TestG1CollectsAroundACriticalSection(t *testing.T) {
 					place, elements[0] = &elements[0], 6
 					h.Run(func(m *tenure.Mutator) {
 						m.CollectYoung()
-						tenure.CollectConcurrently(m)
+						heaptest.CollectConcurrently(m)
 						litter(m, 20*mb) // mixed pauses
 						m.Collect()
 					})

@@ -174,7 +174,7 @@ func TestCloseInTheMiddleOfACycle(t *testing.T) {
 			h := heaptest.OpenUnverified(t, cfg)
 			h.Run(func(m *tenure.Mutator) {
 				tenure.NewGlobal(m, newChain(m).grow(m, 2*mb).head.Get())
-				tenure.StartCycle(m)
+				heaptest.StartCycle(m)
 			})
 			wantError(t, h.Close(), nil)
 			open := 0

@@ -86,7 +86,7 @@ func TestFullCopyStackDefersObjects(t *testing.T) {
 			expectNoSurvivors(m)
 			c := newComb(m)
 			m.CollectYoung()
-			if totals := tenure.CoreOf(h.Heap).Totals; totals.Failures != 0 || totals.Deferred == 0 && *cfg.Workers == 1 {
+			if totals := heaptest.CoreOf(h.Heap).Totals; totals.Failures != 0 || totals.Deferred == 0 && *cfg.Workers == 1 {
 				t.Errorf("got %+v, want deferred objects and no failure", totals)
 			}
 			c.check(t, h, m)
@@ -125,7 +125,7 @@ func TestFailedPromotionLosesNothing(t *testing.T) {
 			m.CollectYoung()
 
 			equal(t, "failed steps", countSteps(h, failedWith(event.PromotionFailed)), 1)
-			equal(t, "failures", tenure.CoreOf(h.Heap).Totals.Failures, 1)
+			equal(t, "failures", heaptest.CoreOf(h.Heap).Totals.Failures, 1)
 			if cfg.Collector != config.G1 {
 				equal(t, "full collections to recover", len(h.Steps(event.Full))-fulls, 1)
 			}
@@ -148,7 +148,7 @@ func TestFullCopyStackWhilePromotionFails(t *testing.T) {
 			var c comb
 			chains := overfill(h, m, func() { c = newComb(m) })
 			m.CollectYoung()
-			if totals := tenure.CoreOf(h.Heap).Totals; totals.Failures != 1 || totals.Deferred == 0 && *cfg.Workers == 1 {
+			if totals := heaptest.CoreOf(h.Heap).Totals; totals.Failures != 1 || totals.Deferred == 0 && *cfg.Workers == 1 {
 				t.Errorf("got %+v, want deferred objects and one failure", totals)
 			}
 			c.check(t, h, m)
@@ -168,7 +168,7 @@ func TestUnsafePromotionIsNotTried(t *testing.T) {
 			cause = event.Ergonomics
 		}
 		equal(t, "cause", lastStep(t, h, event.Full).Cause, cause)
-		equal(t, "failures", tenure.CoreOf(h.Heap).Totals.Failures, 0)
+		equal(t, "failures", heaptest.CoreOf(h.Heap).Totals.Failures, 0)
 	})
 }
 

@@ -104,7 +104,7 @@ func TestRefusedCommitIsAnError(t *testing.T) {
 	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		cfg.InitialHeap, cfg.MaxHeap = 4*mb, 16*mb
 		h := heaptest.Open(t, cfg)
-		refuse := &tenure.CoreOf(h.Heap).Reservation.Refuse
+		refuse := &heaptest.CoreOf(h.Heap).Reservation.Refuse
 		h.Run(func(m *tenure.Mutator) {
 			refuse.Store(true)
 			c := newChain(m)

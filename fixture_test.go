@@ -171,10 +171,6 @@ func failedWith(failure event.Failure) func(event.Step) bool {
 	return func(s event.Step) bool { return s.Failure == failure }
 }
 
-func inPlace(s event.Step) bool {
-	return slices.ContainsFunc(s.Phases, func(p event.Phase) bool { return p.Name == "Promote In Place" })
-}
-
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)

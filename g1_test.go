@@ -70,7 +70,7 @@ func TestYoungPauseFreesDeadHumongousObjects(t *testing.T) {
 }
 
 func TestHumongousRequestStartsMarking(t *testing.T) {
-	h, stepper := openStepped(t, g1(16*mb))
+	h, stepper := heaptest.OpenStepped(t, g1(16*mb))
 	h.Run(func(m *tenure.Mutator) {
 		tenure.Keep(m, allocateBytes(m, 7*mb))
 		equal(t, "pauses below 45%", len(h.Steps()), 0)
@@ -79,7 +79,7 @@ func TestHumongousRequestStartsMarking(t *testing.T) {
 		equal(t, "kind", step.Kind, event.YoungConcurrentStart)
 		equal(t, "cause", step.Cause, event.G1Humongous)
 		equal(t, "regions at the time", step.After.Humongous.Regions, 7)
-		stepper.finish(m)
+		stepper.Finish(m)
 	})
 }
 
@@ -132,7 +132,7 @@ func TestMixedPausesCompactSparseRegions(t *testing.T) {
 		m.Collect()
 		dies.drop()
 		before := len(h.Steps())
-		tenure.CollectConcurrently(m)
+		heaptest.CollectConcurrently(m)
 		for range 10 {
 			m.CollectYoung()
 		}
@@ -151,9 +151,9 @@ func TestLiveEdenIsPromotedInPlace(t *testing.T) {
 	h := heaptest.Open(t, g1(32*mb))
 	h.Run(func(m *tenure.Mutator) {
 		newChain(m).grow(m, 10*mb).check(t, m)
-		between(t, "pauses that promote in place", countSteps(h, inPlace), 1, 10)
+		between(t, "pauses that promote in place", countSteps(h, heaptest.InPlace), 1, 10)
 		litter(m, 40*mb)
-		equal(t, "still in place when all is garbage", inPlace(lastStep(t, h, event.Young, event.YoungMixed, event.YoungPrepareMixed)), false)
+		equal(t, "still in place when all is garbage", heaptest.InPlace(lastStep(t, h, event.Young, event.YoungMixed, event.YoungPrepareMixed)), false)
 	})
 }
 
@@ -162,17 +162,17 @@ func TestLiveEdenIsPromotedInPlace(t *testing.T) {
 func TestSurvivorPromotedInPlaceIsRemembered(t *testing.T) {
 	cfg := g1(32 * mb)
 	cfg.G1.InitiatingPercent, cfg.G1.FixedInitiating, cfg.G1.WastePercent = new(100), true, new(0)
-	h, stepper := openStepped(t, cfg)
+	h, stepper := heaptest.OpenStepped(t, cfg)
 	h.Run(func(m *tenure.Mutator) {
 		sparse := tenure.Keep(m, newNode(m, 1))
 		m.Collect()
-		tenure.StartCycle(m)
+		heaptest.StartCycle(m)
 		holder := tenure.Keep(m, newNodeArray(m, 200)) // so that the slot has a card to itself
 		holder.Get().At(100).Set(m, sparse.Get())
 		live := newChain(m).grow(m, 600*kb)
 		m.CollectYoung()
-		stepper.finish(m)
-		for countSteps(h, inPlace) == 0 {
+		stepper.Finish(m)
+		for countSteps(h, heaptest.InPlace) == 0 {
 			live.grow(m, 100*kb)
 		}
 		for range 4 {
@@ -184,17 +184,17 @@ func TestSurvivorPromotedInPlaceIsRemembered(t *testing.T) {
 }
 
 func TestPeriodicChecks(t *testing.T) {
-	h, stepper := openStepped(t, g1(8*mb))
+	h, stepper := heaptest.OpenStepped(t, g1(8*mb))
 	seen := func(outcome event.PeriodicOutcome) func() bool {
 		return func() bool {
 			return slices.ContainsFunc(heaptest.Events[event.Periodic](h), func(e event.Periodic) bool { return e.Outcome == outcome })
 		}
 	}
 	h.Run(func(m *tenure.Mutator) {
-		tenure.StartCycle(m)
+		heaptest.StartCycle(m)
 		h.SetPeriodicInterval(time.Millisecond)
 		m.Blocking(func() { eventually(t, "a check during a cycle", seen(event.PeriodicMarking)) })
-		stepper.update(func() { stepper.free = true })
+		stepper.Release()
 		m.Blocking(func() {
 			eventually(t, "a collection", func() bool { return countSteps(h, causedBy(event.G1Periodic)) > 0 })
 		})

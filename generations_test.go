@@ -156,12 +156,12 @@ func TestCMSStartsACycleByOccupancy(t *testing.T) {
 			{config.CMSTuning{InitiatingPercent: new(70), OccupancyOnly: true, SerialRemark: true}, 70},
 		} {
 			cfg.CMS, cfg.Generations.MaxTenuringThreshold = c.tuning, new(0)
-			h, stepper := openStepped(t, fixed(cfg, 4*mb))
+			h, stepper := heaptest.OpenStepped(t, fixed(cfg, 4*mb))
 			h.Run(func(m *tenure.Mutator) {
 				for live := newChain(m); len(h.Steps(event.InitialMark)) == 0; m.CollectYoung() {
 					live.grow(m, 100*kb)
 				}
-				stepper.finish(m)
+				stepper.Finish(m)
 			})
 			old := lastStep(t, h, event.InitialMark).Before.Old
 			between(t, "occupancy at the initial mark", old.Used*100/old.Capacity, c.percent, c.percent+4)

@@ -163,7 +163,7 @@ var interleavings = map[string]interleaving{
 		key := newNode(s.m, 0)
 		s.spare(tenure.RefOf(key))
 		s.hide(tenure.RefOf(tenure.NewEphemeron(s.m, key, tenure.ValueOf(value.Get()), nil)))
-		return func() { s.keep(ephemeronOf(s.m.AsReference(s.hidden())).Value(s.m).Ref()) }
+		return func() { s.keep((*tenure.Ephemeron[node])(unsafe.Pointer(s.hidden())).Value(s.m).Ref()) }
 	},
 	"poll a queue": func(s *stage) func() {
 		queue := tenure.Keep(s.m, tenure.NewQueue(s.m))
@@ -211,7 +211,7 @@ func TestMutatorBetweenTwoStepsOfACycle(t *testing.T) {
 			heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
 				cfg.Generations.MaxTenuringThreshold = new(0)
 				cfg.Checks.YoungEvery = 1 << 30 // poison, and no more collections
-				h, stepper := openStepped(t, fixed(cfg, 8*mb))
+				h, stepper := heaptest.OpenStepped(t, fixed(cfg, 8*mb))
 				marking := 0
 				for steps, phase := 0, event.Mark; phase != event.Cycle && !t.Failed(); steps++ {
 					h.Run(func(m *tenure.Mutator) { phase = interleave(t, newStage(h, m), stepper, play, steps) })
@@ -225,17 +225,17 @@ func TestMutatorBetweenTwoStepsOfACycle(t *testing.T) {
 	}
 }
 
-func interleave(t *testing.T, s *stage, stepper *stepper, play interleaving, steps int) event.ConcurrentPhase {
+func interleave(t *testing.T, s *stage, stepper *heaptest.Stepper, play interleaving, steps int) event.ConcurrentPhase {
 	t.Helper()
 	m := s.m
 	act := tenure.Scope(m, func() func() { return play(s) })
 	m.Collect()
 	s.spare(nil)
-	stepper.finish(m) // what is left of a cycle that the collection ended
-	tenure.StartCycle(m)
-	phase := stepper.advance(m, steps)
+	stepper.Finish(m) // what is left of a cycle that the collection ended
+	heaptest.StartCycle(m)
+	phase := stepper.Advance(m, steps)
 	m.Scope(act)
-	stepper.finish(m)
+	stepper.Finish(m)
 	s.then()
 	m.CollectYoung() // G1 frees what it can in the pauses that follow
 	m.CollectYoung()
@@ -252,7 +252,7 @@ func interleave(t *testing.T, s *stage, stepper *stepper, play interleaving, ste
 
 func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
 	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
-		h, stepper := openStepped(t, fixed(cfg, 16*mb))
+		h, stepper := heaptest.OpenStepped(t, fixed(cfg, 16*mb))
 		h.Run(func(m *tenure.Mutator) {
 			live := newChain(m).grow(m, mb)
 			m.Collect() // or two workers might copy both chains into the same regions
@@ -260,14 +260,14 @@ func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
 			queue := tenure.Keep(m, tenure.NewQueue(m))
 			weak := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, garbage.head.Get(), queue.Get()))
 			m.Collect()
-			stepper.finish(m)
+			stepper.Finish(m)
 			garbage.drop()
 			fulls := len(h.Steps(event.Full))
 
-			tenure.StartCycle(m)
-			stepper.advance(m, 1)
+			heaptest.StartCycle(m)
+			stepper.Advance(m, 1)
 			equal(t, "cleared while marking", weak.Get().RefersTo(m, nil), false)
-			stepper.finish(m)
+			stepper.Finish(m)
 			equal(t, "enqueued", tenure.RefOf(queue.Get().Poll(m)), tenure.RefOf(weak.Get()))
 			equal(t, "weak references of the remark", lastStep(t, h, event.Remark).References.Weak, 1)
 			between(t, "used", h.Usage().Used, mb, 3*mb+kb) // G1 frees only whole regions
@@ -279,7 +279,7 @@ func TestCycleClearsWhatWasDeadAtItsStart(t *testing.T) {
 
 func TestFullCollectionEndsACycleAtAnyStep(t *testing.T) {
 	heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
-		h, stepper := openStepped(t, fixed(cfg, 8*mb))
+		h, stepper := heaptest.OpenStepped(t, fixed(cfg, 8*mb))
 		aborted := map[event.ConcurrentPhase]bool{}
 		for steps, phase := 0, event.Mark; phase != event.Cycle; steps++ {
 			h.Run(func(m *tenure.Mutator) {
@@ -287,14 +287,14 @@ func TestFullCollectionEndsACycleAtAnyStep(t *testing.T) {
 				garbage := newChain(m).grow(m, 300*kb)
 				m.Collect()
 				garbage.drop()
-				tenure.StartCycle(m)
-				phase = stepper.advance(m, steps)
+				heaptest.StartCycle(m)
+				phase = stepper.Advance(m, steps)
 				m.Collect()
 				if cfg.Collector == config.CMS && phase != event.Cycle {
 					equal(t, "failure", lastStep(t, h).Failure, event.ConcurrentModeInterrupted)
 				}
-				tenure.StartCycle(m) // before the last has noticed its end
-				stepper.finish(m)
+				heaptest.StartCycle(m) // before the last has noticed its end
+				stepper.Finish(m)
 				c.check(t, m)
 			})
 		}
@@ -310,16 +310,16 @@ func TestFullCollectionEndsACycleAtAnyStep(t *testing.T) {
 
 func TestConcurrentModeFailure(t *testing.T) {
 	heaptest.Each(t, heaptest.Only(heaptest.All(), config.CMS, config.CMSSerialYoung), func(t *testing.T, cfg tenure.Config) {
-		h, stepper := openStepped(t, fixed(cfg, 8*mb))
+		h, stepper := heaptest.OpenStepped(t, fixed(cfg, 8*mb))
 		h.Run(func(m *tenure.Mutator) {
 			c := newChain(m).grow(m, mb)
-			tenure.StartCycle(m)
-			stepper.advance(m, 2)
+			heaptest.StartCycle(m)
+			stepper.Advance(m, 2)
 			for range 4 { // the cycle never gets to free these
 				m.Scope(func() { newChain(m).grow(m, 3*mb) })
 			}
 			equal(t, "the first full collection", h.Steps(event.Full)[0].Failure, event.ConcurrentModeFailure)
-			stepper.finish(m)
+			stepper.Finish(m)
 			c.check(t, m)
 		})
 	})

@@ -19,7 +19,7 @@ func TestForeignPointersAreRefused(t *testing.T) {
 	other.Run(func(m *tenure.Mutator) { theirs = newNode(m, 1); theirGlobal = tenure.NewGlobal(m, theirs) })
 
 	heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
-		h, stepper := openStepped(t, cfg)
+		h, stepper := heaptest.OpenStepped(t, cfg)
 		misuse := func(m *tenure.Mutator, foreign *node) {
 			values, handle := tenure.Keep(m, tenure.NewArray[tenure.ValueField](m, 1)), tenure.Keep(m, newNode(m, 2))
 			n, field, global := handle.Get(), values.Get().At(0), tenure.NewGlobal(m, handle.Get())
@@ -62,12 +62,12 @@ func TestForeignPointersAreRefused(t *testing.T) {
 			for range 2 { // without the marking barrier, and with it
 				misuse(m, goNode)
 				misuse(m, theirs)
-				tenure.StartCycle(m)
+				heaptest.StartCycle(m)
 			}
 			wantPanic(t, "a layout", "belongs to another heap", func() { heaptest.Layout[node](other).New(m) })
 			wantPanic(t, "an array layout", "belongs to another heap", func() { heaptest.ArrayLayout[byte](other).New(m, 1) })
 			wantPanic(t, "a global", "belongs to another heap", func() { theirGlobal.Get(m) })
-			stepper.finish(m)
+			stepper.Finish(m)
 			m.Collect()
 		})
 	})

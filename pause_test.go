@@ -19,7 +19,7 @@ func TestPausesAreReportedWhole(t *testing.T) {
 		h.Run(func(m *tenure.Mutator) {
 			for range 3 {
 				m.Scope(func() { newChain(m).grow(m, 5*mb) })
-				tenure.CollectConcurrently(m)
+				heaptest.CollectConcurrently(m)
 			}
 			m.Walk(true, func(tenure.ObjectInfo) bool { return true })
 		})
@@ -107,7 +107,7 @@ func TestQueuedRequestsAreServedByOneCollection(t *testing.T) {
 func TestConcurrentPhasesNest(t *testing.T) {
 	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
-		h.Run(tenure.CollectConcurrently)
+		h.Run(heaptest.CollectConcurrently)
 		got, reclaim := "", event.Sweep
 		if cfg.Collector == config.G1 {
 			reclaim = event.Rebuild

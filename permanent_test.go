@@ -79,7 +79,7 @@ func TestLayoutLivesAsLongAsItsInstances(t *testing.T) {
 			owner := tenure.NewWeakGlobal(m, newNode(m, 5))
 			l := must(m.DefineLayout(tenure.Spec{Name: "Owned", Element: tenure.RefKind, Owner: tenure.RefOf(owner.Get(m))}))
 			instance := tenure.Keep(m, l.NewArray(m, 2))
-			for _, collect := range []func(){m.CollectYoung, func() { tenure.CollectConcurrently(m) }, m.Collect} {
+			for _, collect := range []func(){m.CollectYoung, func() { heaptest.CollectConcurrently(m) }, m.Collect} {
 				collect()
 				equal(t, "the owner's key", owner.Get(m).Key, 5)
 			}

@@ -82,7 +82,7 @@ func checkEncoding(t *testing.T, m *tenure.Mutator) {
 	}
 }
 
-func reservationOf(h *heaptest.Heap) mem.Range { return tenure.CoreOf(h.Heap).Reservation.Range }
+func reservationOf(h *heaptest.Heap) mem.Range { return heaptest.CoreOf(h.Heap).Reservation.Range }
 
 func mappings(t *testing.T, r mem.Range) (count int) {
 	t.Helper()

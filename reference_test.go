@@ -26,7 +26,7 @@ func eachTracing(t *testing.T, setups []heaptest.Setup, f func(t *testing.T, h *
 	heaptest.Each(t, setups, func(t *testing.T, cfg tenure.Config) {
 		tracings := []tracing{{"young", func(*tenure.Mutator) {}, age}, {"full", func(*tenure.Mutator) {}, (*tenure.Mutator).Collect}}
 		if cfg.Collector.IsCMS() || cfg.Collector == config.G1 {
-			tracings = append(tracings, tracing{"concurrent", (*tenure.Mutator).Collect, tenure.CollectConcurrently})
+			tracings = append(tracings, tracing{"concurrent", (*tenure.Mutator).Collect, heaptest.CollectConcurrently})
 		}
 		for _, by := range tracings {
 			t.Run(by.name, func(t *testing.T) {
@@ -133,7 +133,7 @@ func TestEphemeronChainTakesLinearTime(t *testing.T) {
 	}
 	for _, by := range []tracing{
 		{"young", func(*tenure.Mutator) {}, (*tenure.Mutator).CollectYoung},
-		{"concurrent", (*tenure.Mutator).Collect, tenure.CollectConcurrently},
+		{"concurrent", (*tenure.Mutator).Collect, heaptest.CollectConcurrently},
 	} {
 		t.Run(by.name, func(t *testing.T) {
 			cfg := tenure.Config{Collector: config.CMS, Generations: config.Generations{InitialYoung: 24 * mb}}

@@ -44,11 +44,11 @@ func TestVerifierCatchesPlantedDamage(t *testing.T) {
 		"a collector's flag":            func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Watched },
 		"runs past the top":             func(m *tenure.Mutator, _, _ *node) { *(*uint32)(unsafe.Pointer(allocateBytes(m, 16))) = 1 << 30 },
 		"card.guard": func(m *tenure.Mutator, _, _ *node) {
-			c := tenure.CoreOf(m.Heap())
+			c := heaptest.CoreOf(m.Heap())
 			c.Cards.Mark(c.Heap.End)
 		},
 		"card.starts": func(m *tenure.Mutator, old, _ *node) {
-			tenure.CoreOf(m.Heap()).Starts.RecordSmall(mem.AddrOf(old))
+			heaptest.CoreOf(m.Heap()).Starts.RecordSmall(mem.AddrOf(old))
 		},
 	}
 	heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.Serial, config.G1), func(t *testing.T, cfg tenure.Config) {
@@ -69,16 +69,16 @@ func TestVerifierCatchesPlantedDamage(t *testing.T) {
 func TestVerifierCatchesWhatMarkingMissed(t *testing.T) {
 	heaptest.Each(t, concurrent(heaptest.Collectors()), func(t *testing.T, cfg tenure.Config) {
 		wantBroken(t, cfg, "marking missed", func(m *tenure.Mutator) {
-			core, kept := tenure.CoreOf(m.Heap()), tenure.Keep(m, newNode(m, 1))
+			core, kept := heaptest.CoreOf(m.Heap()), tenure.Keep(m, newNode(m, 1))
 			m.Collect()
 			unrooted := kept.Get() // old, so the cycle leaves it where it is
 			kept.Set(nil)
 			held := make(chan struct{})
 			core.Stepper = func(event.ConcurrentPhase) { <-held }
-			tenure.StartCycle(m)
+			heaptest.StartCycle(m)
 			kept.Set(unrooted)
 			close(held)
-			tenure.CollectConcurrently(m)
+			heaptest.CollectConcurrently(m)
 		})
 	})
 }

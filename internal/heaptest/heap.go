@@ -124,3 +124,8 @@ func (h *Heap) Steps(kinds ...event.Kind) []event.Step {
 	}
 	return steps
 }
+
+// InPlace reports whether a young pause of G1 promoted regions where they were.
+func InPlace(s event.Step) bool {
+	return slices.ContainsFunc(s.Phases, func(p event.Phase) bool { return p.Name == "Promote In Place" })
+}

@@ -78,7 +78,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestClientsUseOnlyPublicPackages(t *testing.T) {
 	clients := 0
 	for pkg, imported := range imports(t) {
-		if layerOf(pkg) < len(layers) || pkg == "internal/mem/memtest" {
+		if layerOf(pkg) < len(layers) || pkg == "internal/mem/memtest" || pkg == "internal/heaptest" {
 			continue
 		}
 		if slices.Contains(imported, ".") {

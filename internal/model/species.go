@@ -1,4 +1,4 @@
-package tenure_test
+package model
 
 import (
 	"github.com/tenure-gc/tenure"

@@ -1,4 +1,4 @@
-package tenure_test
+package model
 
 import (
 	"fmt"
@@ -47,6 +47,19 @@ func (o *twin) String() string {
 }
 
 func mismatch(format string, args ...any) { panic(fmt.Errorf(format, args...)) }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func panics(f func()) (did bool) {
+	defer func() { did = recover() != nil }()
+	f()
+	return false
+}
 
 // reach returns what the roots lead to. Besides the strong edges it follows those of
 // the references that keeps accepts: to the referent or, from an ephemeron whose key
@@ -222,9 +235,12 @@ func (p *program) audit() {
 		}
 	}
 	for _, s := range p.owned {
-		if !mayLive[s.owner] && panicOf(func() { s.create(m, 0) }) == nil {
+		if !mayLive[s.owner] && !panics(func() { s.create(m, 0) }) {
 			mismatch("a layout outlasts its owner %v", s.owner)
 		}
+	}
+	if !p.alone {
+		return
 	}
 
 	objects := -p.ballast.objects - 1 // and the queue

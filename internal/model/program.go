@@ -1,4 +1,4 @@
-package tenure_test
+package model
 
 import (
 	"fmt"
@@ -14,14 +14,16 @@ import (
 type program struct {
 	m       *tenure.Mutator
 	rand    *rand.Rand
-	stepper *stepper // or nil, if cycles run freely
+	stepper *heaptest.Stepper // or nil, if cycles run freely
 	// alone says that the heap has no other mutator, and so can be audited.
 	alone bool
+	// scarce says that others may fill the heap, so any allocation may fail.
+	scarce bool
 
 	species, owned, references []*species
 	registers                  []register
 	weakRoots                  []weakRoot
-	queue                      tenure.Handle[tenure.Queue]
+	queue                      tenure.Global[tenure.Queue]
 	queued                     map[int64]*twin // by serial
 	ballast                    ballast
 
@@ -49,9 +51,11 @@ func speciesOf(h *heaptest.Heap) []*species {
 	return typedSpecies[uint32](h)
 }
 
+const rootsOfEachKind = 4
+
 // start makes the program's roots and layouts. The roots last as long as the heap.
 func (p *program) start(m *tenure.Mutator, ballastSize tenure.Bytes) {
-	p.m, p.queue, p.queued = m, tenure.Keep(m, tenure.NewQueue(m)), map[int64]*twin{}
+	p.m, p.queue, p.queued = m, tenure.NewGlobal(m, tenure.NewQueue(m)), map[int64]*twin{}
 	p.ballast.init(m, ballastSize)
 	for kind := tenure.Scalar8; kind <= tenure.ValueKind; kind++ {
 		p.species = append(p.species, dynamicSpecies(m, tenure.Spec{Name: fmt.Sprintf("[]kind%d", kind), Element: kind}))
@@ -61,26 +65,33 @@ func (p *program) start(m *tenure.Mutator, ballastSize tenure.Bytes) {
 		p.references = append(p.references, dynamicSpecies(m, tenure.Spec{Name: "dynamic reference", Strength: strength, Fields: fields}))
 	}
 
-	const each = 4
-	values, pointers, weak := make([]tenure.Value, each), make([]tenure.Ref, each), make([]tenure.Ref, each)
+	values, pointers, weak := make([]tenure.Value, rootsOfEachKind), make([]tenure.Ref, rootsOfEachKind), make([]tenure.Ref, rootsOfEachKind)
 	m.Heap().AddRoots("values", func(v tenure.RootVisitor) { v.Values(values) })
 	m.Heap().AddRoots("pointers", func(v tenure.RootVisitor) { tenure.VisitPointers(v, pointers) })
 	m.Heap().AddWeakRoots("weak", func(v tenure.RootVisitor) { tenure.VisitPointers(v, weak) })
-	for i := range each {
-		handle, value, global := tenure.Keep[tenure.Object](m, nil), tenure.KeepValue(m, tenure.Value{}), tenure.NewGlobal[tenure.Object](m, nil)
+	for i := range rootsOfEachKind {
+		global := tenure.NewGlobal[tenure.Object](m, nil)
 		var weakGlobal tenure.WeakGlobal[tenure.Object]
 		p.registers = append(p.registers,
-			register{get: handle.Get, set: handle.Set},
-			register{get: func() tenure.Ref { return value.Get().Ref() }, set: func(r tenure.Ref) { value.Set(tenure.ValueOf(r)) }},
-			register{get: func() tenure.Ref { return global.Get(m) }, set: func(r tenure.Ref) { global.Set(m, r) }},
+			register{get: func() tenure.Ref { return global.Get(p.m) }, set: func(r tenure.Ref) { global.Set(p.m, r) }},
 			register{get: func() tenure.Ref { return values[i].Ref() }, set: func(r tenure.Ref) { values[i] = tenure.ValueOf(r) }},
 			register{get: func() tenure.Ref { return pointers[i] }, set: func(r tenure.Ref) { pointers[i] = r }})
 		p.weakRoots = append(p.weakRoots,
-			weakRoot{get: func() tenure.Ref { m.KeepAlive(weak[i]); return weak[i] }, set: func(r tenure.Ref) { weak[i] = r }},
+			weakRoot{get: func() tenure.Ref { p.m.KeepAlive(weak[i]); return weak[i] }, set: func(r tenure.Ref) { weak[i] = r }},
 			weakRoot{
-				get: func() tenure.Ref { return weakGlobal.Get(m) },
-				set: func(r tenure.Ref) { weakGlobal.Release(); weakGlobal = tenure.NewWeakGlobal(m, r) },
+				get: func() tenure.Ref { return weakGlobal.Get(p.m) },
+				set: func(r tenure.Ref) { weakGlobal.Release(); weakGlobal = tenure.NewWeakGlobal(p.m, r) },
 			})
+	}
+}
+
+// addHandles gives the program scoped handles too, which ties it to the present Do.
+func (p *program) addHandles() {
+	for range rootsOfEachKind {
+		handle, value := tenure.Keep[tenure.Object](p.m, nil), tenure.KeepValue(p.m, tenure.Value{})
+		p.registers = append(p.registers,
+			register{get: handle.Get, set: handle.Set},
+			register{get: func() tenure.Ref { return value.Get().Ref() }, set: func(r tenure.Ref) { value.Set(tenure.ValueOf(r)) }})
 	}
 }
 
@@ -190,37 +201,4 @@ func (p *program) afford(s *species, length int) bool {
 		p.largeBytes -= size
 	}
 	return true
-}
-
-// ballast is bulk that is cheap to check. It gives the collectors something to
-// promote, sweep and evacuate around the program's objects.
-type ballast struct {
-	blocks  *tenure.ArrayLayout[uint32]
-	table   tenure.Handle[tenure.Array[tenure.WideField[tenure.Array[uint32]]]]
-	objects int
-}
-
-const blockWords = 500
-
-func (b *ballast) init(m *tenure.Mutator, size tenure.Bytes) {
-	b.blocks, b.objects = must(tenure.ArrayLayoutOf[uint32](m.Heap())), 1
-	tables := must(tenure.ArrayLayoutOf[tenure.WideField[tenure.Array[uint32]]](m.Heap()))
-	b.table = tenure.Keep(m, tables.New(m, int(size/b.blocks.Size(blockWords))))
-}
-
-// replace checks the block at an index, and drops it or makes a new one.
-func (b *ballast) replace(m *tenure.Mutator, i int, words int) {
-	if block := b.table.Get().At(i).Get(m); block != nil {
-		if *block.At(0) != uint32(i) || *block.At(block.Len() - 1) != ^uint32(i) {
-			mismatch("block %d of the ballast is damaged", i)
-		}
-		b.objects--
-	}
-	var block *tenure.Array[uint32]
-	if words > 0 {
-		block = b.blocks.New(m, words)
-		*block.At(0), *block.At(words - 1) = uint32(i), ^uint32(i)
-		b.objects++
-	}
-	b.table.Get().At(i).Set(m, block)
 }

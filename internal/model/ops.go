@@ -1,12 +1,14 @@
-package tenure_test
+package model
 
 import (
+	"runtime"
 	"slices"
 	"strconv"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
 type operation struct {
@@ -38,9 +40,9 @@ var operations = []operation{
 	{"exhaust the heap", 1, (*program).exhaust},
 	{"collect around a pin", 4, (*program).pin},
 	{"young collection", 15, func(p *program) { p.m.CollectYoung() }},
-	{"start cycle", 6, func(p *program) { tenure.StartCycle(p.m) }},
+	{"start cycle", 6, func(p *program) { heaptest.StartCycle(p.m) }},
 	{"advance cycle", 50, (*program).advanceCycle},
-	{"full collection", 2, (*program).collect},
+	{"full collection", 2, (*program).audit},
 	{"check", 5, func(p *program) { p.check(false) }},
 }
 
@@ -54,7 +56,7 @@ func (p *program) step(log func(...any)) {
 	for _, op := range operations {
 		if n -= op.weight; n < 0 {
 			log(op.name)
-			p.m.Scope(func() { op.run(p) })
+			attempt(p.m, p.rand, p.scarce, func() { op.run(p) })
 			return
 		}
 	}
@@ -226,7 +228,7 @@ func (p *program) refer(strength tenure.Strength, target, value found) found {
 	w := &weakness{strength: strength, referent: target.twin, born: p.checks, seenSet: p.checks}
 	var queue *tenure.Queue
 	if w.hasQueue = w.strength == tenure.Final || p.chance(2); w.hasQueue {
-		queue = p.queue.Get()
+		queue = p.queue.Get(p.m)
 	}
 
 	var ref tenure.Ref
@@ -298,7 +300,7 @@ func (p *program) useQueue() {
 
 // poll takes a reference from the queue, which must be just after a check.
 func (p *program) poll() *found {
-	r := p.queue.Get().Poll(p.m)
+	r := p.queue.Get(p.m).Poll(p.m)
 	if r == nil {
 		return nil
 	}
@@ -319,7 +321,7 @@ func (p *program) litter() {
 
 // fillBallast allocates a run of blocks that all survive.
 func (p *program) fillBallast() {
-	n := p.ballast.table.Get().Len()
+	n := p.ballast.table.Get(p.m).Len()
 	for i, end := p.rand.IntN(n), p.rand.IntN(2*n); i < end; i++ {
 		p.ballast.replace(p.m, i%n, blockWords/2+p.rand.IntN(blockWords))
 	}
@@ -327,7 +329,7 @@ func (p *program) fillBallast() {
 
 // thinBallast leaves holes all over the old generation.
 func (p *program) thinBallast() {
-	for i := range p.ballast.table.Get().Len() {
+	for i := range p.ballast.table.Get(p.m).Len() {
 		if p.chance(2) {
 			p.ballast.replace(p.m, i, 0)
 		}
@@ -339,42 +341,30 @@ func (p *program) exhaust() {
 	if !p.alone {
 		return
 	}
-	refuse := &tenure.CoreOf(p.m.Heap()).Reservation.Refuse
-	refuse.Store(p.chance(2))
-	defer refuse.Store(false)
-	hoard := newChain(p.m)
-	for try(p.m, func() { hoard.grow(p.m, 200*kb); p.allocateEphemerons() }) == nil {
-		continue
-	}
+	exhaust(p.m, p.chance(2), p.allocateEphemerons)
 }
 
 // pin keeps an array, and so whatever shares its region, in place through some pauses.
 func (p *program) pin() {
 	heap := p.m.Heap()
 	f, ok := p.pickWhere(func(o *twin) bool { return o.species.name == "[]byte" })
-	if !ok || heap.Config().Collector != config.G1 {
+	if !ok || p.alone && heap.Config().Collector != config.G1 {
 		return
 	}
-	collect := *oneOf(p, []func(*tenure.Mutator){(*tenure.Mutator).CollectYoung, tenure.StartCycle, (*tenure.Mutator).Collect})
+	collect := *oneOf(p, []func(*tenure.Mutator){(*tenure.Mutator).CollectYoung, heaptest.StartCycle, (*tenure.Mutator).Collect})
 	tenure.Critical(p.m, must(tenure.ArrayLayoutOf[byte](heap)).Cast(f.ref), func([]byte) {
 		if p.alone { // another mutator's pause might have to wait for this section
 			must(0, heap.Do(func(m *tenure.Mutator) error { collect(m); return nil }))
+		} else {
+			runtime.Gosched()
 		}
 	})
 }
 
 func (p *program) advanceCycle() {
 	if p.stepper != nil {
-		p.stepper.advance(p.m, 1<<p.rand.IntN(8))
+		p.stepper.Advance(p.m, 1<<p.rand.IntN(8))
 	} else if collector := p.m.Heap().Config().Collector; p.chance(10) && (collector.IsCMS() || collector == config.G1) {
-		tenure.CollectConcurrently(p.m)
-	}
-}
-
-func (p *program) collect() {
-	if p.alone {
-		p.audit()
-	} else {
-		p.m.Collect()
+		heaptest.CollectConcurrently(p.m)
 	}
 }

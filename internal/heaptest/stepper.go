@@ -1,4 +1,4 @@
-package tenure_test
+package heaptest
 
 import (
 	"sync"
@@ -6,13 +6,12 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
-// A stepper holds a heap's concurrent cycles still, and lets them go on one least
+// A Stepper holds a heap's concurrent cycles still, and lets them go on one least
 // step at a time.
-type stepper struct {
-	heap *heaptest.Heap
+type Stepper struct {
+	heap *Heap
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -24,24 +23,28 @@ type stepper struct {
 	free            bool
 }
 
-func openStepped(t heaptest.T, cfg tenure.Config) (*heaptest.Heap, *stepper) {
+// OpenStepped is [Open] for a heap whose cycles wait for the stepper.
+func OpenStepped(t T, cfg tenure.Config) (*Heap, *Stepper) {
 	t.Helper()
-	s := new(stepper)
+	s := new(Stepper)
 	s.changed.L, cfg.Listener = &s.mu, s.count
-	s.heap = heaptest.Open(t, cfg)
-	tenure.CoreOf(s.heap.Heap).Stepper = s.park
-	t.Cleanup(func() { s.update(func() { s.free = true }) })
+	s.heap = Open(t, cfg)
+	CoreOf(s.heap.Heap).Stepper = s.park
+	t.Cleanup(s.Release)
 	return s.heap, s
 }
 
-func (s *stepper) update(change func()) {
+// Release lets cycles run freely from now on.
+func (s *Stepper) Release() { s.update(func() { s.free = true }) }
+
+func (s *Stepper) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
 	s.changed.Broadcast()
 }
 
-func (s *stepper) count(e event.Event) {
+func (s *Stepper) count(e event.Event) {
 	switch e := e.(type) {
 	case event.Pause:
 		for _, step := range e.Steps {
@@ -56,7 +59,7 @@ func (s *stepper) count(e event.Event) {
 	}
 }
 
-func (s *stepper) park(phase event.ConcurrentPhase) {
+func (s *Stepper) park(phase event.ConcurrentPhase) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.parked, s.phase = s.parked+1, phase
@@ -66,9 +69,9 @@ func (s *stepper) park(phase event.ConcurrentPhase) {
 	}
 }
 
-// advance lets up to n steps run, and returns the phase of the next one, or
+// Advance lets up to n steps run, and returns the phase of the next one, or
 // event.Cycle if no cycle is left. It is a safepoint.
-func (s *stepper) advance(m *tenure.Mutator, n int) (next event.ConcurrentPhase) {
+func (s *Stepper) Advance(m *tenure.Mutator, n int) (next event.ConcurrentPhase) {
 	m.Blocking(func() {
 		s.heap.Flush()
 		s.mu.Lock()
@@ -90,9 +93,9 @@ func (s *stepper) advance(m *tenure.Mutator, n int) (next event.ConcurrentPhase)
 
 // settle waits, with the lock held, until every cycle is parked. It returns false if the
 // heap is broken, which ends a cycle with no event.
-func (s *stepper) settle() bool {
+func (s *Stepper) settle() bool {
 	for s.parked < s.running {
-		if tenure.CoreOf(s.heap.Heap).World.Damage() != nil {
+		if CoreOf(s.heap.Heap).World.Damage() != nil {
 			return false
 		}
 		alarm := time.AfterFunc(100*time.Millisecond, func() { s.update(func() {}) })
@@ -102,5 +105,5 @@ func (s *stepper) settle() bool {
 	return true
 }
 
-// finish runs the cycle to its end.
-func (s *stepper) finish(m *tenure.Mutator) { s.advance(m, -1) }
+// Finish runs the cycle to its end.
+func (s *Stepper) Finish(m *tenure.Mutator) { s.Advance(m, -1) }

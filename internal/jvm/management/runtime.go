@@ -19,8 +19,12 @@ func (b *Beans) addRuntime(all vm.Natives) {
 	all[class+"getVersion0"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewString("3.0")) }
 	all[class+"initOptionalSupportFields"] = func(t *vm.Thread, _ vm.Args) vm.Value {
 		statics := t.Class(runtimeClass).Statics()
-		*vm.Scalar[bool](t, statics, "threadAllocatedMemorySupport") = true
-		*vm.Scalar[bool](t, statics, "gcNotificationSupport") = true
+		for _, feature := range []string{
+			"threadAllocatedMemory", "gcNotification", "threadContentionMonitoring", "currentThreadCpuTime", "otherThreadCpuTime",
+			"objectMonitorUsage", "synchronizerUsage",
+		} {
+			*vm.Scalar[bool](t, statics, feature+"Support") = true
+		}
 		return vm.Void
 	}
 	all[class+"getVmArguments0"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewStrings(t.VM.Arguments)) }

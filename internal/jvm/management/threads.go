@@ -3,6 +3,7 @@ package management
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/lang"
@@ -16,8 +17,6 @@ const (
 
 func addThreads(all vm.Natives) {
 	const class = runtimeClass + "."
-	all[class+"isThreadContentionMonitoringEnabled"] = vm.Nothing
-	all[class+"isThreadCpuTimeEnabled"] = vm.Nothing
 	all[class+"getLiveThreadCount"] = figure(func(t *vm.Thread) int64 { return int64(len(t.VM.Threads())) })
 	all[class+"getPeakThreadCount"] = figure(func(t *vm.Thread) int64 { return t.VM.ThreadCounts(false).Peak })
 	all[class+"getTotalThreadCount"] = figure(func(t *vm.Thread) int64 { return t.VM.ThreadCounts(false).Started })
@@ -27,18 +26,76 @@ func addThreads(all vm.Natives) {
 	})
 	all[threadBean+"resetPeakThreadCount0"] = vm.Do(func(t *vm.Thread, _ vm.Args) { t.VM.ThreadCounts(true) })
 	all[threadBean+"getThreads"] = func(t *vm.Thread, _ vm.Args) vm.Value { return threadObjects(t, inspectAll(t)) }
-	all[threadBean+"findMonitorDeadlockedThreads0"] = findDeadlocked
+	all[threadBean+"findMonitorDeadlockedThreads0"] = findDeadlocked(false)
+	all[threadBean+"findDeadlockedThreads0"] = findDeadlocked(true)
 	all[threadBean+"getThreadInfo1"] = vm.Do(func(t *vm.Thread, a vm.Args) {
-		for i, in := range inspect(t, a.Ref(0)) {
-			info := newThreadInfo(t, in, a.Int(1))
+		for i, in := range t.Inspect(listed(t, a.Ref(0))) {
+			info := newThreadInfo(t, in, a.Int(1), false)
 			t.SetElement(a.Ref(2), i, info)
 		}
 	})
 	all[threadBean+"dumpThreads0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		found := inspect(t, a.Ref(0))
-		return vm.Object(t.ArrayOf(t.Class(api+"ThreadInfo"), len(found), func(i int) vm.Ref { return newThreadInfo(t, found[i], a.Int(3)) }))
+		look := t.Inspect
+		if a.Bool(2) {
+			look = t.InspectFully
+		}
+		var found []vm.Inspection
+		if a.Ref(0) == nil {
+			found = slices.DeleteFunc(look(t.VM.Threads()), ended)
+		} else {
+			found = look(listed(t, a.Ref(0)))
+		}
+		return vm.Object(t.ArrayOf(t.Class(api+"ThreadInfo"), len(found), func(i int) vm.Ref {
+			return newThreadInfo(t, found[i], a.Int(3), a.Bool(1))
+		}))
 	}
 	addAllocation(all)
+	addContention(all)
+	addCPUTime(all)
+}
+
+func addContention(all vm.Natives) {
+	all[runtimeClass+".isThreadContentionMonitoringEnabled"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Bool(t.VM.TimesContention.Load()) }
+	all[threadBean+"setThreadContentionMonitoringEnabled0"] = vm.Do(func(t *vm.Thread, a vm.Args) { t.VM.TimesContention.Store(a.Bool(0)) })
+	all[threadBean+"resetContentionTimes0"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+		if id := a.Long(0); id != 0 {
+			t.ResetDelays(withIDs(t, id))
+		} else {
+			t.ResetDelays(t.VM.Threads())
+		}
+	})
+}
+
+func addCPUTime(all vm.Natives) {
+	var unmetered atomic.Bool
+	// The bean asks this when it is made.
+	all[runtimeClass+".isThreadCpuTimeEnabled"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		t.MeterCPU()
+		return vm.Bool(!unmetered.Load())
+	}
+	all[threadBean+"setThreadCpuTimeEnabled0"] = vm.Do(func(_ *vm.Thread, a vm.Args) { unmetered.Store(!a.Bool(0)) })
+	for name, part := range map[string]func(vm.CPUTime) time.Duration{
+		"getThreadTotalCpuTime": func(used vm.CPUTime) time.Duration { return used.Total },
+		"getThreadUserCpuTime":  func(used vm.CPUTime) time.Duration { return used.User },
+	} {
+		nanos := func(t, other *vm.Thread) int64 {
+			if used, alive := t.VM.CPUTime(other); alive {
+				return part(used).Nanoseconds()
+			}
+			return undefined
+		}
+		all[threadBean+name+"0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+			if id := a.Long(0); id != 0 {
+				return vm.Long(nanos(t, withIDs(t, id)[0]))
+			}
+			return vm.Long(nanos(t, t))
+		}
+		all[threadBean+name+"1"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+			for i, other := range listed(t, a.Ref(0)) {
+				vm.Elements[int64](a.Ref(1))[i] = nanos(t, other)
+			}
+		})
+	}
 }
 
 func addAllocation(all vm.Natives) {
@@ -51,8 +108,9 @@ func addAllocation(all vm.Natives) {
 		}
 		return vm.Long(int64(t.M.Allocated()))
 	}
+	all[threadBean+"getTotalThreadAllocatedMemory"] = figure(func(t *vm.Thread) int64 { return int64(t.TotalAllocated()) })
 	all[threadBean+"getThreadAllocatedMemory1"] = vm.Do(func(t *vm.Thread, a vm.Args) {
-		for i, in := range inspect(t, a.Ref(0)) {
+		for i, in := range t.Inspect(listed(t, a.Ref(0))) {
 			vm.Elements[int64](a.Ref(1))[i] = allocated(in)
 		}
 	})
@@ -81,13 +139,8 @@ func withIDs(t *vm.Thread, ids ...int64) []*vm.Thread {
 	return threads
 }
 
-// inspect takes a long[] of ids, or null for every thread.
-func inspect(t *vm.Thread, ids vm.Ref) []vm.Inspection {
-	if ids == nil {
-		return inspectAll(t)
-	}
-	return t.Inspect(withIDs(t, vm.Elements[int64](ids)...))
-}
+// listed is withIDs for a long[].
+func listed(t *vm.Thread, ids vm.Ref) []*vm.Thread { return withIDs(t, vm.Elements[int64](ids)...) }
 
 func inspectAll(t *vm.Thread) []vm.Inspection {
 	return slices.DeleteFunc(t.Inspect(t.VM.Threads()), ended)
@@ -98,42 +151,49 @@ func threadObjects(t *vm.Thread, all []vm.Inspection) vm.Value {
 }
 
 // newThreadInfo takes a negative depth for the whole stack.
-func newThreadInfo(t *vm.Thread, in vm.Inspection, depth int32) vm.Ref {
+func newThreadInfo(t *vm.Thread, in vm.Inspection, depth int32, withMonitors bool) vm.Ref {
 	if ended(in) {
 		return nil
 	}
-	frames := slices.DeleteFunc(slices.Clone(in.Frames), vm.Frame.IsHidden)
-	if depth >= 0 {
-		frames = frames[:min(len(frames), int(depth))]
+	var frames []vm.Frame
+	places := map[int]int32{} // in frames, by the place in in.Frames
+	for i, f := range in.Frames {
+		if !f.IsHidden() && len(frames) != int(depth) {
+			places[i], frames = int32(len(frames)), append(frames, f)
+		}
 	}
-	trace := lang.StackTrace(t, frames)
+	var monitors []tenure.Handle[tenure.Object]
+	var depths []int32
+	for _, m := range in.Monitors {
+		if place, shown := places[m.Frame]; withMonitors && shown && m.Object.Get() != in.Blocker.Get() {
+			monitors, depths = append(monitors, m.Object), append(depths, place)
+		}
+	}
+	millis := func(d vm.Delay) vm.Value {
+		if !t.VM.TimesContention.Load() {
+			return vm.Long(undefined)
+		}
+		return vm.Long(d.Time.Milliseconds())
+	}
+	array := func(objects []tenure.Handle[tenure.Object]) tenure.Handle[tenure.Object] {
+		return tenure.Keep(t.M, t.ArrayOf(t.VM.ObjectClass, len(objects), func(i int) vm.Ref { return objects[i].Get() }))
+	}
+	trace, where := tenure.Keep(t.M, lang.StackTrace(t, frames)), tenure.Keep(t.M, vm.NewArrayOf(t, depths))
+	entered, owned := array(monitors), array(in.Synchronizers)
 	object := func(h tenure.Handle[tenure.Object]) vm.Value { return vm.Object(h.Get()) }
-	return t.Construct(api+"ThreadInfo", "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V",
+	return t.Construct(api+"ThreadInfo",
+		"(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V",
 		object(in.Object), vm.Int(in.Status), object(in.Blocker), object(in.Owner),
-		vm.Long(in.Blocked), vm.Long(undefined), vm.Long(in.Waited), vm.Long(undefined), vm.Object(trace))
+		vm.Long(in.Blocked.Count), millis(in.Blocked), vm.Long(in.Waited.Count), millis(in.Waited),
+		object(trace), object(entered), object(where), object(owned))
 }
 
-// findDeadlocked returns the threads that wait for each other's monitors, or null.
-func findDeadlocked(t *vm.Thread, _ vm.Args) vm.Value {
-	all, waitsFor := inspectAll(t), map[int64]int64{}
-	for _, in := range all {
-		if in.WaitsToEnter() && in.Owner.Get() != nil {
-			waitsFor[idOf(t, in.Object.Get())] = idOf(t, in.Owner.Get())
+// findDeadlocked makes a native that returns the threads that wait for each other, or null.
+func findDeadlocked(synchronizers bool) vm.Native {
+	return func(t *vm.Thread, _ vm.Args) vm.Value {
+		if cycles := vm.Deadlocks(inspectAll(t), synchronizers); cycles != nil {
+			return threadObjects(t, slices.Concat(cycles...))
 		}
-	}
-	var stuck []vm.Inspection
-	for _, in := range all {
-		start := idOf(t, in.Object.Get())
-		next := waitsFor[start] // no thread has the id zero
-		for steps := 0; next != start && steps < len(waitsFor); steps++ {
-			next = waitsFor[next]
-		}
-		if next == start {
-			stuck = append(stuck, in)
-		}
-	}
-	if stuck == nil {
 		return vm.Null
 	}
-	return threadObjects(t, stuck)
 }

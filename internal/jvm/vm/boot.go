@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
@@ -64,7 +63,7 @@ func (t *Thread) destroy(mainFailed chan bool) {
 	var status int
 	t.M.Blocking(func() {
 		status = int(Bool(<-mainFailed))
-		for slices.ContainsFunc(t.VM.Threads(), func(other *Thread) bool { return !other.daemon }) {
+		for t.VM.userThreads.Load() > 0 {
 			<-t.VM.idle
 		}
 	})

@@ -74,7 +74,7 @@ func (t *Thread) call(m *Method, args regs) {
 		}
 	}
 	if top := t.top.get(); t.M.PollDue() {
-		t.M.Poll()
+		t.poll()
 		passFirst(top.pc.get(), top.fp)
 	}
 	t.enter(m, args)
@@ -105,6 +105,7 @@ func (t *Thread) enter(m *Method, args regs) {
 	t.push(m, nil, args)
 	result := tenure.Scope(t.M, func() Value { return p.native(t, Args{t, args, p}) })
 	t.top += frameSize
+	t.meterIfWanted()
 	t.returned(p, result)
 }
 

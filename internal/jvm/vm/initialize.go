@@ -148,6 +148,7 @@ func (t *Thread) initializeDefaults(interfaces []*Class) {
 
 // Keep holds a class until the current scope of handles ends.
 func (t *Thread) Keep(c *Class) *Class {
+	t.M.KeepAlive(c.Mirror())
 	tenure.Keep(t.M, c.Mirror())
 	return c
 }

@@ -6,19 +6,6 @@ import (
 	"github.com/tenure-gc/tenure"
 )
 
-// ThreadCounts are the most threads that were alive at once, and how many have started.
-type ThreadCounts struct{ Peak, Started int64 }
-
-// ThreadCounts can first lower the peak to the number of threads that are alive.
-func (vm *VM) ThreadCounts(resetPeak bool) ThreadCounts {
-	vm.mu.Lock()
-	defer vm.mu.Unlock()
-	if resetPeak {
-		vm.threadCounts.Peak = int64(len(vm.threads))
-	}
-	return vm.threadCounts
-}
-
 // An Inspection is what a thread was doing at one moment. The handles, and the classes
 // of the frames, last until the current scope ends.
 type Inspection struct {
@@ -27,70 +14,187 @@ type Inspection struct {
 	Owner   tenure.Handle[tenure.Object] // the thread that holds Blocker
 	// Status is zero, like everything else, for a thread that was not alive.
 	Status          int32
-	Blocked, Waited int64 // how many times
+	Blocked, Waited Delay
 	Allocated       tenure.Bytes
 	Frames          []Frame
+	// Monitors are those that it has entered, the latest first. In Object.wait one of
+	// them is Blocker, which it does not hold meanwhile.
+	Monitors []Entered
+	// Synchronizers are the locks of java.util.concurrent that it owns.
+	Synchronizers []tenure.Handle[tenure.Object]
+}
+
+// Entered is a monitor that a thread has entered.
+type Entered struct {
+	Object tenure.Handle[tenure.Object]
+	Frame  int // in Inspection.Frames, or -1 if the VM entered it
 }
 
 // WaitsToEnter reports whether the thread was blocked on a monitor.
 func (i *Inspection) WaitsToEnter() bool { return i.Status == blocked }
 
-// Inspect stops the world to look at some threads, any of which may be nil.
-func (t *Thread) Inspect(threads []*Thread) []Inspection {
-	all := make([]Inspection, len(threads))
-	// No handle can be made in a pause, and a collection may follow it at once.
-	found := make([][3]Ref, len(threads))
+// IsParked reports whether the thread was in LockSupport.park.
+func (i *Inspection) IsParked() bool { return i.Status&parked == parked }
+
+// Inspect stops the world to look at some threads, any of which may be nil. It leaves
+// out their Synchronizers.
+func (t *Thread) Inspect(threads []*Thread) []Inspection { return t.inspect(threads, false) }
+
+// InspectFully finds the Synchronizers too. That takes a full collection: a walk of the
+// heap would otherwise meet dead objects, which must not be brought back.
+func (t *Thread) InspectFully(threads []*Thread) []Inspection { return t.inspect(threads, true) }
+
+// A sighting holds the objects of an Inspection as roots. No handle can be made in a
+// pause, and a collection may follow it at once.
+type sighting struct {
+	object, blocker, owner           Ref
+	monitors, synchronizers, mirrors []Ref
+}
+
+func (s *sighting) visit(v tenure.RootVisitor) {
+	for _, one := range []*Ref{&s.object, &s.blocker, &s.owner} {
+		tenure.VisitPointer(v, one)
+	}
+	for _, many := range [][]Ref{s.monitors, s.synchronizers, s.mirrors} {
+		tenure.VisitPointers(v, many)
+	}
+}
+
+func (t *Thread) inspect(threads []*Thread, synchronizers bool) []Inspection {
+	all, seen := make([]Inspection, len(threads)), make([]sighting, len(threads))
 	defer t.VM.Heap.AddRoots("Management", func(v tenure.RootVisitor) {
-		for i := range found {
-			tenure.VisitPointers(v, found[i][:])
+		for i := range seen {
+			seen[i].visit(v)
 		}
 	})()
-	t.M.Walk(false, func(tenure.ObjectInfo) bool {
+	class := t.LoadClass(t.VM.Boot, "java/util/concurrent/locks/AbstractOwnableSynchronizer")
+	look := func() {
+		owners := t.VM.lockOwners()
 		for i, other := range threads {
-			if !slices.Contains(t.VM.threads, other) {
-				continue
+			if other.isAlive() {
+				all[i], seen[i] = other.describe()
+				seen[i].owner = owners[other.blocker]
+				if all[i].IsParked() {
+					seen[i].blocker, seen[i].owner = t.parkedOn(other, class)
+				}
 			}
-			all[i] = Inspection{
-				Status: *at[int32](other.object, t.VM.threadStatus), Blocked: other.timesBlocked, Waited: other.timesWaited,
-				Frames: slices.Collect(other.Frames()),
-			}
-			if other.M != nil { // it has begun to run
-				all[i].Allocated = other.M.Allocated()
-			}
-			found[i][0] = other.object
-			found[i][1], found[i][2] = other.awaitedMonitor()
 		}
-		return false
-	})
+	}
+	if synchronizers {
+		t.findSynchronizers(class, seen, look)
+	} else {
+		t.inPause(look)
+	}
 	for i := range all {
-		in := &all[i]
-		in.Object, in.Blocker, in.Owner = tenure.Keep(t.M, found[i][0]), tenure.Keep(t.M, found[i][1]), tenure.Keep(t.M, found[i][2])
-		if in.Status&parked == parked {
-			in.Blocker.Set(t.Get(in.Object.Get(), "parkBlocker"))
-			if t.IsInstance(in.Blocker.Get(), "java/util/concurrent/locks/AbstractOwnableSynchronizer") {
-				in.Owner.Set(t.Get(in.Blocker.Get(), "exclusiveOwnerThread"))
-			}
-		}
-		//tenure:ignore the handles are the point
-		in.Frames = slices.DeleteFunc(in.Frames, func(f Frame) bool { return t.Keep(f.Method.Class).Mirror() == nil })
+		t.keepSighting(&all[i], &seen[i])
 	}
 	return all
 }
 
-// awaitedMonitor needs the world to be stopped.
-func (t *Thread) awaitedMonitor() (obj, owner Ref) {
-	for _, bucket := range t.VM.monitors.byHash {
-		for _, m := range bucket {
-			if !slices.Contains(m.entering, t) && !slices.Contains(m.waiting, t) {
-				continue
+const ownerField = "exclusiveOwnerThread"
+
+// parkedOn is for a pause, so that no owner is from a later moment.
+func (t *Thread) parkedOn(other *Thread, synchronizer *Class) (blocker, owner Ref) {
+	blocker = t.Reach(other.object, t.VM.threadClass.layout.Offset("parkBlocker"))
+	if blocker != nil && t.ClassOf(blocker).Is(synchronizer) {
+		owner = t.Reach(blocker, synchronizer.layout.Offset(ownerField))
+	}
+	return blocker, owner
+}
+
+// findSynchronizers calls look, which fills in seen, in the same pause.
+func (t *Thread) findSynchronizers(class *Class, seen []sighting, look func()) {
+	ownerAt := class.layout.Offset(ownerField)
+	var byThread map[Ref][]*sighting
+	t.M.Walk(true, func(info tenure.ObjectInfo) bool {
+		if byThread == nil {
+			look()
+			byThread = map[Ref][]*sighting{}
+			for i := range seen {
+				byThread[seen[i].object] = append(byThread[seen[i].object], &seen[i])
 			}
-			for _, other := range t.VM.threads {
-				if other.HoldsLock(m.object) {
-					return m.object, other.object
-				}
+			delete(byThread, nil)
+		}
+		if layouts := t.VM.layouts; int(info.Layout) < len(layouts) && layouts[info.Layout] != nil && layouts[info.Layout].Is(class) {
+			for _, s := range byThread[t.Reach(info.Ref, ownerAt)] {
+				s.synchronizers = append(s.synchronizers, info.Ref)
 			}
-			return m.object, nil
+		}
+		return true
+	})
+}
+
+// lockOwners gives the java.lang.Thread for each locked object, in a pause.
+func (vm *VM) lockOwners() map[Ref]Ref {
+	owners := map[Ref]Ref{}
+	for _, t := range vm.threads {
+		for _, obj := range t.locks {
+			if obj != t.blocker {
+				owners[obj] = t.object
+			}
 		}
 	}
-	return nil, nil
+	return owners
+}
+
+// describe is for a pause.
+func (t *Thread) describe() (Inspection, sighting) {
+	in := Inspection{
+		Status: *at[int32](t.object, t.VM.threadStatus), Blocked: t.blocked.upToNow(), Waited: t.waited.upToNow(),
+		Allocated: t.allocated(), Frames: slices.Collect(t.Frames()),
+	}
+	s := sighting{object: t.object, blocker: t.blocker}
+	for _, f := range in.Frames {
+		if c := f.Method.Class; c.own != nil {
+			s.mirrors = append(s.mirrors, c.Mirror())
+		}
+	}
+	at, depth := t.top, 0
+	for i, e := range slices.Backward(t.entries) {
+		for ; at < e.frame; at += frameSize {
+			depth += int(Bool(at.get().method != 0))
+		}
+		entered := Entered{Frame: -1}
+		if at == e.frame && at.get().method != 0 {
+			entered.Frame = depth
+		}
+		in.Monitors, s.monitors = append(in.Monitors, entered), append(s.monitors, t.locks[i])
+	}
+	return in, s
+}
+
+func (t *Thread) keepSighting(in *Inspection, s *sighting) {
+	in.Object, in.Blocker, in.Owner = tenure.Keep(t.M, s.object), tenure.Keep(t.M, s.blocker), tenure.Keep(t.M, s.owner)
+	for i, obj := range s.monitors {
+		in.Monitors[i].Object = tenure.Keep(t.M, obj)
+	}
+	for _, obj := range s.synchronizers {
+		in.Synchronizers = append(in.Synchronizers, tenure.Keep(t.M, obj))
+	}
+	for _, mirror := range s.mirrors {
+		tenure.Keep(t.M, mirror)
+	}
+}
+
+// Deadlocks returns the cycles among some threads, in which each waits for a monitor of
+// the next one's, or for a synchronizer if those count. It is not a safepoint.
+func Deadlocks(all []Inspection, synchronizers bool) (cycles [][]Inspection) {
+	waiting := map[Ref]int{}
+	for i := range all {
+		if in := &all[i]; in.WaitsToEnter() || synchronizers && in.IsParked() {
+			waiting[in.Object.Get()] = i
+		}
+	}
+	for _, start := range all {
+		var path []Inspection
+		thread := start.Object.Get()
+		for i, ok := waiting[thread]; ok; i, ok = waiting[thread] {
+			delete(waiting, thread)
+			path, thread = append(path, all[i]), all[i].Owner.Get()
+		}
+		if i := slices.IndexFunc(path, func(in Inspection) bool { return in.Object.Get() == thread }); i >= 0 {
+			cycles = append(cycles, path[i:])
+		}
+	}
+	return cycles
 }

@@ -10,8 +10,9 @@ import (
 )
 
 // A lock is two bits of the object's header, and its owner is the thread that has the
-// object in its list of locks. A monitor is only a place to wait, and exists only while
-// some thread does: this is the parking lot of WebKit and of Rust's parking_lot.
+// object in its list of locks, and not as its blocker. A monitor is only a place to
+// wait, and exists only while some thread does: this is the parking lot of WebKit and of
+// Rust's parking_lot.
 const (
 	held      = 1
 	contended = 2 // threads are queued to enter; changed only under monitorTable.mu
@@ -66,24 +67,33 @@ func (t *Thread) withMonitor(obj Ref, f func(*monitor)) {
 // HoldsLock is not a safepoint.
 func (t *Thread) HoldsLock(obj Ref) bool { return slices.Contains(t.locks, obj) }
 
+// An entry goes with each of a thread's locks.
+type entry struct {
+	frame  bare[frame] // which took it
+	nested bool        // it was already held
+}
+
 // Lock enters the monitor of an object.
 func (t *Thread) Lock(obj Ref) {
 	nested := false
 	if !t.M.CompareAndSwapLockBits(obj, 0, held) {
 		if nested = t.HoldsLock(obj); !nested {
-			obj = tenure.Scope(t.M, func() Ref { return t.contend(tenure.Keep(t.M, obj)) })
+			t.blocker = obj
+			obj = t.contend()
 		}
 	}
-	t.locks, t.nested = append(t.locks, obj), append(t.nested, nested)
+	t.locks, t.entries = append(t.locks, obj), append(t.entries, entry{t.top, nested})
 }
 
-func (t *Thread) contend(kept tenure.Handle[tenure.Object]) Ref {
+// contend takes the lock of t.blocker, and returns that. It cannot fail.
+func (t *Thread) contend() Ref {
 	for try := 0; ; try++ {
-		obj := kept.Get()
+		obj := t.blocker
 		bits := t.M.LockBits(obj)
 		switch {
 		case bits&held == 0:
 			if t.M.CompareAndSwapLockBits(obj, bits, bits|held) {
+				t.blocker = nil
 				return obj
 			}
 		case try < spins:
@@ -121,20 +131,27 @@ func (t *Thread) tryUnlock(obj Ref) bool {
 	if i < 0 {
 		return false
 	}
-	nested := t.nested[i]
+	nested := t.entries[i].nested
 	for ; i < last; i++ {
-		t.locks[i], t.nested[i] = t.locks[i+1], t.nested[i+1]
+		t.locks[i], t.entries[i] = t.locks[i+1], t.entries[i+1]
 	}
-	t.locks, t.nested = t.locks[:last], t.nested[:last]
-	if !nested && !t.M.CompareAndSwapLockBits(obj, held, 0) {
-		t.withMonitor(obj, func(m *monitor) {
-			next := m.entering[0]
-			m.entering = m.entering[1:]
-			t.M.CompareAndSwapLockBits(obj, held|contended, uint8(min(len(m.entering), 1))*contended)
-			next.dequeue()
-		})
+	t.locks, t.entries = t.locks[:last], t.entries[:last]
+	if !nested {
+		t.release(obj)
 	}
 	return true
+}
+
+func (t *Thread) release(obj Ref) {
+	if t.M.CompareAndSwapLockBits(obj, held, 0) {
+		return
+	}
+	t.withMonitor(obj, func(m *monitor) {
+		next := m.entering[0]
+		m.entering = m.entering[1:]
+		t.M.CompareAndSwapLockBits(obj, held|contended, uint8(min(len(m.entering), 1))*contended)
+		next.dequeue()
+	})
 }
 
 func (t *Thread) dequeue() {
@@ -147,27 +164,22 @@ func (t *Thread) Wait(obj Ref, timeout time.Duration) {
 	if !t.HoldsLock(obj) {
 		t.throwNotOwner()
 	}
-	kept := tenure.Keep(t.M, obj)
-	t.checkInterrupt("")
-	t.withMonitor(kept.Get(), func(m *monitor) {
+	t.checkInterrupt("") //tenure:ignore it reaches a safepoint only to throw
+	t.withMonitor(obj, func(m *monitor) {
 		m.waiting = append(m.waiting, t)
 		t.queued.Store(true)
 	})
-	depth := 0
-	for t.tryUnlock(kept.Get()) {
-		depth++
-	}
+	t.blocker = obj
+	t.release(obj)
 	t.await(inWait, timeout, func() bool { return !t.queued.Load() || t.isInterrupted() })
 	notified := true
-	t.withMonitor(kept.Get(), func(m *monitor) {
+	t.withMonitor(t.blocker, func(m *monitor) {
 		if i := slices.Index(m.waiting, t); i >= 0 {
 			m.waiting, notified = slices.Delete(m.waiting, i, i+1), false
 			t.queued.Store(false)
 		}
 	})
-	for range depth {
-		t.Lock(kept.Get())
-	}
+	t.contend()
 	if !notified { // otherwise the notification would be lost
 		t.checkInterrupt("")
 	}

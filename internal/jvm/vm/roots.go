@@ -57,6 +57,7 @@ func (vm *VM) addRootGroups() {
 func (t *Thread) visit(v tenure.RootVisitor) {
 	tenure.VisitPointer(v, &t.object)
 	tenure.VisitPointer(v, &t.exception)
+	tenure.VisitPointer(v, &t.blocker)
 	tenure.VisitPointers(v, t.locks)
 	limit := ^regs(0) // where the callee's registers start
 	for at := t.top; at < t.bottom; at += frameSize {

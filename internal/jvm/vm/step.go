@@ -20,14 +20,14 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 		t.exception = t.nonNull(fp.ref(pc.B))
 		return false
 	case code.Loop, code.AddLoop:
-		if t.M.Poll(); op == code.AddLoop {
+		if t.poll(); op == code.AddLoop {
 			fp.set(pc.A, Int(fp.int(pc.B)+pc.K))
 		}
 		top.pc.set(pc.Target())
 		return true
 	case code.CallLinked:
 		site := operand[callSite](pc).get()
-		t.M.Poll()
+		t.poll()
 		args := passFirst(pc, fp)
 		args.set(site.slots, Object(*site.appendix))
 		t.enter(site.target, args)
@@ -39,7 +39,7 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 	case code.Constructed:
 		t.RegisterFinalizer(fp.ref(pc.B))
 	case code.Poll:
-		t.M.Poll()
+		t.poll()
 	case code.Mirror:
 		fp.set(pc.A, Object(top.method.get().Class.Mirror()))
 	case code.Math:

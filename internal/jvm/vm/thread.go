@@ -26,14 +26,18 @@ type Thread struct {
 	object    Ref
 	exception Ref // on its way to a handler
 	locks     []Ref
-	nested    []bool // for each lock, whether it was already held
+	entries   []entry
+	blocker   Ref // whose monitor it waits on, or waits to enter
 	loading   []loading
 
 	daemon       bool
+	place        int           // in VM.threads, or -1
+	number       int64         // how many started before it
 	queued       atomic.Bool   // on a monitor
 	wake, permit chan struct{} // permit is LockSupport's
 
-	timesBlocked, timesWaited int64
+	blocked, waited Delay
+	cpu             cpuMeter
 }
 
 // The values of Thread.threadStatus.
@@ -78,19 +82,22 @@ func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread
 	t.push(nil, nil, regs(unsafe.Pointer(&t.stack[0])))
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	vm.threads = append(vm.threads, t)
+	t.number, t.place, vm.threads = vm.threadCounts.Started, len(vm.threads), append(vm.threads, t)
 	vm.threadCounts = ThreadCounts{max(vm.threadCounts.Peak, int64(len(vm.threads))), vm.threadCounts.Started + 1}
+	if !daemon {
+		vm.userThreads.Add(1)
+	}
 	return t
 }
 
 // Object returns the java.lang.Thread. Any thread may call it.
 func (t *Thread) Object() Ref { return t.object }
 
-// Threads returns the threads that are alive.
+// Threads returns the threads that are alive, the oldest first.
 func (vm *VM) Threads() []*Thread {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	return slices.Clone(vm.threads)
+	return slices.SortedFunc(slices.Values(vm.threads), func(a, b *Thread) int { return cmp.Compare(a.number, b.number) })
 }
 
 // ThreadOf returns the thread of a java.lang.Thread if that is alive, and otherwise nil.
@@ -104,10 +111,7 @@ func (vm *VM) ThreadOf(obj Ref) *Thread {
 func (vm *VM) ThreadWith(m *tenure.Mutator) *Thread {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	if i := slices.IndexFunc(vm.threads, func(t *Thread) bool { return t.M == m }); i >= 0 {
-		return vm.threads[i]
-	}
-	return nil
+	return vm.byMutator[m]
 }
 
 func (t *Thread) setStatus(status int32) { *at[int32](t.object, t.VM.threadStatus) = status }
@@ -139,9 +143,11 @@ func (vm *VM) StartDaemon(t *Thread, name string, body func(*Thread)) {
 // run gives the thread its goroutine and its mutator.
 func (t *Thread) run(f func()) {
 	err := t.VM.Heap.Do(func(m *tenure.Mutator) error {
-		t.VM.mu.Lock() // against ThreadWith
-		t.M = m
+		t.VM.mu.Lock()
+		t.M, t.VM.byMutator[m] = m, t
 		t.VM.mu.Unlock()
+		t.meterIfWanted()
+		defer t.cpu.stop()
 		f()
 		return nil
 	})
@@ -168,12 +174,22 @@ func (t *Thread) finishWith(body func()) bool {
 	tenure.StoreScalar(at[int64](t.object, vm.threadRecord), 0)
 	t.Notify(t.object, math.MaxInt)
 	t.Unlock(t.object)
+	vm.remove(t)
+	return ok
+}
 
+func (vm *VM) remove(t *Thread) {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	vm.threads = slices.DeleteFunc(vm.threads, func(other *Thread) bool { return other == t })
-	signal(vm.idle)
-	return ok
+	end := len(vm.threads) - 1
+	last := vm.threads[end]
+	vm.threads[t.place], last.place = last, t.place
+	vm.threads, t.place = slices.Delete(vm.threads, end, end+1), -1
+	delete(vm.byMutator, t.M)
+	vm.allocatedByEnded += t.M.Allocated()
+	if !t.daemon && vm.userThreads.Add(-1) == 0 {
+		signal(vm.idle)
+	}
 }
 
 func signal(c chan struct{}) {
@@ -192,6 +208,13 @@ func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signa
 	} else {
 		status, timeout = status|timed, time.After(time.Until(deadline))
 	}
+	delay := &t.waited
+	if status == blocked {
+		delay = &t.blocked
+	}
+	if t.VM.TimesContention.Load() {
+		delay.since = time.Now()
+	}
 	t.setStatus(status)
 	t.M.Blocking(func() {
 		select {
@@ -201,6 +224,8 @@ func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signa
 		}
 	})
 	t.setStatus(runnable)
+	*delay = delay.upToNow()
+	t.meterIfWanted()
 	return signalled
 }
 
@@ -214,9 +239,9 @@ func after(timeout time.Duration) time.Time {
 // await waits for a condition, whose changes are signalled on t.wake.
 func (t *Thread) await(status int32, timeout time.Duration, done func() bool) {
 	if status != blocked {
-		t.timesWaited++
+		t.waited.Count++
 	} else if !done() {
-		t.timesBlocked++
+		t.blocked.Count++
 	}
 	for deadline := after(timeout); !done() && t.block(status, t.wake, deadline); {
 		continue
@@ -246,7 +271,7 @@ func (t *Thread) Park(timeout time.Duration) {
 	case <-t.permit:
 	default:
 		if timeout >= 0 && !t.isInterrupted() {
-			t.timesWaited++
+			t.waited.Count++
 			t.block(parked, t.permit, after(timeout))
 		}
 	}

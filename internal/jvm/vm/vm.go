@@ -62,6 +62,7 @@ type VM struct {
 	intrinsics  map[signature]*Method
 	constraints map[string][]*constraint
 	threads     []*Thread
+	byMutator   map[*tenure.Mutator]*Thread
 	sweepAt     int
 	unloaded    int64
 	// Roots, by group.
@@ -75,16 +76,22 @@ type VM struct {
 
 	booted       atomic.Bool // exceptions can be constructed
 	hiddenCount  atomic.Uint64
-	idle         chan struct{} // signalled when a thread that is no daemon ends
+	userThreads  atomic.Int64  // those that are no daemons
+	idle         chan struct{} // signalled when the last of them ends
 	halted       chan outcome
 	threadCounts ThreadCounts // guarded by mu
 	systemGroup  *Ref
 	stacks       sync.Pool
+
+	allocatedByEnded tenure.Bytes // guarded by mu
+	metersCPU        atomic.Bool
+	// TimesContention makes threads measure how long they are blocked and wait.
+	TimesContention atomic.Bool
 }
 
 // New returns a machine that has loaded nothing yet. See [VM.Run].
 func New(o Options) *VM {
-	vm := &VM{Options: o, intrinsics: map[signature]*Method{},
+	vm := &VM{Options: o, intrinsics: map[signature]*Method{}, byMutator: map[*tenure.Mutator]*Thread{},
 		constraints: map[string][]*constraint{}, staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)

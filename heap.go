@@ -30,7 +30,7 @@ var (
 	// ErrClosed is returned, or is the panic, for the use of a closed heap.
 	ErrClosed = safepoint.ErrClosed
 	// ErrBroken matches the error of a heap that failed verification, or whose root
-	// provider panicked. All that can be done with it is to close it.
+	// provider did not return. All that can be done with it is to close it.
 	ErrBroken = gc.ErrBroken
 )
 

@@ -15,7 +15,8 @@ import (
 // Collections call visit, perhaps more than once and on any goroutine, while the
 // world is stopped. It must pass each reference to the visitor, which updates it in
 // place, and must not block or call into the heap. Two providers may run at once,
-// so they must not share a reference. It must return: if it panics, the heap is broken.
+// so they must not share a reference. It must return: a panic or a
+// [runtime.Goexit] breaks the heap.
 //
 // The references may be read and changed only inside [Heap.Do]. The name appears
 // in the logs. AddRoots may be called inside Do or outside, and is not a safepoint.

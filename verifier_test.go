@@ -1,6 +1,9 @@
 package tenure_test
 
 import (
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -89,5 +92,39 @@ func TestPanickingRootProviderBreaksTheHeap(t *testing.T) {
 			m.Heap().AddRoots("Faulty", func(tenure.RootVisitor) { panic("mine") })
 			m.CollectYoung()
 		})
+	})
+}
+
+// The goroutine that exits may be a mutator or a helper, at any of the provider's calls.
+func TestRootProviderThatExitsBreaksTheHeap(t *testing.T) {
+	const message = `the root provider "Quitter" ended its goroutine`
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		cfg.MaxHeap, cfg.Checks.VerifyAfter = 8*mb, true
+		for fatalCall := range int32(24) {
+			h := must(tenure.New(cfg))
+			var calls atomic.Int32
+			add := []func(string, func(tenure.RootVisitor)) func(){h.AddRoots, h.AddWeakRoots}[fatalCall%2]
+			add("Quitter", func(tenure.RootVisitor) {
+				if calls.Add(1) > fatalCall/2 {
+					runtime.Goexit()
+				}
+			})
+			var mutators sync.WaitGroup
+			for range 2 {
+				mutators.Go(func() {
+					wantRefusal(t, h.Do(func(m *tenure.Mutator) error {
+						for c := newChain(m); ; c.drop() {
+							c.grow(m, 50*kb)
+							m.CollectYoung()
+							m.Collect()
+							heaptest.CollectConcurrently(m)
+						}
+					}), message)
+				})
+			}
+			mutators.Wait()
+			wantError(t, h.Do(func(*tenure.Mutator) error { return nil }), tenure.ErrBroken)
+			wantRefusal(t, h.Close(), message)
+		}
 	})
 }

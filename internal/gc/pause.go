@@ -60,8 +60,14 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
 	p.Pinned = c.pins.Load() > 0
 
-	p.run(op)
+	p.run(t, op)
+	t.resumed(c.World.Damage())
+	return true
+}
 
+// end reports the pause, and starts the world again.
+func (p *Pause) end(t *Thread) {
+	c := p.core
 	if p.enqueued {
 		close(c.Queued)
 		c.Queued = make(chan struct{})
@@ -77,13 +83,12 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 	c.Stopped.Unlock()
 	c.World.Resume(&t.Thread)
 	c.pauses.Unlock()
-	t.resumed(c.World.Damage())
-	return true
 }
 
-// run calls op. A panic in a pause leaves the heap half collected, so it breaks
-// the heap for every mutator instead of leaving them stopped for ever.
-func (p *Pause) run(op func(*Pause)) {
+// run calls op, and ends the pause. A panic leaves the heap half collected, so it
+// breaks the heap for every mutator instead of leaving them stopped for ever.
+func (p *Pause) run(t *Thread, op func(*Pause)) {
+	defer p.end(t) // even if a root provider ends this goroutine
 	defer func() {
 		if fault := recover(); fault != nil {
 			p.core.World.Break(fmt.Errorf("%w: %v", ErrBroken, fault))

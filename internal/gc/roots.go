@@ -75,13 +75,17 @@ func (c *Core) roots(s scope) *roots.Set {
 	add("Layout owners", s == fullRoots, c.Perm.VisitOwners)
 	for _, p := range c.providers.all {
 		add(p.Name, p.Weak, func(v roots.Visitor) {
-			// The panic must not unwind a worker that others are waiting for.
+			// A panic can be stopped here. A Goexit cannot, so the gang and the pause allow for it.
+			returned := false
 			defer func() {
 				if fault := recover(); fault != nil {
 					c.World.Break(fmt.Errorf("%w: the root provider %q panicked: %v", ErrBroken, p.Name, fault))
+				} else if !returned {
+					c.World.Break(fmt.Errorf("%w: the root provider %q ended its goroutine", ErrBroken, p.Name))
 				}
 			}()
 			p.Visit(v)
+			returned = true
 		})
 	}
 	return set

@@ -49,7 +49,7 @@ const spin = 30 * time.Microsecond
 
 // Run calls run(0), and run(1) and so on for each helper that joins. It returns
 // how many took part. No worker may return while it can see work left.
-func (g *Gang) Run(run func(worker int)) int {
+func (g *Gang) Run(run func(worker int)) (workers int) {
 	j := &job{run: run}
 	j.wake.L = &j.mu
 	j.busy.Store(1)
@@ -57,8 +57,29 @@ func (g *Gang) Run(run func(worker int)) int {
 	if g.Eager {
 		g.Spent(soloEffort)
 	}
-	run(0)
+	defer func() { workers = g.finish(j) }() // even if run does not return
+	j.work(0)
+	return workers
+}
 
+// work is one worker's part. One that panics or exits counts as idle from then on,
+// or the others would wait for it for ever.
+func (j *job) work(worker int) {
+	returned := false
+	defer func() {
+		if !returned {
+			j.busy.Add(-1)
+			j.mu.Lock()
+			j.wake.Broadcast()
+			j.mu.Unlock()
+		}
+	}()
+	j.run(worker)
+	returned = true
+}
+
+// finish waits for the helpers that joined, and returns how many took part.
+func (g *Gang) finish(j *job) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = true
@@ -101,12 +122,13 @@ func (j *job) help() {
 	j.busy.Add(1)
 	j.mu.Unlock()
 
-	j.run(worker)
-
-	j.mu.Lock()
-	j.active--
-	j.wake.Broadcast()
-	j.mu.Unlock()
+	defer func() {
+		j.mu.Lock()
+		j.active--
+		j.wake.Broadcast()
+		j.mu.Unlock()
+	}()
+	j.work(worker)
 }
 
 // Hungry reports whether some worker is waiting for work.

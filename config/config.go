@@ -36,7 +36,8 @@ const (
 // A Config describes a heap.
 type Config struct {
 	// MaxHeap is the hard limit (-Xmx). The default is a quarter of the memory
-	// the process may use, and within the reach of compressed references.
+	// the process may use, and within the reach of compressed references. Under
+	// "ulimit -v" it is at most two fifths of the address space that is left.
 	MaxHeap Bytes
 	// InitialHeap is the capacity at the start (-Xms).
 	InitialHeap Bytes
@@ -176,7 +177,7 @@ type Permanent struct {
 	// (MetaspaceSize, PermSize), 21 MB by default.
 	Initial Bytes
 	// Max is the limit (MaxMetaspaceSize, MaxPermSize). The default is 64 MB up
-	// to [SmallHeap], and [LargestPermanent] above.
+	// to [SmallHeap], and [LargestPermanent] above; less if "ulimit -v" leaves no room.
 	Max          Bytes
 	MinExpansion Bytes // MinPermHeapExpansion, 256 KB
 	MaxExpansion Bytes // MaxPermHeapExpansion, 4 MB

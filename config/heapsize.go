@@ -3,6 +3,8 @@ package config
 import (
 	"cmp"
 	"math/bits"
+
+	"github.com/tenure-gc/tenure/internal/mem"
 )
 
 // HotSpot's defaults were chosen for 32-bit words and are scaled by 1.3, which
@@ -33,7 +35,21 @@ func (r *resolver) wantedMaxHeap() Bytes {
 	if size >= modestHeap {
 		size = max(m.share(m.MaxRAMPercent), modestHeap)
 	}
+	// Under a limit on address space, the heap with its tables and the permanent space
+	// leave about half to Go.
+	size = min(size, max(mem.Less(r.addressSpace, r.Permanent.Max)/5*2, heapGrain))
 	return max(size, r.InitialHeap, r.MinHeap)
+}
+
+// defaultPermanent is the limit of the permanent space, once MaxHeap is settled. It
+// gives way to the heap where address space is short.
+func (r *resolver) defaultPermanent() Bytes {
+	limit := LargestPermanent
+	if r.MaxHeap <= SmallHeap {
+		limit = 64 * MB
+	}
+	sideTables := r.MaxHeap / 16 // at most
+	return min(limit, max(mem.Less(r.addressSpace, r.MaxHeap+sideTables)/6, MB))
 }
 
 // compressedReach is the largest heap that 32-bit references can address, with

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/tenure-gc/tenure/internal/mem"
 )
 
 // Resolve checks c and returns it with every open choice made. Any error is an
@@ -27,7 +29,7 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	if err := c.checkRanges(); err != nil {
 		return Config{}, nil, err
 	}
-	r := resolver{Config: c, given: &c}
+	r := resolver{Config: c, given: &c, addressSpace: mem.AddressSpaceLeft()}
 	r.Machine.resolve()
 	r.Memory.Alignment = cmp.Or(r.Memory.Alignment, 8)
 	r.Memory.MinAddress = cmp.Or(r.Memory.MinAddress, 2*GB)
@@ -46,7 +48,7 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	if err := r.sizeHeap(); err != nil {
 		return Config{}, r.warnings, err
 	}
-	if err := r.Permanent.resolve(r.MaxHeap); err != nil {
+	if err := r.Permanent.resolve(r.defaultPermanent()); err != nil {
 		return Config{}, r.warnings, err
 	}
 	fill(&r.Memory.HugePages, r.MaxHeap > SmallHeap)
@@ -60,6 +62,8 @@ type resolver struct {
 	Config
 	given    *Config
 	warnings []string
+	// addressSpace is how much more the process may map.
+	addressSpace Bytes
 }
 
 func (r *resolver) warnf(format string, args ...any) {
@@ -167,16 +171,12 @@ func (r *resolver) fillTuning() {
 	fill(&g1.WastePercent, 5)
 }
 
-func (p *Permanent) resolve(maxHeap Bytes) error {
+func (p *Permanent) resolve(defaultMax Bytes) error {
 	if p.PermGen && (p.Initial != 0 && p.Initial < MB || p.Max != 0 && p.Max < MB) {
 		return Building.errorf("Too small initial permanent heap")
 	}
 	if p.Max == 0 || p.PermGen { // PermSize raises MaxPermSize; MetaspaceSize yields to its limit
-		limit := LargestPermanent
-		if maxHeap <= SmallHeap {
-			limit = 64 * MB
-		}
-		p.Max = max(cmp.Or(p.Max, limit), p.Initial)
+		p.Max = max(cmp.Or(p.Max, defaultMax), p.Initial)
 	}
 	const grain = 64 * KB
 	fit := func(size, limit Bytes) Bytes { return max(roundDown(min(size, limit), grain), grain) }

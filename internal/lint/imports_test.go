@@ -13,7 +13,8 @@ const module = "github.com/tenure-gc/tenure"
 // those of lower layers. The root package is ".".
 var layers = [][]string{
 	{"event", "internal/safepoint", "internal/work"},
-	{"config", "internal/mem"},
+	{"internal/mem"},
+	{"config"},
 	{"internal/bitmap", "internal/card", "internal/object", "internal/roots", "internal/sizing"},
 	{"internal/space"},
 	{"internal/perm", "internal/trace", "internal/verify"}, // the verifier shares no tracing code

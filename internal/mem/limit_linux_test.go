@@ -21,23 +21,31 @@ import (
 // limitData lets the process have only so much more writable memory.
 func limitData(t *testing.T, more mem.Bytes) {
 	t.Helper()
+	limit(t, unix.RLIMIT_DATA, "VmData", more)
+}
+
+// limit lets a figure of the process's status grow by only so much.
+func limit(t *testing.T, resource int, figure string, more mem.Bytes) {
+	t.Helper()
 	status, err := os.ReadFile("/proc/self/status")
 	if err != nil {
 		t.Fatal(err)
 	}
-	kb, err := strconv.ParseUint(string(regexp.MustCompile(`VmData:\s*(\d+)`).FindSubmatch(status)[1]), 10, 64)
+	kb, err := strconv.ParseUint(string(regexp.MustCompile(figure + `:\s*(\d+)`).FindSubmatch(status)[1]), 10, 64)
 	var before unix.Rlimit
-	if err = errors.Join(err, unix.Getrlimit(unix.RLIMIT_DATA, &before)); err == nil {
-		err = unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: kb<<10 + uint64(more), Max: before.Max})
+	if err = errors.Join(err, unix.Getrlimit(resource, &before)); err == nil {
+		err = unix.Setrlimit(resource, &unix.Rlimit{Cur: kb<<10 + uint64(more), Max: before.Max})
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = unix.Setrlimit(unix.RLIMIT_DATA, &before) })
+	t.Cleanup(func() { _ = unix.Setrlimit(resource, &before) })
 }
 
-// The limit is the whole process's, so the test runs itself in another.
-func TestCommitThatTheSystemRefuses(t *testing.T) {
+// inChild runs the test again in another process, unless this is that one. A limit is
+// the whole process's.
+func inChild(t *testing.T) bool {
+	t.Helper()
 	if os.Getenv("TENURE_TEST_CHILD") == "" {
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), "TENURE_TEST_CHILD=1")
@@ -45,9 +53,43 @@ func TestCommitThatTheSystemRefuses(t *testing.T) {
 		if err != nil || !regexp.MustCompile(`--- PASS: .*/G1`).Match(out) {
 			t.Fatalf("%v\n%s", err, out)
 		}
+		return false
+	}
+	return true
+}
+
+func TestDefaultsFitALimitOnAddressSpace(t *testing.T) {
+	if !inChild(t) {
 		return
 	}
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		const room = 800 * mem.MB
+		limit(t, unix.RLIMIT_AS, "VmSize", room)
+		cfg.Machine.RAM = 64 * mem.GB
+		for asked, least := range map[mem.Bytes]mem.Bytes{0: room / 4, room * 3 / 4: room * 3 / 4} {
+			cfg.MaxHeap = asked
+			h, err := tenure.New(cfg)
+			if err != nil {
+				t.Fatalf("with MaxHeap %d: %v", asked, err)
+			}
+			if size, left := h.Config().MaxHeap, mem.AddressSpaceLeft(); size < least || left < (room-size)/2 {
+				t.Errorf("with MaxHeap %d, a heap of %d leaves %d", asked, size, left)
+			}
+			if err := h.Close(); err != nil {
+				t.Fatal(err)
+			}
+		}
+		cfg.MaxHeap = mem.GB
+		if _, err := tenure.New(cfg); !errors.Is(err, unix.ENOMEM) {
+			t.Errorf("got %v, want ENOMEM", err)
+		}
+	})
+}
 
+func TestCommitThatTheSystemRefuses(t *testing.T) {
+	if !inChild(t) {
+		return
+	}
 	t.Run("reservation", func(t *testing.T) {
 		limitData(t, 256*mem.MB)
 		v, err := mem.Reserve(mem.Request{Size: mem.GB, Align: mem.PageSize})

@@ -2,6 +2,8 @@ package mem
 
 import (
 	"bytes"
+	"fmt"
+	"math"
 	"os"
 	"sync"
 
@@ -43,4 +45,17 @@ func LoadAverage() (load float64, ok bool) {
 	var info unix.Sysinfo_t
 	err := unix.Sysinfo(&info)
 	return float64(info.Loads[0]) / (1 << unix.SI_LOAD_SHIFT), err == nil
+}
+
+// AddressSpaceLeft returns how much more the process may map under "ulimit -v".
+func AddressSpaceLeft() Bytes {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil || limit.Cur == unix.RLIM_INFINITY {
+		return math.MaxUint64
+	}
+	// Go's runtime alone has mapped most of a gigabyte, which is the guess without /proc.
+	pages := GB / PageSize
+	sizes, _ := os.ReadFile("/proc/self/statm")
+	_, _ = fmt.Sscan(string(sizes), &pages)
+	return Less(Bytes(limit.Cur), pages*PageSize)
 }

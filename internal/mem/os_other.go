@@ -2,6 +2,8 @@
 
 package mem
 
+import "math"
+
 // Populate is advice that only Linux takes.
 func (r Range) Populate() {}
 
@@ -9,3 +11,6 @@ func adviseHuge(Range, bool) bool { return false }
 
 // LoadAverage returns the system's load over the last minute, if it is known.
 func LoadAverage() (load float64, ok bool) { return 0, false }
+
+// AddressSpaceLeft returns how much more the process may map. Only Linux is asked.
+func AddressSpaceLeft() Bytes { return math.MaxUint64 }

@@ -93,6 +93,13 @@ func Start(args []string, opts Options) (*VM, error) {
 // Flags returns the flags as they were when the heap started.
 func (vm *VM) Flags() []flags.Value { return vm.settings.Values(vm.Config()) }
 
+// AwaitStdout waits until the events so far have been logged, and their lines for stdout
+// written. A program that calls it before it prints keeps the two in order.
+func (vm *VM) AwaitStdout() {
+	vm.Flush()
+	vm.log.AwaitStdout()
+}
+
 // Close closes the heap, writes its last events, and closes the log files.
 func (vm *VM) Close() error { return errors.Join(vm.Heap.Close(), vm.log.Close()) }
 

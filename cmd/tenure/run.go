@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
@@ -56,9 +55,9 @@ func run(args []string) (status int) {
 	done := make(chan error, 1)
 	go func() {
 		if totals != nil {
-			done <- repeat(chosen, vm.Heap)
+			done <- repeat(chosen, vm)
 		} else {
-			done <- chosen.Run(vm.Heap, vm.Args[1:], afterLogs{vm.Heap})
+			done <- chosen.Run(vm.Heap, vm.Args[1:], afterLogs{vm})
 		}
 	}()
 	select {
@@ -77,30 +76,30 @@ func run(args []string) (status int) {
 }
 
 // afterLogs is stdout, in order with the log lines that another goroutine writes there.
-type afterLogs struct{ heap *tenure.Heap }
+type afterLogs struct{ vm *hotspot.VM }
 
 func (w afterLogs) Write(text []byte) (int, error) {
-	w.heap.Flush()
+	w.vm.AwaitStdout()
 	return os.Stdout.Write(text)
 }
 
 // repeat runs binarytrees for a few seconds, with trees that suit the heap.
-func repeat(trees workload.Workload, heap *tenure.Heap) error {
+func repeat(trees workload.Workload, vm *hotspot.VM) error {
 	const (
 		duration    = 3 * time.Second
 		deepest     = 18 // one run still takes well under a second
 		largestNode = 24 // with wide references
 	)
-	cfg, depth := heap.Config(), deepest
+	cfg, depth := vm.Config(), deepest
 	// At most 4<<depth nodes are live at once. Let them fill half the heap.
 	for depth > 4 && max(largestNode, cfg.Memory.Alignment)*4<<depth > cfg.MaxHeap/2 {
 		depth--
 	}
-	if _, err := fmt.Fprintf(afterLogs{heap}, "Running %s %d for %v. \"tenure help\" lists the other workloads.\n", trees.Name, depth, duration); err != nil {
+	if _, err := fmt.Fprintf(afterLogs{vm}, "Running %s %d for %v. \"tenure help\" lists the other workloads.\n", trees.Name, depth, duration); err != nil {
 		return err
 	}
 	for start := time.Now(); time.Since(start) < duration; {
-		if err := trees.Run(heap, []string{strconv.Itoa(depth)}, io.Discard); err != nil {
+		if err := trees.Run(vm.Heap, []string{strconv.Itoa(depth)}, io.Discard); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,15 @@ func (f *liveFile) open(flags int) (err error) {
 	return err
 }
 
+func (f *liveFile) stat() (fs.FileInfo, error) { return os.Stat(f.path) }
+
+// isPipe reports whether opening the file may wait for a reader. That is left to the
+// first write, which holds nobody up.
+func (f *liveFile) isPipe() bool {
+	info, err := f.stat()
+	return err == nil && info.Mode()&fs.ModeNamedPipe != 0
+}
+
 func (f *liveFile) Write(p []byte) (int, error) {
 	if f.file == nil {
 		if err := f.open(0); err != nil {
@@ -85,6 +94,9 @@ func openArchiving(path string, spec fileSpec) (*archivingFile, error) {
 			return nil, refusal("Could not archive log file '%s': %w", path, systemError(err))
 		}
 	}
+	if f.isPipe() {
+		return f, nil
+	}
 	if err := f.open(flags); err != nil {
 		return nil, refusal("Error opening log file '%s': %w", path, systemError(err))
 	}
@@ -133,17 +145,21 @@ type ringFile struct {
 	limit        config.Bytes
 }
 
-func openRing(opts Options, header string, now time.Time) (*ringFile, error) {
+// openRing also returns the header, if it has yet to be written.
+func openRing(opts Options, header string, now time.Time) (f *ringFile, unwritten string, err error) {
 	base := expandName(opts.Xloggc, "pid", now)
-	f := &ringFile{liveFile: liveFile{path: base}, base: base, header: header, limit: opts.GCLogFileSize}
+	f = &ringFile{liveFile: liveFile{path: base}, base: base, header: header, limit: opts.GCLogFileSize}
 	if opts.UseGCLogFileRotation && opts.NumberOfGCLogFiles > 0 && f.limit > 0 {
 		f.count = opts.NumberOfGCLogFiles
 	}
+	if f.count == 0 && f.isPipe() {
+		return f, header, nil
+	}
 	if err := f.begin(""); err != nil {
 		text := fmt.Sprintf("Cannot open file %s due to %v", oneLine(f.path), systemError(err))
-		return nil, errors.Join(message{text, err}, f.Close())
+		return nil, "", errors.Join(message{text, err}, f.Close())
 	}
-	return f, nil
+	return f, "", nil
 }
 
 func (f *ringFile) savedName() string { return f.base + "." + strconv.Itoa(f.index) }

@@ -34,12 +34,12 @@ type Log struct {
 // configuration. The text of an error is what HotSpot prints ahead of "Error:
 // Could not create the Java Virtual Machine.", and may span lines.
 func Open(opts Options, cfg config.Config, stdout, stderr io.Writer) (*Log, error) {
-	stdout, stderr = survivePipe(stdout), survivePipe(stderr)
+	console, complaints := newSink("stdout", stdout), newSink("stderr", stderr)
 	// Nothing is created until every option has been read, so that a mistyped
 	// one does not cost the previous run's log.
 	settings, err := parseXlog(opts.Xlog)
 	if errors.Is(err, ErrHelp) {
-		return nil, errors.Join(ErrHelp, writeHelp(stdout))
+		return nil, errors.Join(ErrHelp, writeHelp(console.to))
 	}
 	if err != nil {
 		return nil, err
@@ -54,18 +54,20 @@ func Open(opts Options, cfg config.Config, stdout, stderr io.Writer) (*Log, erro
 		*level = min(*level, info)
 	}
 
-	console := &sink{name: "stdout", to: stdout}
 	l := &Log{
 		heap:    h,
 		unified: unified{heap: h, outputs: settings.outputs},
 		legacy:  legacy{heap: h, opts: opts, out: console, console: console},
-		sinks:   []*sink{stdoutIndex: console, stderrIndex: {name: "stderr", to: stderr}},
+		sinks:   []*sink{stdoutIndex: console, stderrIndex: complaints},
 	}
 	if err := l.openFiles(time.Now()); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	for _, s := range l.sinks {
-		s.complaints = stderr
+		s.complaints = &complaints.outlet
+	}
+	for _, s := range l.sinks[stderrIndex+1:] {
+		s.post(nil, time.Now()) // opens a named pipe
 	}
 	for _, w := range settings.warnings {
 		l.sinks[stderrIndex].printf("%s\n", startupLine(warning, w))
@@ -81,16 +83,17 @@ func (l *Log) openFiles(now time.Time) error {
 			if err != nil {
 				return o.file.failed(err)
 			}
-			l.sinks = append(l.sinks, &sink{name: f.path, to: f, file: f})
+			l.sinks = append(l.sinks, newFileSink(f.path, f))
 		}
 		o.sink = l.sinks[i]
 	}
 	if opts := l.legacy.opts; opts.Xloggc != "" {
-		f, err := openRing(opts, l.legacy.fileHeader(), now)
+		f, header, err := openRing(opts, l.legacy.fileHeader(), now)
 		if err != nil {
 			return err
 		}
-		l.legacy.out = &sink{name: f.base, to: f, file: f}
+		l.legacy.out = newFileSink(f.base, f)
+		l.legacy.out.printf("%s", header)
 		l.sinks = append(l.sinks, l.legacy.out)
 	}
 	return nil
@@ -98,7 +101,8 @@ func (l *Log) openFiles(now time.Time) error {
 
 // Listen logs e. It is meant for [config.Config.Listener]. The first failure to
 // write to each destination is reported on stderr, and later events are still
-// tried.
+// tried. A pipe or a terminal that has taken nothing for two seconds is no longer
+// waited for: its text is kept, up to 16 MB, and written if it moves again.
 func (l *Log) Listen(e event.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -111,13 +115,27 @@ func (l *Log) Listen(e event.Event) {
 	l.unified.log(e)
 	l.legacy.log(e)
 	l.flush(e.Time())
+	if _, last := e.(event.Exit); last {
+		for _, s := range l.sinks {
+			s.reportBacklog()
+		}
+		l.sinks[stderrIndex].wait()
+	}
 }
 
 func (l *Log) flush(at time.Time) {
 	for _, s := range l.sinks {
 		s.flush(at)
 	}
+	for _, s := range l.sinks {
+		s.wait()
+	}
+	l.sinks[stderrIndex].wait() // for the others' complaints
 }
+
+// AwaitStdout waits, however long it takes, until the lines so far have reached stdout.
+// A program that prints there calls it first, to keep the order.
+func (l *Log) AwaitStdout() { l.legacy.console.drained() }
 
 // Enabled reports whether more than warnings are logged. Without a listener,
 // a heap's warnings go unseen.
@@ -141,9 +159,7 @@ func (l *Log) Close() error {
 	defer l.mu.Unlock()
 	var errs []error
 	for _, s := range l.sinks {
-		if s.file != nil {
-			errs = append(errs, s.file.Close())
-		}
+		errs = append(errs, s.close())
 	}
 	l.sinks = nil
 	return errors.Join(errs...)

@@ -3,7 +3,8 @@ package gclog
 import (
 	"fmt"
 	"io"
-	"slices"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -12,19 +13,29 @@ import (
 
 // A sink gathers the text of one event for one destination.
 type sink struct {
-	name       string
-	to         io.Writer
-	file       logFile // to, if the log opened it
-	complaints io.Writer
-	pending    []byte
-	complained bool
-	midLine    bool // a failed write stopped inside a line
+	outlet
+	pending []byte
 }
+
+func newSink(name string, to io.Writer) *sink {
+	s := &sink{outlet: outlet{name: name, to: survivePipe(to), mayBlock: true}}
+	if f, ok := to.(*os.File); ok {
+		s.mayBlock = !isRegular(f.Stat())
+	}
+	return s
+}
+
+func newFileSink(name string, f logFile) *sink {
+	return &sink{outlet: outlet{name: name, to: f, file: f, mayBlock: !isRegular(f.stat())}}
+}
+
+func isRegular(info fs.FileInfo, err error) bool { return err == nil && info.Mode().IsRegular() }
 
 // A logFile is a destination that can fill up.
 type logFile interface {
 	io.WriteCloser
 	rotateIfFull(now time.Time) error
+	stat() (fs.FileInfo, error)
 }
 
 func (s *sink) printf(format string, args ...any) {
@@ -32,24 +43,9 @@ func (s *sink) printf(format string, args ...any) {
 }
 
 func (s *sink) flush(now time.Time) {
-	if len(s.pending) == 0 {
-		return
-	}
-	if s.midLine {
-		s.pending = slices.Insert(s.pending, 0, '\n')
-	}
-	n, err := s.to.Write(s.pending)
-	if n > 0 {
-		s.midLine = s.pending[n-1] != '\n'
-	}
-	s.pending = s.pending[:0]
-	if err == nil && s.file != nil {
-		err = s.file.rotateIfFull(now)
-	}
-	if err != nil && !s.complained {
-		s.complained = true
-		// If stderr fails too, there is nobody left to tell.
-		_, _ = fmt.Fprintf(s.complaints, "Could not write log: %s (%s)\n", oneLine(s.name), oneLine(err.Error()))
+	if len(s.pending) > 0 {
+		s.post(s.pending, now)
+		s.pending = s.pending[:0]
 	}
 }
 

@@ -124,6 +124,7 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	if block.IsEmpty() {
 		return nil, c.PermanentError()
 	}
+	c.Grew()
 	l := new(gc.Layout)
 	c.InitLayout(l, d.name, d.Spec, block, nil)
 	l.Unique = d.unique

@@ -1,6 +1,6 @@
 // Package monitor shows what a heap is doing: statistics under HotSpot's names,
-// thresholds and low-memory callbacks, log/slog records, and regions in Go's
-// execution traces. Its subpackages add Prometheus metrics and allocation profiles.
+// thresholds and low-memory callbacks, and log/slog records. Its subpackages add
+// Prometheus metrics and allocation profiles.
 //
 // Every function may be called inside [tenure.Heap.Do] or outside, and none is a
 // safepoint.

@@ -15,6 +15,8 @@ type Alarm struct {
 	Usage Usage
 	// Raised is false for the alarm that says that the danger has passed.
 	Raised bool
+	// Collected says that the pool has just been collected, so Usage holds little garbage.
+	Collected bool
 	// Count is how many times the threshold has been raised so far.
 	Count int
 }
@@ -66,16 +68,18 @@ func OnCollectionUsage(heap *tenure.Heap, pool event.Pool, level tenure.Bytes, f
 	}), nil
 }
 
-// OnLowMemory is [OnCollectionUsage] for the heap as a whole. It calls f after each
-// collection of the old generation that leaves the given fraction of MaxHeap taken, or
-// more. External memory counts, and the alarm's pool is "Heap".
+// OnLowMemory calls f when a collection leaves the given fraction of MaxHeap taken, or
+// more, and when one leaves less again. External memory counts, and the alarm's pool
+// is "Heap".
 //
+// A young collection leaves the old generation's garbage, so it raises the alarm only
+// once, and not as Collected. Each collection of the old generation raises it anew.
 // Nothing waits for f, so leave room for what the program allocates meanwhile.
 func OnLowMemory(heap *tenure.Heap, fraction float64, f func(Alarm)) (*Threshold, error) {
 	if !(fraction > 0 && fraction <= 1) {
 		return nil, fmt.Errorf("monitor: the fraction of the heap must be above 0 and at most 1, not %v", fraction)
 	}
-	m, collections, cycles := modelOf(heap), unseen, unseen
+	m, young, old, cycles := modelOf(heap), unseen, unseen, unseen
 	level := max(1, tenure.Bytes(fraction*float64(m.max)))
 	return newThreshold(heap, level, f, func(t *Threshold, now *event.Totals) {
 		u := &now.Usage
@@ -83,8 +87,9 @@ func OnLowMemory(heap *tenure.Heap, fraction float64, f func(Alarm)) (*Threshold
 		if cycles.advance(now.Cycles.Count) {
 			used -= u.Eden.Used // which a cycle does not collect
 		}
-		if collections.advance(now.ByPool[event.OldPool].Collections) {
-			t.compare("Heap", Usage{m.initial, used, u.Capacity, m.max}.ordered(), true)
+		collected := old.advance(now.ByPool[event.OldPool].Collections)
+		if young.advance(now.Young.Count) || collected {
+			t.compare("Heap", Usage{m.initial, used, u.Capacity, m.max}.ordered(), collected)
 		}
 	}), nil
 }
@@ -103,15 +108,16 @@ func newThreshold(heap *tenure.Heap, level tenure.Bytes, f func(Alarm), look fun
 	return t
 }
 
-func (t *Threshold) compare(pool string, u Usage, repeats bool) {
+// compare sounds the alarm at a crossing, and again if a collection has not helped.
+func (t *Threshold) compare(pool string, u Usage, collected bool) {
 	level, was := tenure.Bytes(t.level.Load()), t.raised
-	if t.raised = level > 0 && u.Used >= level; t.raised == was && !(was && repeats) {
+	if t.raised = level > 0 && u.Used >= level; t.raised == was && !(was && collected) {
 		return
 	}
 	if t.raised {
 		t.count++
 	}
-	t.alarms.post(Alarm{pool, u, t.raised, t.count})
+	t.alarms.post(Alarm{pool, u, t.raised, collected, t.count})
 }
 
 // Set moves the threshold. Zero turns it off.

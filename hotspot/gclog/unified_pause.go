@@ -47,20 +47,8 @@ func (u *unified) step(s event.Step) {
 	u.cpu(s.CPU, s.Duration)
 }
 
-var kindNames = map[event.Kind]string{
-	event.Young:                "Young",
-	event.YoungConcurrentStart: "Young (Concurrent Start)",
-	event.YoungPrepareMixed:    "Young (Prepare Mixed)",
-	event.YoungMixed:           "Young (Mixed)",
-	event.Full:                 "Full",
-	event.InitialMark:          "Initial Mark",
-	event.Remark:               "Remark",
-	event.Cleanup:              "Cleanup",
-	event.Operation:            "Operation",
-}
-
 func (u *unified) title(s event.Step) string {
-	title := "Pause " + kindNames[s.Kind]
+	title := "Pause " + s.Kind.String()
 	if s.Kind == event.Young && u.isG1() {
 		title += " (Normal)"
 	}

@@ -103,6 +103,7 @@ func (y *Cycle) run(t *Thread) {
 
 func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	c := y.core
+	defer startRegion("Concurrent ", phase.String()).end()
 	start, cpu, stopped := now(), c.cpuTime(), c.stoppedFor
 	c.Emit(event.Concurrent{Stamp: start, ID: y.ID, Phase: phase})
 	done := body()

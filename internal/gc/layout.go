@@ -126,7 +126,7 @@ func (t *Thread) AllocatePermanent(size mem.Bytes, name string) mem.Range {
 		t.Fail(c.PermanentError())
 	}
 	t.buffer.before += r.Size()
-	c.grew()
+	c.Grew()
 	t.trace(event.InPermanent, name, r.Size())
 	return r
 }

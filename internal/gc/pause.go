@@ -55,7 +55,10 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 		}
 		defer c.critical.Unlock()
 	}
+	defer startRegion("", "Stop the world").end()
+	waiting := startRegion("", "Reach safepoint")
 	p.report.At = c.World.Stop()
+	waiting.end()
 	c.Stopped.Lock()
 	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
 	p.Pinned = c.pins.Load() > 0
@@ -118,6 +121,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	if p.heldOff && (cause == event.AllocationFailure || cause == event.G1Evacuation) {
 		cause = event.GCLocker
 	}
+	defer startRegion("Pause ", kind.String()).end()
 	s := &Step{pause: p, Step: event.Step{Stamp: event.Stamp{At: p.mark}, Kind: kind, Cause: cause, Workers: 1}}
 	if kind == event.Remark || kind == event.Cleanup {
 		s.ID = c.Cycle.ID
@@ -154,6 +158,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	p.mark = time.Now()
 	s.Duration = p.mark.Sub(s.At)
 	p.report.Steps = append(p.report.Steps, s.Step)
+	logStep(&s.Step)
 }
 
 func (c *Core) newID() int {
@@ -182,6 +187,7 @@ func (s *Step) Working() time.Duration {
 
 // Phase runs and times a part of the step.
 func (s *Step) Phase(name string, body func()) {
+	defer startRegion("", name).end()
 	start := now()
 	body()
 	s.Phases = append(s.Phases, event.Phase{Stamp: start, Name: name, Duration: time.Since(start.At)})

@@ -119,12 +119,13 @@ func (c *Core) tookObject(size mem.Bytes) {
 	}
 	// G1 adds up its regions for its usage, which is too slow for a small object.
 	if _, buffer := c.Policy.Limits(); size > buffer || c.Config.Collector != config.G1 {
-		c.grew()
+		c.Grew()
 	}
 }
 
-// grew shows the watchers, if any, what a running thread has just allocated.
-func (c *Core) grew() {
+// Grew shows the watchers, if any, what has just been allocated. The caller must be a
+// running thread, or hold Stopped.
+func (c *Core) Grew() {
 	if l := &c.ledger; !l.watchers.isEmpty() {
 		l.mu.Lock()
 		defer l.mu.Unlock()

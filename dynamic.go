@@ -47,7 +47,7 @@ type Spec struct {
 	// inherited from Base.
 	Strength Strength
 	// Owner, if set, is kept alive by every instance. Once it is dead, a full
-	// collection frees the layout, and using that panics.
+	// collection or a concurrent cycle frees the layout, and using that panics.
 	Owner Ref
 }
 

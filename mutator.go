@@ -191,9 +191,9 @@ func (m *Mutator) CollectYoung() {
 }
 
 // AllocatePermanent returns zeroed memory in the permanent space, aligned to 64
-// bytes. It never moves, and is not traced. It lasts until a full collection finds
-// its owner dead, or for as long as the heap if owner is nil. AllocatePermanent
-// may reach a safepoint.
+// bytes. It never moves, and is not traced. It lasts until a full collection or a
+// concurrent cycle finds its owner dead, or for as long as the heap if owner is nil.
+// AllocatePermanent may reach a safepoint.
 func (m *Mutator) AllocatePermanent(size Bytes, owner Ref) []byte {
 	block, kept := m.permanent(size, "metadata", owner)
 	if kept != 0 {

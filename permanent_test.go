@@ -114,3 +114,49 @@ func TestFullPermanentSpaceRefusesATypedLayout(t *testing.T) {
 		wantOutOfMemory(t, try(m, func() { tenure.NewQueue(m) }), "Metaspace")
 	})
 }
+
+func TestConcurrentCycleFreesLayouts(t *testing.T) {
+	type maker = func(*tenure.Mutator, *tenure.DynamicLayout) tenure.Ref
+	instance := func(m *tenure.Mutator, l *tenure.DynamicLayout) tenure.Ref { return l.New(m) }
+	array := func(m *tenure.Mutator, l *tenure.DynamicLayout) tenure.Ref { return l.NewArray(m, 3) }
+	for name, c := range map[string]struct {
+		element        tenure.Kind
+		before, during maker
+	}{
+		"with only dead instances":  {},
+		"not with a young instance": {before: instance},
+		"not with a new instance":   {during: instance},
+		"not with a new array":      {element: tenure.Scalar8, during: array},
+	} {
+		t.Run(name, func(t *testing.T) {
+			heaptest.Each(t, heaptest.Only(heaptest.Collectors(), config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
+				h, stepper := heaptest.OpenStepped(t, cfg)
+				h.Run(func(m *tenure.Mutator) {
+					kept := tenure.Keep(m, tenure.RefOf(newNode(m, 5)))
+					owner, empty := tenure.NewWeakGlobal(m, kept.Get()), h.Usage().Permanent.Used
+					l := must(m.DefineLayout(tenure.Spec{Name: "Owned", Element: c.element, Owner: kept.Get()}))
+					if c.element == 0 {
+						kept.Set(l.New(m))
+					}
+					m.Collect() // which makes them old
+					if kept.Set(nil); c.before != nil {
+						kept.Set(c.before(m, l))
+					}
+					heaptest.StartCycle(m)
+					if c.during != nil {
+						newNode(m, 0) // so that there is a buffer for the fast path
+						kept.Set(c.during(m, l))
+					}
+					stepper.Finish(m)
+					live := kept.Get() != nil
+					equal(t, "whether the owner lives", owner.Get(m) != nil, live)
+					equal(t, "whether the layout takes room", h.Usage().Permanent.Used > empty, live)
+					if !live {
+						wantPanic(t, "the layout", "freed when its owner died", func() { l.New(m) })
+					}
+					m.CollectYoung()
+				})
+			})
+		})
+	}
+}

@@ -19,7 +19,8 @@ import (
 // [runtime.Goexit] breaks the heap.
 //
 // The references may be read and changed only inside [Heap.Do]. The name appears
-// in the logs. AddRoots may be called inside Do or outside, and is not a safepoint.
+// in the logs, where groups of one name share a line: scoped handles are under
+// "Threads". AddRoots may be called inside Do or outside, and is not a safepoint.
 func (h *Heap) AddRoots(name string, visit func(RootVisitor)) (remove func()) {
 	return h.addRoots(name, false, visit)
 }

@@ -41,7 +41,7 @@ func TestVerifierCatchesPlantedDamage(t *testing.T) {
 	damages := map[string]func(m *tenure.Mutator, old, young *node){
 		"card.covers":                   func(_ *tenure.Mutator, old, young *node) { *bitsOf(&old.Next) = *bitsOf(&young.Next) },
 		"+8 holds":                      func(_ *tenure.Mutator, _, young *node) { *bitsOf(&young.Next) += 8 },
-		"a root in \"Mutator handles\"": func(m *tenure.Mutator, _, young *node) { tenure.Keep(m, &young.Key) },
+		"a root in \"Threads\"": func(m *tenure.Mutator, _, young *node) { tenure.Keep(m, &young.Key) },
 		"has the header":                func(_ *tenure.Mutator, _, young *node) { *headerOf(young) = 0 },
 		"space.parsable":                func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Forwarded },
 		"a collector's flag":            func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Watched },

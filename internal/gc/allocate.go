@@ -79,10 +79,12 @@ func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Point
 		t.Fail(HeapSpace)
 	}
 	path, outside := event.InTLAB, mem.Range{}
+	owner := c.Shape(l.Header).Owner
+	t.KeepAlive(owner) // see [Layout.guard]
 	if t.Top.Plus(size) > b.promised {
 		// The owner must outlive this call, or the shape would go with it.
 		scope := len(t.Locals.Cells)
-		if owner := c.Shape(l.Header).Owner; owner != 0 {
+		if owner != 0 {
 			t.Keep(owner)
 		}
 		t.request(size)

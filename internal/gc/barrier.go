@@ -120,7 +120,12 @@ func (t *Thread) KeepAlive(obj mem.Addr) {
 // setMarking turns the snapshot barrier on, except within a range that holds
 // nothing to be marked, or off. The world must be stopped: each thread takes
 // note when it runs again.
-func (c *Core) setMarking(on bool, except mem.Range) { c.marking, c.unbarriered = on, except }
+func (c *Core) setMarking(on bool, except mem.Range) {
+	if on != c.marking {
+		c.Perm.Guard(on)
+	}
+	c.marking, c.unbarriered = on, except
+}
 
 // resumed must follow whatever lets a pause happen.
 func (t *Thread) resumed(err error) {

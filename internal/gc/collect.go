@@ -53,11 +53,12 @@ func (s *Step) traced(set *roots.Set, refs trace.References) {
 		panic(err)
 	}
 	p.core.reap()
-	first, at := len(s.Phases), s.Phases[len(s.Phases)-1].Stamp
+	lines, at := map[string]int{}, s.Phases[len(s.Phases)-1].Stamp
 	for _, group := range slices.Concat(set.Strong, set.Weak) {
-		if last := &s.Phases[len(s.Phases)-1]; len(s.Phases) > first && last.Name == group.Name {
-			last.Duration += group.Spent
+		if i, ok := lines[group.Name]; ok {
+			s.Phases[i].Duration += group.Spent
 		} else {
+			lines[group.Name] = len(s.Phases)
 			s.Phases = append(s.Phases, event.Phase{Stamp: at, Name: group.Name, Duration: group.Spent, Detail: true})
 		}
 	}
@@ -84,7 +85,7 @@ func (s *Step) Compact(job Compaction) {
 	}
 	c.abortCycle()
 
-	set := c.roots(fullRoots)
+	set := c.roots(markingRoots)
 	var refs trace.References
 	s.Phase("Phase 1: Mark live objects", func() {
 		c.Marker.Begin(trace.Marking{Covered: c.Heap, Soft: c.softPolicy(job.ClearSoft)})
@@ -104,8 +105,8 @@ func (s *Step) Compact(job Compaction) {
 		}
 	})
 
-	c.Perm.Sweep(*c.Tuned.Load().Sizing.MinFreePercent)
 	c.Perm.FollowOwners()
+	c.sweepPermanent()
 	c.Refund(c.Globals.Trim() + c.Weaks.Trim())
 	for _, t := range c.World.Stopped() {
 		t.Owner.TrimHandles()
@@ -113,3 +114,5 @@ func (s *Step) Compact(job Compaction) {
 	c.fulls++
 	p.ranFull, p.keptSoft = true, refs.KeptSoft
 }
+
+func (c *Core) sweepPermanent() { c.Perm.Sweep(*c.Tuned.Load().Sizing.MinFreePercent) }

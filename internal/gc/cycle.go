@@ -53,9 +53,12 @@ func (s *Step) StartCycle(plan CyclePlan) {
 	s.Phase("Mark Roots", func() {
 		plan.Soft = c.softPolicy(false)
 		c.Marker.Begin(plan.Marking)
-		c.Marker.ShadeRoots(c.roots(everyRoot).Strong, &c.Gang)
+		c.Marker.ShadeRoots(c.roots(markingRoots).Strong, &c.Gang)
 		for _, r := range plan.Young {
 			c.Marker.ShadeFrom(r)
+			if c.Perm.HasOwners() {
+				c.Marker.ShadeOwners(r)
+			}
 		}
 	})
 	c.Cycle = y
@@ -93,7 +96,11 @@ func (c *Core) abortCycle() {
 func (y *Cycle) run(t *Thread) {
 	y.thread = t
 	y.report(event.Cycle, func() bool {
-		if !y.mark() || !y.remark() || !y.plan.Reclaim(y) || !y.reset() {
+		if !y.mark() || !y.remark() || !y.plan.Reclaim(y) {
+			return false
+		}
+		// No dead object is left now that needs its shape.
+		if y.core.sweepPermanent(); !y.reset() {
 			return false
 		}
 		y.ended.Store(true)
@@ -170,12 +177,13 @@ func (y *Cycle) remark() bool {
 		if y.plan.SerialRemark {
 			gang = &work.Gang{Size: 1}
 		}
-		set := c.roots(everyRoot)
+		set := c.roots(markingRoots)
 		set.Strong = nil
 		var refs trace.References
 		s.Phase("Finalize Marking", func() { s.Workers = c.Marker.Drain(gang) })
 		s.Phase("Reference Processing", func() { refs = c.Marker.Finish(gang, set.Weak) })
 		s.traced(set, refs)
+		c.Perm.FollowOwners()
 		c.setMarking(false, c.Heap)
 		s.isMarked = c.Marker.IsLive
 		y.plan.Remarked(s)

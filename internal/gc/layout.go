@@ -53,14 +53,14 @@ func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
 
 // InitLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
 // owner, the caller must be a running mutator, and freed is called in the pause
-// that frees it.
+// that finds the owner dead.
 func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Range, freed func()) {
 	spec, blank := c.specs(spec)
 	blankAt := block.Start.Plus(mem.RoundUp(spec.Size(), object.ShapeGrain))
 	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
 	shapes := []*object.Shape{spec.WriteTo(block.Start), blank.WriteTo(blankAt)}
 
-	*l = Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: 1 << 62}
+	*l = Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
 	l.Unique = spec.Strength != object.Strong
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
@@ -72,10 +72,24 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Ra
 		l.FastSize = mem.Addr(spec.Base)
 	}
 	if spec.Owner != 0 {
-		c.Perm.Own(perm.Owned{Range: block, Shapes: shapes, Freed: func() {
+		c.Perm.Own(perm.Owned{Range: block, Shapes: shapes, Guard: l.guard(), Died: func() {
 			l.Core = nil
 			freed()
 		}}, spec.Owner)
+	}
+}
+
+// neverFast is a FastSize that no buffer has room for.
+const neverFast = 1 << 62
+
+// guard returns the function that closes the fast paths during concurrent marking. The
+// marker never scans a new object, so the slow path has to shade the owner for it.
+func (l *Layout) guard() func(marking bool) {
+	size, length := l.FastSize, l.SlowLength
+	return func(marking bool) {
+		if l.FastSize, l.SlowLength = size, length; marking {
+			l.FastSize, l.SlowLength = neverFast, 0
+		}
 	}
 }
 

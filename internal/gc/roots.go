@@ -19,7 +19,13 @@ type Provider struct {
 type providers struct {
 	mu  sync.Mutex
 	all []*Provider
+	// omitted names a group of roots that collections leave out.
+	omitted string
 }
+
+// OmitRoots breaks the heap on purpose, for a test that a group of roots is needed. The
+// caller must be a running mutator.
+func (c *Core) OmitRoots(group string) { c.providers.omitted = group }
 
 // AddProvider registers p, and returns the function that removes it. Neither may
 // be called inside a pause.
@@ -44,7 +50,7 @@ const (
 	youngRoots scope = iota // those that may refer to young objects
 	mixedRoots              // all, in an evacuation
 	everyRoot
-	fullRoots // all, with the owners of layouts weak
+	markingRoots // all, with the owners of layouts weak
 )
 
 // threadsPerGroup is how many threads' handles a worker claims at a time.
@@ -53,6 +59,9 @@ const threadsPerGroup = 64
 func (c *Core) roots(s scope) *roots.Set {
 	set := new(roots.Set)
 	add := func(name string, weak bool, visit func(roots.Visitor)) {
+		if name != "" && name == c.providers.omitted {
+			return
+		}
 		if group := (roots.Group{Name: name, Visit: visit}); weak {
 			set.Weak = append(set.Weak, group)
 		} else {
@@ -60,7 +69,7 @@ func (c *Core) roots(s scope) *roots.Set {
 		}
 	}
 	for threads := range slices.Chunk(c.World.Stopped(), threadsPerGroup) {
-		add("Mutator handles", false, func(v roots.Visitor) {
+		add("Threads", false, func(v roots.Visitor) {
 			for _, t := range threads {
 				t.Owner.Locals.Visit(v)
 			}
@@ -72,7 +81,7 @@ func (c *Core) roots(s scope) *roots.Set {
 	}
 	add("Global handles", false, func(v roots.Visitor) { c.Globals.Visit(v, s != youngRoots, isYoung) })
 	add("Weak handles", true, func(v roots.Visitor) { c.Weaks.Visit(v, s != youngRoots, isYoung) })
-	add("Layout owners", s == fullRoots, c.Perm.VisitOwners)
+	add("Layout owners", s == markingRoots, c.Perm.VisitOwners)
 	for _, p := range c.providers.all {
 		add(p.Name, p.Weak, func(v roots.Visitor) {
 			// A panic can be stopped here. A Goexit cannot, so the gang and the pause allow for it.

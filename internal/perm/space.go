@@ -1,6 +1,6 @@
 // Package perm manages the permanent space: shapes, and other metadata that
 // never moves. A block may have an owner in the object heap, and is freed by the
-// first full collection after the owner has died.
+// first full collection or concurrent cycle that finds the owner dead.
 package perm
 
 import (
@@ -42,8 +42,10 @@ type Owned struct {
 	mem.Range
 	// Shapes are those in the block. Their Owner fields follow the owner's moves.
 	Shapes []*object.Shape
-	// Freed, if set, is called in the pause that frees the block.
-	Freed func()
+	// Died, if set, is called in the pause that finds the owner dead.
+	Died func()
+	// Guard, if set, is called in the pauses that start and end concurrent marking.
+	Guard func(marking bool)
 }
 
 // New returns a space that holds only the shapes of fillers.
@@ -152,21 +154,40 @@ func (s *Space) Own(block Owned, owner mem.Addr) {
 	s.owned, s.owners = append(s.owned, block), append(s.owners, owner)
 }
 
-// VisitOwners passes the owners to v. They are weak in a full collection, and
-// strong in others, which leave dead objects about that still need their shapes.
+// VisitOwners passes the owners to v. They are weak for the marker, and strong in
+// evacuations, which leave dead objects about that still need their shapes.
 func (s *Space) VisitOwners(v roots.Visitor) { v(s.owners) }
 
-// FollowOwners tells the shapes where a collection has moved their owners.
-func (s *Space) FollowOwners() {
-	for i, block := range s.owned {
-		for _, shape := range block.Shapes {
-			shape.Owner = s.owners[i]
+// HasOwners reports whether any block has an owner. The world must be stopped.
+func (s *Space) HasOwners() bool { return len(s.owned) > 0 }
+
+// Guard tells the blocks that concurrent marking starts or ends.
+func (s *Space) Guard(marking bool) {
+	for _, block := range s.owned {
+		if block.Guard != nil {
+			block.Guard(marking)
 		}
 	}
 }
 
-// Sweep frees the blocks whose owners a full collection has cleared, and sets the
-// next threshold so that minFreePercent of it is free.
+// FollowOwners tells the blocks where a collection has moved their owners, or that it
+// has cleared them.
+func (s *Space) FollowOwners() {
+	for i := range s.owned {
+		block := &s.owned[i]
+		for _, shape := range block.Shapes {
+			shape.Owner = s.owners[i]
+		}
+		if s.owners[i] == 0 && block.Died != nil {
+			block.Died()
+			block.Died = nil
+		}
+	}
+}
+
+// Sweep frees the blocks whose owners [Space.FollowOwners] has found cleared, and sets
+// the next threshold so that minFreePercent of it is free. No dead object may be left
+// that has one of their shapes. The caller is in a pause, or is a running thread.
 func (s *Space) Sweep(minFreePercent int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -177,9 +198,6 @@ func (s *Space) Sweep(minFreePercent int) {
 			s.owned[n], s.owners[n] = block, s.owners[i]
 			n++
 			continue
-		}
-		if block.Freed != nil {
-			block.Freed()
 		}
 		block.Zero()
 		s.used -= block.Size()

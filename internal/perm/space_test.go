@@ -34,6 +34,7 @@ func TestBlocksAreZeroDisjointAndReused(t *testing.T) {
 				}
 			}
 		})
+		s.FollowOwners()
 		s.Sweep(40)
 	}
 	refusals := 0
@@ -59,7 +60,7 @@ func TestBlocksAreZeroDisjointAndReused(t *testing.T) {
 		}
 		block.Poison()
 		live[block.Start] = block
-		s.Own(perm.Owned{Range: block, Freed: func() { delete(live, block.Start) }}, block.Start)
+		s.Own(perm.Owned{Range: block, Died: func() { delete(live, block.Start) }}, block.Start)
 	}
 
 	sweep(func() bool { return true })

@@ -92,6 +92,14 @@ func (m *Marker) ShadeFrom(r mem.Range) {
 	w.flush()
 }
 
+// ShadeOwners shades the owners of the layouts of the objects of r.
+func (m *Marker) ShadeOwners(r mem.Range) {
+	m.heap.Format.Walk(r, func(_ mem.Range, shape *object.Shape) bool {
+		m.Shade(shape.Owner)
+		return true
+	})
+}
+
 func (m *Marker) scanner(id int) *scanner {
 	if len(m.scanners) == 0 {
 		m.scanners = make([]*scanner, 1)

@@ -4,7 +4,6 @@ package javatest
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/agent"
+	"github.com/tenure-gc/tenure/internal/heaptest"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -37,7 +37,8 @@ func dropRoots(machine *vm.VM) {
 	machine.Natives[native] = func(t *vm.Thread, a vm.Args) vm.Value {
 		if check == nil {
 			check = hold(t, tool)
-			if hide(machine.Heap, group) {
+			heaptest.CoreOf(machine.Heap).OmitRoots(group)
+			if slices.Contains(rootGroups, group) {
 				fmt.Print(dropped)
 				// A broken VM may hang. The whole program takes a tenth of this.
 				time.AfterFunc(2*time.Second, func() { panic("hung") })
@@ -62,27 +63,6 @@ func hold(t *vm.Thread, tool *agent.Agent) func(*vm.Thread) bool {
 		return live.Get(t.M) == global.Get(t.M) && t.GoString(global.Get(t.M)) == "global" && dead.Get(t.M) == nil &&
 			len(held) == 1 && t.GoString(held[0].Get()) == "held" && len(tool.Tagged(t.M, 2)) == 0
 	}
-}
-
-// hide keeps a group from the collector, and reports whether there is one of that name.
-// It reaches into the heap, since no program should be able to ask for this.
-func hide(heap *tenure.Heap, group string) (found bool) {
-	field := func(v reflect.Value, name string) reflect.Value {
-		f := reflect.Indirect(v).FieldByName(name)
-		return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
-	}
-	core := field(reflect.ValueOf(heap), "core")
-	if table := map[string]string{"Global handles": "Globals", "Weak handles": "Weaks"}[group]; table != "" {
-		field(field(core, table), "blocks").SetZero()
-		return true
-	}
-	for _, provider := range field(field(core, "providers"), "all").Seq2() {
-		if visit := field(provider, "Visit"); field(provider, "Name").String() == group {
-			visit.Set(reflect.MakeFunc(visit.Type(), func([]reflect.Value) []reflect.Value { return nil }))
-			found = true
-		}
-	}
-	return found
 }
 
 func checkRootGroups(t *testing.T, classes string) {

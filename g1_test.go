@@ -10,6 +10,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/mem"
 )
 
 func g1(size tenure.Bytes) tenure.Config {
@@ -203,6 +204,23 @@ func TestPeriodicChecks(t *testing.T) {
 	})
 	first := h.Steps()[slices.IndexFunc(h.Steps(), causedBy(event.G1Periodic))]
 	equal(t, "kind", first.Kind, event.YoungConcurrentStart)
+}
+
+func TestPeriodicCollectionWaitsForAQuietMachine(t *testing.T) {
+	if load, _ := mem.LoadAverage(); load < 0.01 {
+		t.Skip("the system reports no load, so no threshold is below it")
+	}
+	for threshold, want := range map[float64]event.PeriodicOutcome{1e-6: event.PeriodicTooBusy, 1e6: event.PeriodicCollects} {
+		cfg := g1(8 * mb)
+		cfg.G1.PeriodicInterval, cfg.G1.PeriodicMaxLoad = time.Millisecond, threshold
+		h := heaptest.Open(t, cfg)
+		var checks []event.Periodic
+		eventually(t, "two checks", func() bool { checks = heaptest.Events[event.Periodic](h); return len(checks) >= 2 })
+		equal(t, "outcome", checks[0].Outcome, want)
+		equal(t, "the threshold reported", checks[0].MaxLoad, threshold)
+		equal(t, "a load was reported", checks[0].Load > 0, true)
+		equal(t, "it collected", countSteps(h, causedBy(event.G1Periodic)) > 0, want == event.PeriodicCollects)
+	}
 }
 
 func TestLargeArrayAcrossUncommittedRegions(t *testing.T) {

@@ -53,7 +53,7 @@ func TestFailedHostIsNotCharged(t *testing.T) {
 }
 
 func TestExternalMemorySharesTheLimit(t *testing.T) {
-	inEach(t, heaptest.All(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
+	inEach(t, heaptest.Combinations(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
 		for range 200 { // five heaps' worth, held by a few kilobytes
 			tenure.NewExternal(m, 200*kb)
 			between(t, "external bytes", h.Usage().External, 200*kb, heaptest.DefaultSize*3/4)

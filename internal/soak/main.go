@@ -2,6 +2,7 @@
 //
 //	go run ./internal/soak -for 1h
 //	go run ./internal/soak -for 1m -seed 123   # one round, until it fails
+//	go run ./internal/soak -for 10m -churn     # a steady live size, in steady memory
 //
 // Each round has a process of its own, so even a crash or a hang is reported with its
 // seed and configuration. The exit status is 1 if any failed.
@@ -22,11 +23,19 @@ import (
 func main() {
 	length := flag.Duration("for", time.Minute, "how long to run")
 	seed := flag.Uint64("seed", 0, "repeat the round with this seed, in this process")
+	churning := flag.Bool("churn", false, "replace live objects at a steady pace instead, and fail if resident memory grows")
+	collector := flag.String("collector", "", "churn under this collector alone, in this process")
 	flag.Parse()
 	var err error
 	switch {
 	case flag.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	case *churning && *seed != 0, !*churning && *collector != "":
+		err = errors.New("-collector goes only with -churn, and -seed only without it")
+	case *collector != "":
+		err = churn(os.Stdout, *collector, *length)
+	case *churning:
+		err = churnAll(os.Stdout, *length, inChild)
 	case *seed != 0:
 		err = repeat(os.Stdout, newRound(*seed), *length)
 	default:
@@ -38,7 +47,9 @@ func main() {
 	}
 }
 
-// inChild runs this program again, and returns all that it prints.
+// A child runs this program again, and returns all that it prints.
+type child func(args ...string) ([]byte, error)
+
 func inChild(args ...string) ([]byte, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -48,7 +59,7 @@ func inChild(args ...string) ([]byte, error) {
 }
 
 // soak runs rounds with consecutive seeds, which take the setups in turn.
-func soak(out io.Writer, first uint64, length time.Duration, run func(args ...string) ([]byte, error)) error {
+func soak(out io.Writer, first uint64, length time.Duration, run child) error {
 	var rounds, programs, failures int
 	start := time.Now()
 	for seed := first; rounds == 0 || time.Since(start) < length; seed++ {

@@ -16,6 +16,7 @@ const maxInstance = 64 * mem.MB
 type description struct {
 	object.Spec
 	name          string
+	contents      func() *TypeInfo
 	wideHeap      bool
 	unique        bool
 	narrowField   string // the path of some compressed slot
@@ -33,6 +34,7 @@ type Standalone struct{}
 
 func (d *description) instance(t reflect.Type) error {
 	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
+	d.contents = func() *TypeInfo { return typeOf(t, d.wideHeap) }
 	return d.walkAll(t, object.HeaderSize)
 }
 
@@ -41,6 +43,7 @@ func (d *description) array(element reflect.Type, base Bytes) error {
 		return errors.New("the elements have no size")
 	}
 	d.name, d.Base, d.Element = "[]"+element.String(), base, Bytes(element.Size())
+	d.contents = func() *TypeInfo { return arrayType(d.name, typeOf(element, d.wideHeap), d.Element) }
 	note(&d.held, element, d.name)
 	return d.walkAll(element, 0)
 }
@@ -80,21 +83,17 @@ func (d *description) walk(t reflect.Type, offset Bytes, path string) error {
 }
 
 func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) error {
-	if t.NumField() > 0 && t.Field(0).Name == "_" {
-		switch marker := reflect.Zero(t.Field(0).Type).Interface().(type) {
-		case whole:
-			return errWhole(path, t)
-		case untraced:
-			return fmt.Errorf("%s is a Value, which collections would not update; use a ValueField", path)
-		case traced:
-			d.Wide = append(d.Wide, offset)
-			return nil
-		case interface{ target() reflect.Type }:
-			if t.Field(0).Type.Size() == 0 {
-				d.slot(marker.target(), Bytes(t.Size()), offset, path)
-				return nil
-			}
-		}
+	switch marker := markerOf(t).(type) {
+	case whole:
+		return errWhole(path, t)
+	case untraced:
+		return fmt.Errorf("%s is a Value, which collections would not update; use a ValueField", path)
+	case traced:
+		d.Wide = append(d.Wide, offset)
+		return nil
+	case slotMarker:
+		d.slot(marker.target(), Bytes(t.Size()), offset, path)
+		return nil
 	}
 	for field := range t.Fields() {
 		if field.Type == reflect.TypeFor[Standalone]() {
@@ -110,6 +109,17 @@ func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) erro
 	}
 	return nil
 }
+
+// markerOf returns the empty field that a struct starts with, by which this package's
+// own types are known, or nil.
+func markerOf(t reflect.Type) any {
+	if t.NumField() == 0 || t.Field(0).Name != "_" || t.Field(0).Type.Size() != 0 {
+		return nil
+	}
+	return reflect.Zero(t.Field(0).Type).Interface()
+}
+
+type slotMarker interface{ target() reflect.Type }
 
 func errWhole(path string, t reflect.Type) error {
 	return fmt.Errorf("%s is a %v, which is an object of its own; refer to it with a Field", path, t)

@@ -66,13 +66,17 @@ type DynamicLayout struct {
 	spec    object.Spec // without its owner
 	offsets map[string]Offset
 	wide    bool // RefKind is 64 bits
+
+	base    *DynamicLayout
+	own     []FieldSpec
+	element Kind
 }
 
 // DefineLayout makes a layout. Its error is for a bad Spec; if the permanent space
 // is full, it unwinds as an allocation does. It may reach a safepoint.
 func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
 	c, registry := m.t.Core, &m.heap.layouts
-	l := &DynamicLayout{offsets: map[string]Offset{}}
+	l := &DynamicLayout{offsets: map[string]Offset{}, base: spec.Base, own: slices.Clone(spec.Fields), element: spec.Element}
 	if err := l.arrange(spec, c.Wide); err != nil {
 		return nil, fmt.Errorf("tenure: no layout for %q: %w", spec.Name, err)
 	}
@@ -83,7 +87,7 @@ func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
 
 	registry.mu.Lock()
 	defer registry.mu.Unlock()
-	registry.add(&l.core)
+	registry.add(&l.core, l.contents)
 	return l, nil
 }
 

@@ -43,7 +43,7 @@ const hostOverhead = 96
 func newHost[T any](m *Mutator, weight Bytes, value func() T) *Host[T] {
 	t, table := &m.t, &m.heap.hosts
 	c := t.Core
-	l := builtin[Host[T]](m, "tenure.Host", func() object.Spec { return object.Spec{Base: object.MinSize} })
+	l := builtin[Host[T]](m, reflect.TypeFor[Host[T]]().String(), func() object.Spec { return object.Spec{Base: object.MinSize} })
 	weight = min(weight, c.Config.MaxHeap) + hostOverhead
 	t.ChargeExternal(weight)
 	owed := weight

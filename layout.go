@@ -67,10 +67,16 @@ type layouts struct {
 	byType atomic.Pointer[map[reflect.Type]*gc.Layout]
 
 	mu   sync.RWMutex
-	byID map[object.ID]*gc.Layout
+	byID map[object.ID]registered
 	// For each type that some layout refers to, or holds by value, the path of a
 	// field that does.
 	targets, held map[reflect.Type]string
+}
+
+type registered struct {
+	*gc.Layout
+	// contents describes the objects. It is put off because only an inspection asks.
+	contents func() *TypeInfo
 }
 
 func (r *layouts) find(key reflect.Type) *gc.Layout {
@@ -83,15 +89,15 @@ func (r *layouts) find(key reflect.Type) *gc.Layout {
 func (r *layouts) withID(id object.ID) *gc.Layout {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.byID[id]
+	return r.byID[id].Layout
 }
 
 // add registers a layout. The caller holds mu.
-func (r *layouts) add(l *gc.Layout) {
+func (r *layouts) add(l *gc.Layout, contents func() *TypeInfo) {
 	if r.byID == nil {
-		r.byID = map[object.ID]*gc.Layout{}
+		r.byID = map[object.ID]registered{}
 	}
-	r.byID[l.Header.ID()] = l
+	r.byID[l.Header.ID()] = registered{l, contents}
 }
 
 func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*gc.Layout, error) {
@@ -129,7 +135,7 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	c.InitLayout(l, d.name, d.Spec, block, nil)
 	l.Unique = d.unique
 
-	r.add(l)
+	r.add(l, d.contents)
 	r.targets, r.held = merged(r.targets, d.targets), merged(r.held, d.held)
 	known := map[reflect.Type]*gc.Layout{key: l}
 	if before := r.byType.Load(); before != nil {
@@ -173,6 +179,7 @@ func (m *Mutator) layoutFor(key reflect.Type, describe func(*description) error)
 func builtin[Key any](m *Mutator, name string, spec func() object.Spec) *gc.Layout {
 	return m.layoutFor(reflect.TypeFor[builtinKey[Key]](), func(d *description) error {
 		d.name, d.Spec, d.unique = name, spec(), true
+		d.contents = func() *TypeInfo { return builtinType(name, spec()) }
 		return nil
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
 	"github.com/tenure-gc/tenure/internal/object"
@@ -94,10 +95,13 @@ type ObjectInfo struct {
 // visit runs inside the pause. It may read the fields of the object that hold no
 // references, but must not keep it, block, or call into the heap. Walk is a safepoint.
 func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
-	m.t.Core.Walk(&m.t, live, func(obj mem.Range) bool {
-		l := m.layoutOf(obj.Start)
-		// An array that is still being cleared has a layout of no name.
-		return l == nil || visit(infoOf(l, obj))
+	m.Inspect(live, event.HeapInspection, func(s *Snapshot) {
+		for obj := range s.Objects(1)[0] {
+			at := mem.Addr(obj.Address)
+			if l := m.layoutOf(at); l != nil && !visit(infoOf(l, at.Span(obj.Size))) {
+				return
+			}
+		}
 	})
 }
 

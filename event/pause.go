@@ -64,6 +64,7 @@ const (
 	ExplicitYoung     Cause = "WhiteBox Initiated Young GC"
 	Ergonomics        Cause = "Ergonomics"
 	HeapInspection    Cause = "Heap Inspection Initiated GC"
+	HeapDump          Cause = "Heap Dump Initiated GC"
 	Agent             Cause = "JvmtiEnv ForceGarbageCollection"
 	MetadataThreshold Cause = "Metadata GC Threshold"
 	MetadataClearSoft Cause = "Metadata GC Clear Soft References"

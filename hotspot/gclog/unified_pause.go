@@ -70,6 +70,8 @@ func (u *unified) operation(s event.Step) string {
 	switch {
 	case s.Cause == event.HeapInspection:
 		return "GC_HeapInspection"
+	case s.Cause == event.HeapDump:
+		return "HeapDumper"
 	case s.Kind == event.Operation:
 		return "Operation"
 	case s.Kind == event.InitialMark:

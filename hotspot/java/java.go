@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/hotspot/hprof"
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -29,6 +30,9 @@ type VM struct {
 
 	machine *vm.VM
 }
+
+// Language makes a heap dump or a histogram show the program's classes and threads.
+func (v *VM) Language() hprof.Language { return v.machine.Describe }
 
 // A Frame is a call of a Java method.
 type Frame struct {

@@ -1,13 +1,15 @@
 package gc
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/roots"
 	"github.com/tenure-gc/tenure/internal/verify"
 )
 
@@ -30,35 +32,88 @@ func (s *Step) verify(when string) {
 	}
 }
 
-// Walk stops the world and passes visit each object until it returns false. Some
-// may be dead, unless collect is set, which runs a full collection first.
-func (c *Core) Walk(t *Thread, collect bool, visit func(obj mem.Range) bool) {
+// A View is a stopped heap, for reading.
+type View struct {
+	*Core
+	// Spaces are the parsable ranges that hold objects, in address order.
+	Spaces []mem.Range
+}
+
+// Roots returns the groups that keep objects alive in a full collection.
+func (v *View) Roots() []roots.Group { return v.roots(markingRoots).Strong }
+
+// Inspect stops the world and calls f, which must change nothing. Some objects may be
+// dead, unless collect is set, which runs a full collection first.
+func (c *Core) Inspect(t *Thread, collect bool, cause event.Cause, f func(*View)) {
 	var fault any
 	var returned bool
-	walk := func() {
+	inspect := func() {
 		defer func() { fault = recover() }()
-		for _, s := range c.describe().Spaces {
-			if !c.Format.Walk(s.Range, func(obj mem.Range, _ *object.Shape) bool { return visit(obj) }) {
-				break
-			}
-		}
+		f(c.view())
 		returned = true
 	}
 	c.Pause(t, func() bool { return true }, func(p *Pause) {
 		if collect {
-			c.Policy.Full(p, FullRequest{Cause: event.HeapInspection})
+			c.Policy.Full(p, FullRequest{Cause: cause})
 		}
-		// A walk changes nothing, so the heap is sound however visit ends. On its own
-		// goroutine, neither a panic nor Goexit leaves the world stopped.
-		p.Step(event.Operation, event.HeapInspection, func(*Step) {
-			var walking sync.WaitGroup
-			walking.Go(walk)
-			walking.Wait()
+		// The heap is sound however f ends. On its own goroutine, neither a panic nor
+		// Goexit leaves the world stopped.
+		p.Step(event.Operation, cause, func(*Step) {
+			var inspecting sync.WaitGroup
+			inspecting.Go(inspect)
+			inspecting.Wait()
 		})
 	})
 	if fault != nil {
 		panic(fault)
 	} else if !returned {
 		runtime.Goexit()
+	}
+}
+
+func (c *Core) view() *View {
+	v := &View{Core: c}
+	for _, s := range c.describe().Spaces {
+		if !s.IsEmpty() {
+			v.Spaces = append(v.Spaces, s.Range)
+		}
+	}
+	slices.SortFunc(v.Spaces, func(a, b mem.Range) int { return cmp.Compare(a.Start, b.Start) })
+	return v
+}
+
+// SpaceOf returns the space that holds a, or an empty range.
+func (v *View) SpaceOf(a mem.Addr) mem.Range {
+	i, _ := slices.BinarySearchFunc(v.Spaces, a, func(r mem.Range, a mem.Addr) int { return cmp.Compare(r.End-1, a) })
+	if i == len(v.Spaces) || !v.Spaces[i].Contains(a) {
+		return mem.Range{}
+	}
+	return v.Spaces[i]
+}
+
+// partSize is small enough that a part is still in cache after its end has been found.
+const partSize = 128 * mem.KB
+
+// Parts returns a function that hands out the spaces a part at a time, to any number of
+// goroutines, and then empty ranges. Each part is whole objects.
+func (v *View) Parts() (next func() mem.Range) {
+	var mu sync.Mutex
+	var rest mem.Range
+	spaces := v.Spaces
+	return func() mem.Range {
+		mu.Lock()
+		defer mu.Unlock()
+		if rest.IsEmpty() && len(spaces) > 0 {
+			rest, spaces = spaces[0], spaces[1:]
+		}
+		part := rest
+		if rest.Size() > partSize {
+			part.End = part.Start
+			for limit := part.Start.Plus(partSize); part.End < limit; {
+				part.End += v.Size(part.End, v.ShapeOf(part.End))
+			}
+		}
+		rest.Start = part.End
+		return part
 	}
 }

@@ -3,8 +3,10 @@
 package jdktest
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/tenure-gc/tenure/internal/jdk"
@@ -34,6 +36,24 @@ func Jar(t testing.TB, name, pkg string) string {
 		endIfMissing(t, fmt.Errorf("install the Debian package %s: %w", pkg, err))
 	}
 	return path
+}
+
+// HeapLibrary returns the jar with which VisualVM reads heap dumps, or ends the test.
+func HeapLibrary(t testing.TB) string {
+	t.Helper()
+	const jar = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar"
+	cache, _ := os.UserCacheDir()
+	if unpacked := filepath.Join(cache, "tenure-ci", "visualvm", jar); exists(unpacked) {
+		return unpacked // by .ci/run
+	} else if !exists(jar) {
+		endIfMissing(t, errors.New("VisualVM's heap library is missing: run .ci/run, or install the Debian package visualvm"))
+	}
+	return jar
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func endIfMissing(t testing.TB, err error) {

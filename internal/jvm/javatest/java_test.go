@@ -153,7 +153,6 @@ func TestDiagnosticBeanRefusals(t *testing.T) {
 	_, got := onTenure(t, "-cp", compile(t, find(t, "testdata/runtime/Refusals.java")...), "Refusals")
 	compare(t, got, `VM Option "MinHeapFreeRatio" is not writeable
 G1PeriodicGCInterval error: only G1PeriodicGCInterval can be set, to [ 0 ... 9223372036854 ]
-Tenure cannot write heap dumps
 `+succeeded)
 }
 

@@ -53,9 +53,7 @@ func (b *Beans) addFlags(all vm.Natives) {
 		t.M.Blocking(func() { b.heap.SetPeriodicInterval(time.Duration(millis) * time.Millisecond) })
 		b.periodic.Store(&millis)
 	})
-	all["com/sun/management/internal/HotSpotDiagnostic.dumpHeap0"] = vm.Do(func(t *vm.Thread, _ vm.Args) {
-		t.Throw("java/lang/UnsupportedOperationException", "Tenure cannot write heap dumps")
-	})
+	all["com/sun/management/internal/HotSpotDiagnostic.dumpHeap0"] = vm.Do(dumpHeap)
 }
 
 // named gives the zero Value for a name that is unknown.

@@ -59,16 +59,23 @@ func (t *Thread) visit(v tenure.RootVisitor) {
 	tenure.VisitPointer(v, &t.exception)
 	tenure.VisitPointer(v, &t.blocker)
 	tenure.VisitPointers(v, t.locks)
+	t.eachLocal(func(_ int, local *Ref) { tenure.VisitPointer(v, local) })
+}
+
+// eachLocal passes each the references in the stack, with their places in [Thread.Frames].
+func (t *Thread) eachLocal(each func(depth int, local *Ref)) {
+	depth := 0
 	limit := ^regs(0) // where the callee's registers start
 	for at := t.top; at < t.bottom; at += frameSize {
 		f := at.get()
 		visit := func(r code.Reg) {
 			if reg := f.fp.from(int(r)); reg < limit {
-				tenure.VisitPointer(v, (*Ref)(unsafe.Add(nil, reg)))
+				each(depth, (*Ref)(unsafe.Add(nil, reg)))
 			}
 		}
 		if m := f.method.get(); m != nil {
 			m.prepared.Load().roots(f.pc.get(), visit)
+			depth++
 		}
 		limit = f.fp
 	}

@@ -8,6 +8,5 @@ public class Refusals {
         for (String name : new String[] {"MinHeapFreeRatio", "G1PeriodicGCInterval"}) {
             try { bean.setVMOption(name, "-1"); } catch (IllegalArgumentException e) { System.out.println(e.getMessage()); }
         }
-        try { bean.dumpHeap("heap.hprof", true); } catch (UnsupportedOperationException e) { System.out.println(e.getMessage()); }
     }
 }

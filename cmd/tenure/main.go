@@ -38,6 +38,8 @@ func dispatch(args []string) (status int) {
 		return launcher.Main(args[1:])
 	case "run":
 		return run(args[1:])
+	case "report":
+		return reportLogs(args[1:])
 	case "version", "-version", "--version":
 		return report(version(os.Stdout))
 	}
@@ -65,6 +67,7 @@ Usage:
   tenure run [flags] WORKLOAD ARGS	run a workload and print its checksum
   tenure run [flags]	run binarytrees for a few seconds and sum up
   tenure java [flags] CLASS ARGS	run a Java program; also -jar FILE
+  tenure report FILE... -o PAGE	turn GC logs, also those of a JDK, into one HTML page
   tenure version	print the version
   tenure help	print this text
 

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cheggaaa/pb/v3"
+	"github.com/mattn/go-isatty"
+	"github.com/spf13/pflag"
+
+	"github.com/tenure-gc/tenure/internal/gcreport"
+)
+
+const reportUsage = `Usage: tenure report FILE... [-o report.html]
+
+Turns GC logs, Tenure's or a JDK's, into one page that works offline. Several logs
+are drawn side by side, and rotated files (gc.log, gc.log.0, ...) are joined.
+A FILE may end in .gz, and "-" is standard input.
+
+`
+
+// reportLogs is "tenure report".
+func reportLogs(args []string) (status int) {
+	if err := makeReport(args); err != nil {
+		return report(errors.New(gcreport.Printable(err.Error()))) // it may quote a file's name
+	}
+	return 0
+}
+
+func makeReport(args []string) error {
+	options := pflag.NewFlagSet("tenure report", pflag.ContinueOnError)
+	output := options.StringP("output", "o", "report.html", "the `file` to write, or \"-\" for standard output")
+	options.Usage = func() { fmt.Print(reportUsage, options.FlagUsages()) }
+	if err := options.Parse(args); errors.Is(err, pflag.ErrHelp) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf(`%w; see "tenure report --help"`, err)
+	}
+	names := options.Args()
+	if len(names) == 0 {
+		if in, err := os.Stdin.Stat(); err != nil || in.Mode()&os.ModeCharDevice != 0 {
+			return errors.New(`name a GC log, as in "tenure report gc.log -o report.html"`)
+		}
+		names = []string{"-"}
+	}
+	sources, files, err := findSources(names)
+	if err != nil {
+		return err
+	}
+	if err := checkOutput(*output, files); err != nil {
+		return err
+	}
+
+	progress, finish := progressBar(files)
+	logs, err := gcreport.Read(sources, progress)
+	if finish(); err != nil {
+		return err
+	}
+	return writeReport(logs, *output)
+}
+
+func findSources(names []string) (sources []gcreport.Source, files []os.FileInfo, err error) {
+	for i, name := range names {
+		source := gcreport.Source{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
+		var file os.FileInfo
+		if name == "-" {
+			if slices.Contains(names[:i], name) {
+				return nil, nil, errors.New("standard input can be read only once")
+			}
+			source = gcreport.Source{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(os.Stdin), nil }}
+			file, err = os.Stdin.Stat()
+		} else {
+			file, err = os.Stat(name)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot read %s: %w", source.Name, errors.Unwrap(err))
+		}
+		if file.IsDir() {
+			return nil, nil, fmt.Errorf("%s is a folder; name the logs in it", name)
+		}
+		if slices.ContainsFunc(files, func(other os.FileInfo) bool { return os.SameFile(file, other) }) {
+			source.Once = true // so that it is shown twice, and not joined to itself
+		}
+		source.Modified, source.Once = file.ModTime(), source.Once || name == "-" || !file.Mode().IsRegular()
+		sources, files = append(sources, source), append(files, file)
+	}
+	return sources, files, nil
+}
+
+// checkOutput refuses to replace anything but a page. In "-o *.log", the first log
+// is the output and not an input.
+func checkOutput(name string, inputs []os.FileInfo) error {
+	existing, err := os.Stat(name)
+	if name == "-" {
+		existing, err = os.Stdout.Stat()
+	}
+	switch extension := strings.ToLower(filepath.Ext(name)); {
+	case name == "":
+		return errors.New("-o needs a file name")
+	case errors.Is(err, os.ErrNotExist):
+		if _, err := os.Stat(filepath.Dir(name)); err == nil {
+			return nil
+		}
+		return fmt.Errorf("cannot write %s: its folder does not exist", name)
+	case err != nil:
+		return fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))
+	case existing.IsDir():
+		return fmt.Errorf("%s is a folder; give -o the name of a file", name)
+	case !existing.Mode().IsRegular():
+		return nil
+	case slices.ContainsFunc(inputs, func(input os.FileInfo) bool { return os.SameFile(input, existing) }):
+		return fmt.Errorf("the output %s is one of the logs; give -o another name", name)
+	case name == "-" || existing.Size() == 0 || extension == ".html" || extension == ".htm" || isPage(name):
+		return nil
+	}
+	return fmt.Errorf("%s exists and is not a page; give -o another name", name)
+}
+
+func isPage(name string) bool {
+	const doctype = "<!doctype html>"
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(doctype))))
+	return errors.Join(err, file.Close()) == nil && string(start) == doctype
+}
+
+// progressBar shows, on a terminal, how much of the files has been written to progress.
+func progressBar(files []os.FileInfo) (progress io.Writer, finish func()) {
+	if !isatty.IsTerminal(os.Stderr.Fd()) {
+		return io.Discard, func() {}
+	}
+	var total int64
+	layout := pb.Full
+	for _, file := range files {
+		if total += file.Size(); !file.Mode().IsRegular() {
+			layout = `{{counters .}} {{speed .}}`
+			total = 0
+			break
+		}
+	}
+	bar := layout.New(0).SetTotal(total).Set(pb.Bytes, true).Set(pb.CleanOnFinish, true).SetRefreshRate(100 * time.Millisecond).Start()
+	return bar.NewProxyWriter(io.Discard), func() { bar.Finish() }
+}
+
+func writeReport(logs []*gcreport.Log, output string) error {
+	var page bytes.Buffer
+	err := gcreport.WritePage(&page, logs)
+	summary := os.Stdout
+	switch {
+	case err != nil:
+	case output == "-":
+		summary = os.Stderr
+		_, err = page.WriteTo(os.Stdout)
+	default:
+		err = os.WriteFile(output, page.Bytes(), 0o666)
+	}
+	if err != nil {
+		return err
+	}
+	for _, l := range logs {
+		if err := l.WriteSummary(summary); err != nil {
+			return err
+		}
+	}
+	if output != "-" {
+		_, err = fmt.Fprintln(summary, "Wrote", gcreport.Printable(output))
+	}
+	return err
+}

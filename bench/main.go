@@ -6,7 +6,10 @@
 //
 // The tables go to stdout and the progress to stderr. After an interrupt it prints
 // what it has. It exits 1 if Tenure fails or a checksum is wrong, but not for a
-// missed target, since timings are noisy.
+// missed target, since timings are noisy. With -chart, a run that succeeds also
+// draws its wall times:
+//
+//	go run ./bench -suites defaults -chart docs/wall-time.svg
 package main
 
 import (
@@ -65,7 +68,11 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 	if ctx.Err() != nil {
 		fmt.Fprintln(stdout, "\nThe run was interrupted, so some figures have fewer rounds.")
 	}
-	return errors.Join(r.check(groups, l.name), context.Cause(ctx))
+	err = errors.Join(r.check(groups, l.name), context.Cause(ctx))
+	if o.chart != "" && err == nil {
+		err = os.WriteFile(o.chart, r.chart(o.tables[0], contests[0]), 0o666)
+	}
+	return err
 }
 
 func (l *launcher) introduce(out io.Writer) {

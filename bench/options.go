@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +22,7 @@ type options struct {
 	rounds                int
 	timeout               time.Duration
 	jvmFlags, tenureFlags []string
+	chart                 string
 }
 
 // errUsage stands for a mistake that package flag has already reported.
@@ -58,6 +61,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	peers := choices(set, "peers", "what to run beside Tenure", append(peerNames, "none"), peerNames)
 	set.IntVar(&o.rounds, "rounds", 3, "how often to run each process")
 	set.DurationVar(&o.timeout, "timeout", 5*time.Minute, "the longest that one process may take")
+	set.StringVar(&o.chart, "chart", "", "draw the wall times of the first table in this SVG `file`")
 	jvmFlags := set.String("jvm-flags", "", "more `flags` for the JDKs, such as -XX:+UseTransparentHugePages")
 	tenureFlags := set.String("tenure-flags", "", "more `flags` for Tenure")
 	switch err := set.Parse(args); {
@@ -69,6 +73,10 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 		return o, fmt.Errorf("unexpected argument %q", set.Arg(0))
 	case o.rounds < 1:
 		return o, fmt.Errorf("-rounds must be at least 1, not %d", o.rounds)
+	}
+
+	if _, err := os.Stat(filepath.Dir(o.chart)); err != nil { // now, and not after the rounds
+		return o, fmt.Errorf("-chart: %w", err)
 	}
 
 	o.peers, o.jvmFlags, o.tenureFlags = *peers, strings.Fields(*jvmFlags), strings.Fields(*tenureFlags)

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tenure-gc/tenure/internal/gcparse"
 )
 
 // pauses is what a GC log says of the stops of the world.
@@ -36,61 +39,37 @@ func number(text string) float64 {
 	return n
 }
 
-// unifiedLog asks for the log that readUnified reads.
+// unifiedLog asks for the log that readGCLog needs.
 const unifiedLog = "-Xlog:gc,safepoint:file=" + logFile + ":tags:filecount=0"
 
-var unifiedPause = regexp.MustCompile(`GC\(\d+\) Pause (\w+).* ` + decimal + `ms`)
-
-// readUnified reads an -Xlog file. Collections that share a safepoint, such as a
-// young one that fails and the full one after it, are one pause to the program.
-func readUnified(log string) (p pauses) {
-	stopped := false
-	for line := range strings.Lines(log) {
-		if strings.HasPrefix(line, "[safepoint") {
-			stopped = false
+// readGCLog reads the log of Tenure or of a JDK. Collections that share a safepoint,
+// such as a young one that fails and the full one after it, are one pause to the
+// program. JDK 8's log names no safepoints, but mostly has those in one record.
+func readGCLog(log string) (p pauses, err error) {
+	safepoints := -1
+	parser := gcparse.New(func(pause gcparse.Pause) {
+		if pause.ID == gcparse.Unknown || pause.Safepoints != safepoints {
+			p.millis, safepoints = append(p.millis, 0), pause.Safepoints
 		}
-		match := unifiedPause.FindStringSubmatch(line)
-		if match == nil {
-			continue
-		}
-		if !stopped {
-			p.millis, stopped = append(p.millis, 0), true
-		}
-		p.millis[len(p.millis)-1] += number(match[2])
-		if match[1] == "Full" {
+		p.millis[len(p.millis)-1] += pause.Length.Seconds() * 1000
+		if pause.Kind == gcparse.Full {
 			p.full++
 		}
+	})
+	err = parser.Read(strings.NewReader(log))
+	if facts := parser.Close(); err == nil && facts.Damaged > 0 {
+		err = errors.New("the GC log is damaged")
 	}
-	return p
-}
-
-var (
-	// CMS's own thread writes these at any moment, even in the middle of a pause's line.
-	concurrentPhase = regexp.MustCompile(`(?:\d+\.\d{3}: )?\[CMS-concurrent-[^\]]*\](?: \[Times:[^\]]*\] )?\r?\n`)
-	// Only the outermost duration of a pause has the CPU times after it.
-	detailedPause = regexp.MustCompile(`(?s)(.*?), ` + decimal + ` secs\] \[Times:`)
-)
-
-// readDetailed reads JDK 8's -XX:+PrintGCDetails.
-func readDetailed(log string) (p pauses) {
-	for _, match := range detailedPause.FindAllStringSubmatch(concurrentPhase.ReplaceAllString(log, ""), -1) {
-		p.millis = append(p.millis, 1000*number(match[2]))
-		// A young pause that turns into a full one keeps its title. What tells is
-		// that only full collections report on metaspace.
-		if strings.Contains(match[1], "[Metaspace:") {
-			p.full++
-		}
-	}
-	return p
+	return p, err
 }
 
 var goCycle = regexp.MustCompile(`(?m)^gc \d+ @.*?: ` + decimal + `\+[\d.]+\+` + decimal + ` ms clock`)
 
 // readGoTrace reads GODEBUG=gctrace=1. Each cycle stops the world twice. The time
 // that goroutines spend helping to mark shows in the wall time only.
-func readGoTrace(log string) (p pauses) {
+func readGoTrace(log string) (p pauses, _ error) {
 	for _, match := range goCycle.FindAllStringSubmatch(log, -1) {
 		p.millis = append(p.millis, number(match[1]), number(match[2]))
 	}
-	return p
+	return p, nil
 }

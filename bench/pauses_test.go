@@ -8,11 +8,11 @@ import (
 
 func TestLogsGiveEveryStopAndNothingElse(t *testing.T) {
 	for name, c := range map[string]struct {
-		read func(string) pauses
+		read func(string) (pauses, error)
 		log  string
 		want pauses
 	}{
-		"unified": {readUnified, `[gc] Using G1
+		"unified": {readGCLog, `[gc] Using G1
 [gc] GC(0) Pause Young (Normal) (G1 Evacuation Pause) 15M->5M(32M) 10.615ms
 [safepoint] Safepoint "G1CollectForAllocation", Time since last: 1 ns, Total: 10700000 ns
 [gc       ] GC(1) Concurrent Mark Cycle
@@ -24,7 +24,7 @@ func TestLogsGiveEveryStopAndNothingElse(t *testing.T) {
 [gc       ] GC(3) Pause Full (G1 Compaction Pause) 31M->12M(32M) 7.250ms
 `, pauses{[]float64{10.615, 0.5, 9.25}, 1}},
 
-		"JDK 8": {readDetailed, `CommandLine flags: -XX:+PrintGCDetails
+		"JDK 8": {readGCLog, `CommandLine flags: -XX:+PrintGCDetails
 0.232: [GC (Allocation Failure) 0.232: [ParNew: 4416K->511K(4928K), 0.0062616 secs] 4416K->1587K(15872K), 0.0063335 secs] [Times: user=0.01 sys=0.00, real=0.00 secs] 
 0.258: [GC (CMS Initial Mark) [1 CMS-initial-mark: 6909K(10944K)] 7422K(15872K), 0.0001495 secs] [Times: user=0.00 sys=0.00, real=0.00 secs] 
 0.259: [CMS-concurrent-mark-start]
@@ -40,9 +40,9 @@ Heap
 gc 2 @0.910s 9%: 12+130+0.25 ms clock, 24+0/60/70+0.50 ms cpu, 90->90->40 MB, 100 MB goal, 0 MB stacks, 0 MB globals, 2 P (forced)
 `, pauses{[]float64{0.015, 0.003, 12, 0.25}, 0}},
 	} {
-		got := c.read(c.log)
-		if got.full != c.want.full || !slices.EqualFunc(got.millis, c.want.millis, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
-			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		got, err := c.read(c.log)
+		if err != nil || got.full != c.want.full || !slices.EqualFunc(got.millis, c.want.millis, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+			t.Errorf("%s: got %v and %v, want %v", name, got, err, c.want)
 		}
 	}
 }

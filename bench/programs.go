@@ -101,17 +101,16 @@ func environment() []string {
 }
 
 // command returns the process for t, and the reader of its GC log.
-func (l *launcher) command(ctx context.Context, t trial) (cmd *exec.Cmd, read func(log string) pauses) {
+func (l *launcher) command(ctx context.Context, t trial) (cmd *exec.Cmd, read func(log string) (pauses, error)) {
 	flags := append(strings.Fields(t.flags), fmt.Sprintf("-Xmx%dm", t.heapMB))
 	if !t.growing {
 		flags = append(flags, fmt.Sprintf("-Xms%dm", t.heapMB))
 	}
 	var line []string
-	env := environment()
+	env, read := environment(), readGCLog
 	switch t.program {
 	case tenure:
 		line = slices.Concat([]string{l.executable("tenure"), "run"}, flags, l.tenureFlags, []string{unifiedLog, t.workload})
-		read = readUnified
 	case goHeap:
 		line, read = []string{l.executable("goheap"), t.workload}, readGoTrace
 		env = append(env, "GODEBUG=gctrace=1")
@@ -120,8 +119,8 @@ func (l *launcher) command(ctx context.Context, t trial) (cmd *exec.Cmd, read fu
 		}
 	case newestJDK, jdk8:
 		kit, logging := l.kits[t.program], []string{unifiedLog}
-		if read = readUnified; kit.Major <= 8 {
-			logging, read = []string{"-XX:+PrintGCDetails", "-Xloggc:" + logFile}, readDetailed
+		if kit.Major <= 8 {
+			logging = []string{"-XX:+PrintGCDetails", "-Xloggc:" + logFile}
 		}
 		line = slices.Concat([]string{kit.Tool("java")}, flags, l.jvmFlags, logging, []string{"-cp", string(t.program), java.Classes[t.workload]})
 	}
@@ -177,6 +176,6 @@ func (l *launcher) run(ctx context.Context, t trial) (sample, error) {
 			return sample{}, err
 		}
 	}
-	s.pauses = read(string(log))
-	return s, nil
+	s.pauses, err = read(string(log))
+	return s, err
 }

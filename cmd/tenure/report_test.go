@@ -33,7 +33,8 @@ func countPauses(t *testing.T, path string) (count int, millis float64) {
 		add(match[1], 1)
 	}
 	last := regexp.MustCompile(`(?s).*, ([\d.]+) secs\]`)
-	for record := range bytes.SplitSeq(log, []byte("[Times:")) {
+	records := bytes.Split(log, []byte("[Times:"))
+	for _, record := range records[:len(records)-1] { // what follows the last is concurrent work
 		if match := last.FindSubmatch(record); match != nil {
 			add(match[1], 1000)
 		}

@@ -158,6 +158,12 @@ var interleavings = map[string]interleaving{
 		s.spare(weak.Get(s.m))
 		return func() { s.keep(weak.Get(s.m)) }
 	},
+	"get from a weak provider": func(s *stage) func() {
+		weak := []tenure.Ref{s.prize()}
+		s.then = s.h.AddWeakRoots("weak", func(v tenure.RootVisitor) { tenure.VisitPointers(v, weak) })
+		s.spare(weak[0])
+		return func() { s.m.KeepAlive(weak[0]); s.keep(weak[0]) }
+	},
 	"value of an ephemeron whose key dies": func(s *stage) func() {
 		value := tenure.Keep(s.m, s.prize())
 		key := newNode(s.m, 0)

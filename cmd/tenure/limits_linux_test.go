@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
 
 // execute runs a command line, which must not hang.
@@ -85,19 +83,14 @@ func TestNamedPipeGetsTheWholeLog(t *testing.T) {
 
 func TestStartUnderALimitOnAddressSpace(t *testing.T) {
 	t.Parallel()
-	for command, args := range map[string][]string{"run": {"binarytrees", "4"}, "java": {"-version"}} {
-		t.Run(command, func(t *testing.T) {
-			if command == "java" {
-				jdktest.Need(t, 17)
-			}
-			limited := []string{"sh", "-c", `ulimit -v 3000000 && exec tenure "$@"`, "sh", command}
-			if out, errs, status := execute(t, slices.Concat(limited, []string{"-XX:MaxRAM=64g"}, args)...); status != 0 {
-				t.Errorf("exit status %d\n%s%s", status, out, errs)
-			}
-			const refusal = "Error occurred during initialization of VM\nCould not reserve enough space for 4194304KB object heap"
-			if out, errs, status := execute(t, slices.Concat(limited, []string{"-Xmx4g"}, args)...); status != 1 || !strings.HasPrefix(out, refusal) {
-				t.Errorf("with -Xmx4g: exit status %d\n%s%s", status, out, errs)
-			}
-		})
-	}
+	eachLauncher(t, func(t *testing.T, command string, args []string) {
+		limited := []string{"sh", "-c", `ulimit -v 3000000 && exec tenure "$@"`, "sh", command}
+		if out, errs, status := execute(t, slices.Concat(limited, []string{"-XX:MaxRAM=64g"}, args)...); status != 0 {
+			t.Errorf("exit status %d\n%s%s", status, out, errs)
+		}
+		const refusal = "Error occurred during initialization of VM\nCould not reserve enough space for 4194304KB object heap"
+		if out, errs, status := execute(t, slices.Concat(limited, []string{"-Xmx4g"}, args)...); status != 1 || !strings.HasPrefix(out, refusal) {
+			t.Errorf("with -Xmx4g: exit status %d\n%s%s", status, out, errs)
+		}
+	})
 }

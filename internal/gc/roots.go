@@ -47,10 +47,10 @@ func (c *Core) AddProvider(p *Provider) (remove func()) {
 type scope int
 
 const (
-	youngRoots scope = iota // those that may refer to young objects
-	mixedRoots              // all, in an evacuation
-	everyRoot
-	markingRoots // all, with the owners of layouts weak
+	youngRoots   scope = iota // those that may refer to young objects
+	mixedRoots                // all, in an evacuation
+	everyRoot                 // all, only to be read
+	markingRoots              // all, with the owners of layouts weak
 )
 
 // threadsPerGroup is how many threads' handles a worker claims at a time.
@@ -79,8 +79,14 @@ func (c *Core) roots(s scope) *roots.Set {
 	if s <= mixedRoots {
 		isYoung = c.evacuator.IsYoung
 	}
-	add("Global handles", false, func(v roots.Visitor) { c.Globals.Visit(v, s != youngRoots, isYoung) })
-	add("Weak handles", true, func(v roots.Visitor) { c.Weaks.Visit(v, s != youngRoots, isYoung) })
+	handles := func(table *roots.Table) func(roots.Visitor) {
+		if s == everyRoot {
+			return table.Inspect
+		}
+		return func(v roots.Visitor) { table.Visit(v, s != youngRoots, isYoung) }
+	}
+	add("Global handles", false, handles(&c.Globals))
+	add("Weak handles", true, handles(&c.Weaks))
 	add("Layout owners", s == markingRoots, c.Perm.VisitOwners)
 	for _, p := range c.providers.all {
 		add(p.Name, p.Weak, func(v roots.Visitor) {

@@ -128,6 +128,14 @@ func (t *Table) Visit(v Visitor, all bool, isYoung func(mem.Addr) bool) {
 	}
 }
 
+// Inspect passes v all the handles, which it must not change. Unlike Visit it leaves no
+// trace, so a verified heap skips the same blocks as any other.
+func (t *Table) Inspect(v Visitor) {
+	for _, b := range t.blocks {
+		v(words(b.cells[:]))
+	}
+}
+
 // Reap releases the cleared handles that have an action, and returns the actions.
 func (t *Table) Reap() (actions []func()) {
 	for _, b := range t.blocks {

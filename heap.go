@@ -83,6 +83,10 @@ func (h *Heap) Close() error {
 	return h.core.World.Damage()
 }
 
+// OnClose has f called at the end of [Heap.Close], unless cancel is called first. If
+// the heap is closed already, f never is.
+func (h *Heap) OnClose(f func()) (cancel func()) { return h.core.AfterClose(f) }
+
 // Do runs f with access to the heap, and returns its error.
 //
 // If an allocation fails and no [Mutator.Try] catches that, or if f is interrupted,

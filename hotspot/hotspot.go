@@ -1,5 +1,5 @@
 // Package hotspot starts a heap from a HotSpot command line, with the logs that
-// it asks for.
+// it asks for, and shows a heap to the JDK's tools: see [Publish].
 package hotspot
 
 import (
@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -35,7 +36,9 @@ type Options struct {
 }
 
 func (o Options) env() flags.Env {
-	return flags.Env{Getenv: o.Getenv, Stdout: o.Stdout, Stderr: o.Stderr, Launcher: o.Launcher}.WithDefaults()
+	env := flags.Env{Getenv: o.Getenv, Stdout: o.Stdout, Stderr: o.Stderr, Launcher: o.Launcher}.WithDefaults()
+	env.Stdout, env.Stderr = shared(env.Stdout), shared(env.Stderr)
+	return env
 }
 
 // A VM is a running heap and its logs.
@@ -43,9 +46,25 @@ type VM struct {
 	*tenure.Heap
 	// Args holds the first argument that is not an option, and all after it.
 	Args []string
+	// Program is what tools and dumps are told of the program. It may be changed until
+	// the heap is first used or published.
+	Program Program
 
-	log      *gclog.Log
-	settings *flags.Settings
+	log    *gclog.Log // nil for a heap that Start did not make
+	env    flags.Env
+	stdout io.Writer
+	// settings is replaced by each change of a flag.
+	settings   atomic.Pointer[flags.Settings]
+	exhaustion exhaustion
+	unhook     func()
+}
+
+func newVM(heap *tenure.Heap, settings *flags.Settings, env flags.Env) *VM {
+	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: gclog.SurvivePipe(env.Stdout)}
+	vm.settings.Store(settings)
+	onFailure, onClose := heap.OnOutOfMemory(vm.outOfMemory), heap.OnClose(vm.Withdraw)
+	vm.unhook = func() { onFailure(); onClose() }
+	return vm
 }
 
 // Start makes the heap that args describe. Its errors have HotSpot's text, and
@@ -87,25 +106,36 @@ func Start(args []string, opts Options) (*VM, error) {
 		return nil, errors.Join(buildError{err}, log.Close())
 	}
 	heap.Flush() // the log's first lines come ahead of the program's
-	return &VM{heap, settings.Args, log, settings}, nil
+	vm := newVM(heap, settings, env)
+	vm.log = log
+	return vm, nil
 }
-
-// Flags returns the flags as they were when the heap started.
-func (vm *VM) Flags() []flags.Value { return vm.settings.Values(vm.Config()) }
 
 // AwaitStdout waits until the events so far have been logged, and their lines for stdout
 // written. A program that calls it before it prints keeps the two in order.
 func (vm *VM) AwaitStdout() {
 	vm.Flush()
-	vm.log.AwaitStdout()
+	if vm.log != nil {
+		vm.log.AwaitStdout()
+	}
 }
 
 // Close closes the heap, writes its last events, and closes the log files.
-func (vm *VM) Close() error { return errors.Join(vm.Heap.Close(), vm.log.Close()) }
+func (vm *VM) Close() error {
+	err := vm.Heap.Close()
+	if vm.log == nil {
+		return err
+	}
+	return errors.Join(err, vm.log.Close())
+}
 
-// Abandon ends the logs of a heap that is still in use, for a process that is about
-// to exit. Close would wait for every Do to return.
+// Abandon withdraws a heap that is still in use and ends its logs, for a process that is
+// about to exit. Close would wait for every Do to return.
 func (vm *VM) Abandon() {
+	vm.Withdraw()
+	if vm.log == nil {
+		return
+	}
 	usage := vm.Usage() // waits for a pause that is under way
 	vm.Flush()
 	vm.Config().Listener(event.Exit{Stamp: event.Stamp{At: time.Now()}, Usage: usage})

@@ -52,6 +52,11 @@ func run(args []string) (status int) {
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	vm.Program.EndsInOrder = true
+	_ = vm.Publish() // refused only where the tools are not supported
 	done := make(chan error, 1)
 	go func() {
 		if totals != nil {
@@ -62,6 +67,7 @@ func run(args []string) (status int) {
 	}()
 	select {
 	case err = <-done:
+		vm.Withdraw()
 		signal.Stop(signals)
 		err = cmp.Or(err, vm.Close())
 	case s := <-signals:

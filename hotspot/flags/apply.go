@@ -61,7 +61,7 @@ func (s *Settings) applyAll(options []option) error {
 		}
 	}
 	for _, name := range p.ignored {
-		s.warnf("Ignoring option %s; it has no effect in Tenure", name)
+		s.Warnf("Ignoring option %s; it has no effect in Tenure", name)
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (s setting) checkForm(isBool bool) error {
 }
 
 func (p *parser) applySetting(s setting, from origin) (known bool, err error) {
-	i := slices.IndexFunc(p.flags, func(f flag) bool { return f.name == s.name })
+	i := slices.IndexFunc(p.flags, named(s.name))
 	if i >= 0 {
 		p.given[s.name] = from
 		return true, p.store(p.flags[i], s)

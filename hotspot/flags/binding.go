@@ -28,6 +28,8 @@ const (
 	boolType   = "bool"
 	doubleType = "double"
 	sizeType   = "size_t"
+	textType   = "ccstr"
+	linesType  = "ccstrlist"
 )
 
 // Upper bounds that stand for "no limit".
@@ -102,6 +104,21 @@ func boolean(f field[bool]) binding {
 		get: func() string { return strconv.FormatBool(f.load()) },
 		set: func(text string) error { f.store(text == "true"); return nil },
 	}
+}
+
+func text(p *string) binding {
+	return binding{typ: textType, get: at(p).load, set: func(text string) error { *p = text; return nil }}
+}
+
+// lines is text to which each setting adds a line.
+func lines(p *string) binding {
+	return binding{typ: linesType, get: at(p).load, set: func(text string) error {
+		if *p != "" && text != "" {
+			*p += "\n"
+		}
+		*p += text
+		return nil
+	}}
 }
 
 func integer[T int | int64 | config.Bytes](typ string, f field[T], low, high int64) binding {

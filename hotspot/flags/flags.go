@@ -44,12 +44,14 @@ type Settings struct {
 	// [Settings.Resolve].
 	Config config.Config
 	Log    gclog.Options
+	Tools  Tools
 	// Args holds the first argument that is not an option, and all after it.
 	Args []string
 
 	env      Env
 	switches switches
 	given    map[string]origin // by flag name
+	changed  map[string]Setter // since the start
 }
 
 // switches are the flags that have no field of their own in a Config.
@@ -70,7 +72,7 @@ type switches struct {
 //
 // An error is a [*LauncherError] or a [*config.Error].
 func Parse(args []string, env Env) (*Settings, error) {
-	s := &Settings{env: env.WithDefaults(), given: map[string]origin{}}
+	s := newSettings(env)
 	options, rest, err := gather(args, s.env)
 	if err != nil {
 		return nil, err
@@ -88,6 +90,10 @@ func Parse(args []string, env Env) (*Settings, error) {
 	return s, nil
 }
 
+func newSettings(env Env) *Settings {
+	return &Settings{Tools: defaultTools, env: env.WithDefaults(), given: map[string]origin{}}
+}
+
 // Resolve returns Config with every open choice made. It warns of sizes that had
 // to give way, and prints the flags if that was asked for. An error is a
 // [*config.Error].
@@ -103,7 +109,7 @@ func (s *Settings) Resolve() (config.Config, error) {
 		return config.Config{}, err
 	}
 	if s.switches.printFinal {
-		printFinal(s.env.Stdout, s.values(cfg))
+		Print(s.env.Stdout, s.values(cfg))
 	}
 	return cfg, nil
 }
@@ -122,7 +128,8 @@ func refuse(format string, args ...any) error {
 	return &config.Error{Stage: config.Checking, Message: fmt.Sprintf(format, args...)}
 }
 
-func (s *Settings) warnf(format string, args ...any) {
+// Warnf prints a warning, unless the flags turn those off.
+func (s *Settings) Warnf(format string, args ...any) {
 	if !s.switches.quiet {
 		fmt.Fprintf(s.env.Stderr, "Tenure VM warning: "+format+"\n", args...)
 	}
@@ -131,7 +138,7 @@ func (s *Settings) warnf(format string, args ...any) {
 // warnOfSize writes JDK 17's log line, unless the log was told to keep off stdout.
 func (s *Settings) warnOfSize(text string) {
 	if slices.Contains(s.Log.Xlog, "-Xlog:disable") {
-		s.warnf("%s", text)
+		s.Warnf("%s", text)
 	} else {
 		fmt.Fprintf(s.env.Stdout, "[0.000s][warning][gc,ergo] %s\n", text)
 	}

@@ -92,9 +92,9 @@ func TestEachFlagHasItsOwnEffect(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Settings{Config: s.Config, Log: s.Log, switches: s.switches}
+		return Settings{Config: s.Config, Log: s.Log, Tools: s.Tools, switches: s.switches}
 	}
-	names, effects := []string{"no flag"}, []Settings{{}}
+	names, effects := []string{"no flag"}, []Settings{{Tools: defaultTools}}
 	for _, f := range defaults().flags() {
 		option := "-XX:" + f.name + "=" + strconv.FormatInt(min(f.high, 12), 10)
 		switch {
@@ -170,7 +170,7 @@ func TestWarnings(t *testing.T) {
 	)
 	for line, want := range map[string]struct{ stdout, stderr string }{
 		"-XX:+UseNUMA -XX:-UseNUMA -Xshare:off":           {stderr: ignoring("UseNUMA") + ignoring("-Xshare")},
-		"-XX:HeapDumpPath=x -Dpassword=secret -server":    {stderr: ignoring("HeapDumpPath") + ignoring("-Dpassword") + ignoring("-server")},
+		"-XX:ErrorFile=x -Dpassword=secret -server":       {stderr: ignoring("ErrorFile") + ignoring("-Dpassword") + ignoring("-server")},
 		"-XX:+UseNUMA -XX:-PrintWarnings":                 {},
 		"-XX:+Foo -Xfoo -XX:+IgnoreUnrecognizedVMOptions": {},
 		"-XX:+UseG1GC -Xmn8m -XX:NewRatio=3":              {stdout: "[0.000s][warning][gc,ergo] -XX:NewSize and -XX:MaxNewSize override -XX:NewRatio\n"},

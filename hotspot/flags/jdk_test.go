@@ -65,7 +65,7 @@ func TestErgonomicsAgreeWithTheJDK(t *testing.T) {
 
 func TestTableAgreesWithJDK17(t *testing.T) {
 	ownDefault := strings.Fields(`G1NewSizePercent InitialTenuringThreshold MaxGCPauseMillis ScavengeBeforeFullGC
-		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion`)
+		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion StartAttachListener`)
 	unlocked := strings.Fields("UnlockDiagnosticVMOptions UnlockExperimentalVMOptions")
 	ours, theirs := bothFinal(t, 17, unlock+"-XX:+UseSerialGC")
 	for name, want := range theirs {

@@ -39,8 +39,8 @@ func manualTables() string {
 		fmt.Fprintf(&b, "\n### %s\n\n| Flag | Values | Default | Meaning |\n|---|---|---|---|\n", section.title)
 		for _, f := range section.flags {
 			kind := ""
-			if f.traits&(diagnostic|experimental) != 0 {
-				kind = " (" + f.kind() + ")"
+			if f.traits&(diagnostic|experimental|manageable) != 0 {
+				kind = " (" + f.traits.kind() + ")"
 			}
 			fmt.Fprintf(&b, "| `%s`%s | %s | %s | %s |\n", f.name, kind, describeValues(f), describeDefault(f), f.doc)
 		}
@@ -52,6 +52,8 @@ func describeValues(f flag) string {
 	switch {
 	case f.typ == boolType:
 		return "±"
+	case f.typ == textType, f.typ == linesType:
+		return "text"
 	case f.typ == sizeType, f.typ == "uint64_t":
 		return "size"
 	case f.high >= anyCount:
@@ -68,6 +70,8 @@ func describeDefault(f flag) string {
 		return "chosen"
 	case f.typ == boolType:
 		return map[string]string{"true": "on", "false": "off"}[text]
+	case text == "":
+		return "none"
 	case f.typ == doubleType:
 		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	}

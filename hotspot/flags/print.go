@@ -10,12 +10,6 @@ import (
 	"github.com/tenure-gc/tenure/config"
 )
 
-// A value is a flag of a resolved configuration.
-type value struct {
-	flag
-	origin string
-}
-
 // showing returns settings whose flags read as the resolved cfg.
 func (s Settings) showing(cfg config.Config) *Settings {
 	s.Config = cfg
@@ -39,16 +33,18 @@ func defaults() *Settings {
 		panic("flags: the default configuration is invalid: " + err.Error())
 	}
 	cfg.Collector = config.Default
-	return Settings{}.showing(cfg)
+	return Settings{Tools: defaultTools}.showing(cfg)
 }
 
 // values returns every flag as it is in cfg, by name.
-func (s *Settings) values(cfg config.Config) []value {
+func (s *Settings) values(cfg config.Config) []Value {
 	asked, usual := s.flags(), defaults().flags()
-	var values []value
+	var values []Value
 	for i, f := range s.showing(cfg).flags() {
 		origin := string(s.given[f.name])
 		switch {
+		case s.changed[f.name] != "":
+			origin = string(s.changed[f.name])
 		case origin != "" && f.get() != asked[i].get():
 			origin += ", ergonomic"
 		case origin != "":
@@ -57,28 +53,29 @@ func (s *Settings) values(cfg config.Config) []value {
 		default:
 			origin = "default"
 		}
-		values = append(values, value{f, origin})
+		values = append(values, Value{f.name, f.typ, f.get(), origin, f.traits})
 	}
-	slices.SortFunc(values, func(a, b value) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(values, func(a, b Value) int { return strings.Compare(a.Name, b.Name) })
 	return values
 }
 
-func (f flag) kind() string {
+func (t traits) kind() string {
 	switch {
-	case f.traits&diagnostic != 0:
+	case t&diagnostic != 0:
 		return "diagnostic"
-	case f.traits&experimental != 0:
+	case t&experimental != 0:
 		return "experimental"
-	case f.traits&manageable != 0:
+	case t&manageable != 0:
 		return "manageable"
 	default:
 		return "product"
 	}
 }
 
-func printFinal(out io.Writer, values []value) {
+// Print writes the table of -XX:+PrintFlagsFinal.
+func Print(out io.Writer, values []Value) {
 	fmt.Fprintln(out, "[Global flags]")
 	for _, v := range values {
-		fmt.Fprintf(out, "%9s %-40s = %-30s %20s {%s}\n", v.typ, v.name, v.get(), "{"+v.kind()+"}", v.origin)
+		fmt.Fprintf(out, "%9s %-40s = %-30s %20s {%s}\n", v.Type, v.Name, v.Text, "{"+v.traits.kind()+"}", v.Origin)
 	}
 }

@@ -103,7 +103,7 @@ func (s *Settings) checkResolved(cfg config.Config) error {
 		s.warnOfSize("-XX:NewSize and -XX:MaxNewSize override -XX:NewRatio")
 	}
 	if s.given["UseCompressedOops"] != "" && !s.Config.Memory.WideReferences && cfg.Memory.WideReferences {
-		s.warnf("Max heap size too large for Compressed Oops")
+		s.Warnf("Max heap size too large for Compressed Oops")
 	}
 	return nil
 }

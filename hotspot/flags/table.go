@@ -15,7 +15,7 @@ type traits uint8
 const (
 	diagnostic   traits = 1 << iota // needs UnlockDiagnosticVMOptions
 	experimental                    // needs UnlockExperimentalVMOptions
-	manageable                      // HotSpot lets a tool change it at run time
+	manageable                      // can be changed at run time
 	ergonomic                       // has no fixed default
 )
 
@@ -155,6 +155,8 @@ func (s *Settings) table() []section {
 			{"NumberOfGCLogFiles", count(at(&log.NumberOfGCLogFiles), 0), 0, "The files in the rotation."},
 			{"GCLogFileSize", size(at(&log.GCLogFileSize)), 0, "The size at which a file is rotated; at least 8 KB."},
 		}},
+		{"Tools", s.Tools.toolFlags()},
+		{"Running out of memory", s.Tools.exhaustionFlags()},
 		{"Checking", []flag{
 			{"VerifyBeforeGC", boolean(at(&c.Checks.VerifyBefore)), diagnostic, "Checks the whole heap before each collection."},
 			{"VerifyAfterGC", boolean(at(&c.Checks.VerifyAfter)), diagnostic, "Checks the whole heap after each collection."},

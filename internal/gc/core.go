@@ -137,6 +137,7 @@ type Core struct {
 	instrumented  bool         // every allocation takes the slow path
 	closed        bool
 	closers       []func()
+	afterClose    list[func()]
 }
 
 // New reserves a heap for a resolved configuration. newThread returns a zero
@@ -256,7 +257,13 @@ func (c *Core) Close() {
 
 	c.Emit(exit)
 	c.Flush()
+	for _, f := range c.afterClose.all() {
+		(*f)()
+	}
 }
+
+// AfterClose registers a client's function for the end of Close.
+func (c *Core) AfterClose(f func()) (cancel func()) { return c.afterClose.add(f) }
 
 // Flush waits for the events and cleanups that are already due.
 func (c *Core) Flush() {

@@ -48,15 +48,17 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	if err != nil {
 		return opts.Report(err)
 	}
-	beans.Attach(started.Heap, started.Flags)
+	beans.Attach(started)
 	c.Heap, c.Natives = started.Heap, natives(beans)
+	obeyCodeDetails(c.Natives, started)
 	c.Intrinsics = intrinsic.All()
 	c.addProperties()
 	machine := vm.New(c.Options)
+	tools := newTools(started, machine)
 	for _, agent := range agents {
 		agent(machine)
 	}
-	if status, err = machine.Run(c.run); err != nil {
+	if status, err = machine.Run(func(t *vm.Thread) { tools.publish(t); c.run(t) }); err != nil {
 		fmt.Println(err)
 	}
 	started.Abandon()

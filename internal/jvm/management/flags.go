@@ -1,36 +1,28 @@
 package management
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
-const (
-	flagClass = "com/sun/management/internal/Flag"
-	// periodicFlag is the one flag that a running heap can change. The library
-	// refuses to set the others, since they are reported as not writeable.
-	periodicFlag = "G1PeriodicGCInterval"
-	maxPeriodic  = int64(math.MaxInt64 / time.Millisecond)
-)
+const flagClass = "com/sun/management/internal/Flag"
 
 // origins names the constants of VMOption.Origin.
 var origins = map[string]string{
 	"default": "DEFAULT", "command line": "VM_CREATION", "environment": "ENVIRON_VAR",
-	"config file": "CONFIG_FILE", "ergonomic": "ERGONOMIC", "management": "MANAGEMENT",
+	"config file": "CONFIG_FILE", "ergonomic": "ERGONOMIC", "management": "MANAGEMENT", "attach": "ATTACH_ON_DEMAND",
 }
 
 func (b *Beans) addFlags(all vm.Natives) {
 	all[flagClass+".initialize"] = vm.Nothing
-	all[flagClass+".getInternalFlagCount"] = figure(func(*vm.Thread) int64 { return int64(len(b.flags())) })
+	all[flagClass+".getInternalFlagCount"] = figure(func(*vm.Thread) int64 { return int64(len(b.flags.Flags())) })
 	all[flagClass+".getFlags"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		found := b.flags()
+		found := b.flags.Flags()
 		if a.Ref(0) != nil {
 			found = named(t, found, a.Ref(0))
 		}
@@ -38,21 +30,25 @@ func (b *Beans) addFlags(all vm.Natives) {
 		for i, f := range found {
 			if f.Name != "" {
 				t.M.Scope(func() {
-					flag := b.newFlag(t, f)
+					flag := newFlag(t, f)
 					t.SetElement(a.Ref(1), i, flag)
 				})
 			}
 		}
 		return vm.Long(int64(len(found)))
 	}
-	all[flagClass+".setLongValue"] = vm.Do(func(t *vm.Thread, a vm.Args) { // synchronized, so the two stores agree
-		name, millis := a.String(0), a.Long(1)
-		if name != periodicFlag || millis < 0 || millis > maxPeriodic {
-			t.Throwf("java/lang/IllegalArgumentException", "%s error: only %s can be set, to [ 0 ... %d ]", name, periodicFlag, maxPeriodic)
-		}
-		t.M.Blocking(func() { b.heap.SetPeriodicInterval(time.Duration(millis) * time.Millisecond) })
-		b.periodic.Store(&millis)
-	})
+	for kind, text := range map[string]func(vm.Args) string{
+		"Long":    func(a vm.Args) string { return strconv.FormatInt(a.Long(1), 10) },
+		"Double":  func(a vm.Args) string { return strconv.FormatFloat(a.Double(1), 'f', -1, 64) },
+		"Boolean": func(a vm.Args) string { return strconv.FormatBool(a.Bool(1)) },
+		"String":  func(a vm.Args) string { return a.String(1) },
+	} {
+		all[flagClass+".set"+kind+"Value"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+			if err := b.flags.SetFlag(a.String(0), text(a)); err != nil {
+				t.Throw("java/lang/IllegalArgumentException", err.Error())
+			}
+		})
+	}
 	all["com/sun/management/internal/HotSpotDiagnostic.dumpHeap0"] = vm.Do(dumpHeap)
 }
 
@@ -68,17 +64,14 @@ func named(t *vm.Thread, all []flags.Value, names vm.Ref) []flags.Value {
 	return found
 }
 
-func (b *Beans) newFlag(t *vm.Thread, f flags.Value) vm.Ref {
+func newFlag(t *vm.Thread, f flags.Value) vm.Ref {
 	const originClass = "com/sun/management/VMOption$Origin"
-	if set := b.periodic.Load(); set != nil && f.Name == periodicFlag {
-		f.Text, f.Origin = strconv.FormatInt(*set, 10), "management"
-	}
 	if strings.HasSuffix(f.Origin, "ergonomic") {
 		f.Origin = "ergonomic"
 	}
 	origin := tenure.Keep(t.M, t.Get(t.Class(originClass).Statics(), origins[f.Origin]))
 	value := tenure.Keep(t.M, box(t, f))
-	name, writeable := t.NewString(f.Name), vm.Bool(f.Name == periodicFlag)
+	name, writeable := t.NewString(f.Name), vm.Bool(f.IsManageable())
 	return t.Construct(flagClass, "(Ljava/lang/String;Ljava/lang/Object;ZZL"+originClass+";)V",
 		vm.Object(name), vm.Object(value.Get()), writeable, writeable, vm.Object(origin.Get()))
 }
@@ -87,6 +80,8 @@ func (b *Beans) newFlag(t *vm.Thread, f flags.Value) vm.Ref {
 func box(t *vm.Thread, f flags.Value) vm.Ref {
 	class := "java/lang/Long"
 	switch f.Type {
+	case "ccstr", "ccstrlist":
+		return t.NewString(f.Text)
 	case "bool":
 		class = "java/lang/Boolean"
 	case "double":

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/hotspot/flags"
+	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 	"github.com/tenure-gc/tenure/monitor"
 )
@@ -24,8 +24,7 @@ type Beans struct {
 	pools    []*pool
 	managers []*manager
 
-	flags    func() []flags.Value
-	periodic atomic.Pointer[int64] // milliseconds, once a program has set them
+	flags *hotspot.VM
 
 	notifying atomic.Bool
 	// notifications takes work to the notification thread. Each source queues its own,
@@ -34,9 +33,10 @@ type Beans struct {
 }
 
 // Attach starts to follow a heap.
-func (b *Beans) Attach(heap *tenure.Heap, initial func() []flags.Value) {
+func (b *Beans) Attach(started *hotspot.VM) {
+	heap := started.Heap
 	b.heap, b.started = heap, heap.Placement().At
-	b.flags = sync.OnceValue(initial)
+	b.flags = started
 	b.pools, b.managers = describe(new(monitor.Read(heap)))
 	b.notifications = make(chan func(*vm.Thread))
 	heap.AddRoots("Management", func(v tenure.RootVisitor) {

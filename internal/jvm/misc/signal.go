@@ -54,7 +54,8 @@ func (s *signals) handle(number syscall.Signal, handler int64) (old int64, first
 	defer s.mu.Unlock()
 	old, known := s.handlers[number]
 	switch {
-	case number == syscall.SIGSEGV || number == syscall.SIGFPE || number == syscall.SIGILL || number == syscall.SIGKILL:
+	case number == syscall.SIGSEGV || number == syscall.SIGFPE || number == syscall.SIGILL || number == syscall.SIGKILL,
+		number == syscall.SIGQUIT: // it asks for a thread dump
 		return refused, false
 	case !known && signal.Ignored(number): // as under nohup
 		return ignoreHandler, false

@@ -1,0 +1,134 @@
+package hotspot
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/hotspot/hprof"
+)
+
+// The reports that tools, SIGQUIT and the flags for running out of memory share. Each is
+// made outside the heap.
+
+func (vm *VM) printThreads(out io.Writer, locks bool) error {
+	fmt.Fprintf(out, "%s\nFull thread dump %s (%s):\n\n", time.Now().Format(time.DateTime), vmName, version())
+	return vm.Program.Threads(out, locks || vm.Tools().PrintLocks)
+}
+
+func (vm *VM) printSpaces(out io.Writer) error {
+	table, err := gclog.Summary(vm.Config(), vm.Placement(), vm.Usage())
+	fmt.Fprint(out, table)
+	return err
+}
+
+func (vm *VM) printHistogram(out io.Writer, live bool) error {
+	var counts hprof.Histogram
+	err := vm.Do(func(m *tenure.Mutator) error {
+		counts = hprof.Count(m, hprof.Options{Live: live, Language: vm.Program.Language})
+		return nil
+	})
+	if err == nil {
+		_, err = io.WriteString(out, counts.String())
+	}
+	return err
+}
+
+// state returns the threads and the spaces, or says why it could not.
+func (vm *VM) state() *bytes.Buffer {
+	text := new(bytes.Buffer)
+	err := vm.printThreads(text, false)
+	text.WriteString("Heap\n")
+	if err = errors.Join(err, vm.printSpaces(text)); err != nil {
+		fmt.Fprintln(text, err)
+	}
+	text.WriteString("\n")
+	return text
+}
+
+// printState answers SIGQUIT, in one write so that no line of a log falls inside.
+func (vm *VM) printState() {
+	text := vm.state()
+	if vm.Tools().PrintHistogram {
+		if err := vm.printHistogram(text, true); err != nil {
+			fmt.Fprintln(text, err)
+		}
+	}
+	fmt.Fprint(vm.stdout, text)
+}
+
+// dump writes a heap dump, and says how that went in HotSpot's words. A gzipLevel of
+// zero is no compression.
+func (vm *VM) dump(out io.Writer, path string, live bool, gzipLevel int) {
+	fmt.Fprintf(out, "Dumping heap to %s ...\n", path)
+	start := time.Now()
+	var result hprof.Result
+	plain := func(path string) error {
+		return vm.Do(func(m *tenure.Mutator) (err error) {
+			result, err = hprof.Dump(m, path, hprof.Options{Live: live, Language: vm.Program.Language})
+			return err
+		})
+	}
+	var err error
+	if gzipLevel == 0 {
+		err = plain(path)
+	} else {
+		result.Bytes, err = compressed(path, gzipLevel, plain)
+	}
+	if err != nil {
+		fmt.Fprintf(out, "Unable to create %s: %s\n", path, hprof.Reason(err))
+		return
+	}
+	if result.Truncated > 0 {
+		fmt.Fprintf(out, "%d arrays were truncated to the 4 GB that the format allows\n", result.Truncated)
+	}
+	fmt.Fprintf(out, "Heap dump file created [%d bytes in %.3f secs]\n", result.Bytes, time.Since(start).Seconds())
+}
+
+// compressed makes a new file of what write puts in a temporary one. Compressing is
+// slow, and this way the world is not stopped for it.
+func compressed(path string, level int, write func(path string) error) (size tenure.Bytes, err error) {
+	err = create(path, func(file *os.File) error {
+		temporary := filepath.Join(filepath.Dir(path), ".tenure-"+rand.Text())
+		if err := write(temporary); err != nil {
+			return err
+		}
+		defer os.Remove(temporary) //nolint:errcheck // the dump is good even so
+		plain, err := os.Open(temporary)
+		if err != nil {
+			return err
+		}
+		defer plain.Close() //nolint:errcheck // it was only read
+		packer, err := gzip.NewWriterLevel(file, level)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(packer, plain)
+		err = cmp.Or(err, packer.Close())
+		end, seekErr := file.Seek(0, io.SeekCurrent)
+		size = tenure.Bytes(end)
+		return cmp.Or(err, seekErr)
+	})
+	return size, err
+}
+
+// create fills a new file that only its owner can read, and leaves none if that fails.
+func create(path string, fill func(*os.File) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(fill(file), file.Close()); err != nil {
+		_ = os.Remove(path) // the first error is the one to report
+	}
+	return err
+}

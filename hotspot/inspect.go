@@ -3,13 +3,10 @@ package hotspot
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -70,20 +67,11 @@ func (vm *VM) printState() {
 // zero is no compression.
 func (vm *VM) dump(out io.Writer, path string, live bool, gzipLevel int) {
 	fmt.Fprintf(out, "Dumping heap to %s ...\n", path)
-	start := time.Now()
 	var result hprof.Result
-	plain := func(path string) error {
-		return vm.Do(func(m *tenure.Mutator) (err error) {
-			result, err = hprof.Dump(m, path, hprof.Options{Live: live, Language: vm.Program.Language})
-			return err
-		})
-	}
-	var err error
-	if gzipLevel == 0 {
-		err = plain(path)
-	} else {
-		result.Bytes, err = compressed(path, gzipLevel, plain)
-	}
+	err := vm.Do(func(m *tenure.Mutator) (err error) {
+		result, err = hprof.Dump(m, path, hprof.Options{Live: live, Gzip: gzipLevel, Language: vm.Program.Language})
+		return err
+	})
 	if err != nil {
 		fmt.Fprintf(out, "Unable to create %s: %s\n", path, hprof.Reason(err))
 		return
@@ -91,34 +79,7 @@ func (vm *VM) dump(out io.Writer, path string, live bool, gzipLevel int) {
 	if result.Truncated > 0 {
 		fmt.Fprintf(out, "%d arrays were truncated to the 4 GB that the format allows\n", result.Truncated)
 	}
-	fmt.Fprintf(out, "Heap dump file created [%d bytes in %.3f secs]\n", result.Bytes, time.Since(start).Seconds())
-}
-
-// compressed makes a new file of what write puts in a temporary one. Compressing is
-// slow, and this way the world is not stopped for it.
-func compressed(path string, level int, write func(path string) error) (size tenure.Bytes, err error) {
-	err = create(path, func(file *os.File) error {
-		temporary := filepath.Join(filepath.Dir(path), ".tenure-"+rand.Text())
-		if err := write(temporary); err != nil {
-			return err
-		}
-		defer os.Remove(temporary) //nolint:errcheck // the dump is good even so
-		plain, err := os.Open(temporary)
-		if err != nil {
-			return err
-		}
-		defer plain.Close() //nolint:errcheck // it was only read
-		packer, err := gzip.NewWriterLevel(file, level)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(packer, plain)
-		err = cmp.Or(err, packer.Close())
-		end, seekErr := file.Seek(0, io.SeekCurrent)
-		size = tenure.Bytes(end)
-		return cmp.Or(err, seekErr)
-	})
-	return size, err
+	fmt.Fprintf(out, "Heap dump file created [%d bytes in %.3f secs]\n", result.Bytes, result.Elapsed.Seconds())
 }
 
 // create fills a new file that only its owner can read, and leaves none if that fails.

@@ -62,6 +62,9 @@ func files(pid int) []string {
 }
 
 func TestFilesGoHoweverTheProgramEnds(t *testing.T) {
+	if signal.Ignored(os.Interrupt) { // as in a background job, whose children would inherit that
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	for how, c := range map[string]struct {
 		signal        syscall.Signal
 		answer, state string

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/hotspot/gclog"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
@@ -86,7 +88,12 @@ type afterLogs struct{ vm *hotspot.VM }
 
 func (w afterLogs) Write(text []byte) (int, error) {
 	w.vm.AwaitStdout()
-	return os.Stdout.Write(text)
+	n, err := gclog.SurvivePipe(os.Stdout).Write(text)
+	if errors.Is(err, syscall.EPIPE) {
+		w.vm.Withdraw() // the next write ends the process, by SIGPIPE
+		return os.Stdout.Write(text)
+	}
+	return n, err
 }
 
 // repeat runs binarytrees for a few seconds, with trees that suit the heap.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -211,6 +212,9 @@ func TestToolsOnJava(t *testing.T) {
 func TestSignalsLeaveNoFiles(t *testing.T) {
 	t.Parallel()
 	classes := compile(t, "Stuck")
+	if signal.Ignored(os.Interrupt) { // as in a background job, whose children would inherit that
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 		for _, p := range []*process{
 			start(t, "Pause", "tenure", "run", "-Xmx8m", "-Xlog:gc", "cache", "1000", "999999999999"),
@@ -222,6 +226,20 @@ func TestSignalsLeaveNoFiles(t *testing.T) {
 				t.Errorf("%v, %v: got %s; %v became %v", p.Args, signal, state, before, files(p.pid))
 			}
 		}
+	}
+}
+
+func TestClosedPipeLeavesNoFiles(t *testing.T) {
+	t.Parallel()
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	must(t, reader.Close())
+	cmd := command(t, "tenure", "run", "binarytrees", "4")
+	cmd.Stdout = writer
+	err = cmd.Run()
+	must(t, writer.Close())
+	if left := files(strconv.Itoa(cmd.Process.Pid)); cmd.ProcessState.String() != "signal: broken pipe" || len(left) > 0 {
+		t.Errorf("got %v, leaving %v", err, left)
 	}
 }
 

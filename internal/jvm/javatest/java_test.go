@@ -148,14 +148,6 @@ func TestPrograms(t *testing.T) {
 	}
 }
 
-func TestDiagnosticBeanRefusals(t *testing.T) {
-	t.Parallel()
-	_, got := onTenure(t, "-cp", compile(t, find(t, "testdata/runtime/Refusals.java")...), "Refusals")
-	compare(t, got, `VM Option "MinHeapFreeRatio" is not writeable
-G1PeriodicGCInterval error: only G1PeriodicGCInterval can be set, to [ 0 ... 9223372036854 ]
-`+succeeded)
-}
-
 // TestStress shows up a reference that the VM holds without telling the
 // collector: objects move all the time, and what they leave is poisoned.
 func TestStress(t *testing.T) {

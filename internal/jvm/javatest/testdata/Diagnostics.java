@@ -18,6 +18,10 @@ public class Diagnostics extends Check {
         for (String[] bad : new String[][] {{"MaxHeapSize", "1"}, {"NoSuchFlag", "1"}, {PERIODIC, "soon"}, {PERIODIC, null}}) {
             attempt(() -> { bean.setVMOption(bad[0], bad[1]); return "set"; });
         }
+        for (String[] set : new String[][] {{"MaxHeapFreeRatio", "88"}, {"MinHeapFreeRatio", "99"}, {"HeapDumpPath", "a b"},
+                {"HeapDumpOnOutOfMemoryError", "true"}, {"G1PeriodicGCSystemLoadThreshold", "1e6"}}) {
+            attempt(() -> { bean.setVMOption(set[0], set[1]); return bean.getVMOption(set[0]); });
+        }
         fails(() -> bean.dumpHeap("dump.txt", true));
 
         var collected = Management.listen(ManagementFactory.getGarbageCollectorMXBeans());

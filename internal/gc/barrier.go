@@ -37,7 +37,13 @@ func Store[W uint32 | uint64](t *Thread, slot unsafe.Pointer, v mem.Addr, slow f
 
 // StoreSlow is the slow path of [Store].
 func StoreSlow(t *Thread, slot unsafe.Pointer, v mem.Addr) {
-	t.Write(t.Core.SlotAt(mem.Addr(slot)), t.Object(v))
+	s := t.Core.SlotAt(mem.Addr(slot))
+	// A recursive update stores again most of what it read. Such a store takes away
+	// no reference and adds none, so it needs neither barrier.
+	if t.Heap.Contains(mem.Addr(slot)) && t.Core.Target(s)+object.HeaderSize == v && t.IsRunning() {
+		return
+	}
+	t.Write(s, t.Object(v))
 }
 
 // StoreTagged is [Store] for a wide slot, given the contents that it is to have.

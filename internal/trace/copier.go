@@ -19,6 +19,9 @@ const (
 	stackLimit = stackSize - 2*wholeObject/4
 	// batch is how many root slots have their targets prefetched together.
 	batch = 12
+	// fewBuffers is how many a worker fills from one end only. The middle of its last
+	// buffer cannot be given back, which is too much to lose in a small pause.
+	fewBuffers = 8
 )
 
 // A copier is one worker's part of an evacuation.
@@ -37,11 +40,14 @@ type copier struct {
 	mixed     bool // old objects are being evacuated too
 
 	young, old mem.Range // what is left of its buffers
+	requests   int       // for more
 	stack      []object.Slot
 	// found holds slots from cards and large objects. Their targets are far
 	// apart, so they reach the stack through the prefetcher.
 	found []object.Slot
 	taken int // from the start of found
+	// unscouted is how many of them to take before the scout next goes out.
+	unscouted int
 	// deferred lists the objects whose copies have yet to be scanned because
 	// the stack was full. They are linked through the bodies they left behind.
 	deferred mem.Addr
@@ -62,8 +68,9 @@ type copier struct {
 // scratch is memory that a worker needs only within a pause. It is pooled so
 // that thousands of idle heaps do not hold one each.
 type scratch struct {
-	stack [stackSize]object.Slot
-	found []object.Slot
+	stack   [stackSize]object.Slot
+	found   []object.Slot
+	scouted [scoutObjects]mem.Addr
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
@@ -146,6 +153,10 @@ func (w *copier) drain() {
 			// Copy one batch while the next is on its way from memory. Taking them
 			// in order keeps objects that were allocated in a row in a row.
 			n := min(batch, len(rest))
+			if w.unscouted <= 0 && n == batch {
+				w.scout(rest[:min(scoutSlots, len(rest))])
+			}
+			w.unscouted -= n
 			ahead := rest[n:min(2*batch, len(rest))]
 			for i, slot := range ahead {
 				// What an object refers to was often allocated just before it.
@@ -216,6 +227,7 @@ func (w *copier) share() {
 // and room in the buffer.
 func (w *copier) copyPlain() {
 	stack, n := &w.scratch.stack, uint(len(w.stack))
+	var lastSlots uint64 // of the last object copied
 	for n-1 < stackLimit {
 		slot := stack[n-1]
 		obj := w.format.Target(slot)
@@ -253,13 +265,24 @@ func (w *copier) copyPlain() {
 		if to+size > buffer.End {
 			break
 		}
+		// Arrays of scalars fill a buffer from its other end, so that the objects which
+		// link a structure share cache lines, and cards. One that is all that an object
+		// refers to, as a string's bytes are, stays beside it.
+		apart := shape.Element != 0 && lastSlots&(lastSlots-1) != 0 && w.requests > fewBuffers
+		if apart {
+			to = buffer.End - size
+		}
 		if forwarded := h.ForwardedTo(to - w.format.Heap.Start); !w.shared {
 			*object.HeaderOf(obj) = forwarded
 		} else if !object.SwapHeader(obj, h, forwarded) {
 			continue
 		}
 		n--
-		buffer.Start = to + size
+		if lastSlots = shape.Narrow | shape.Wide; apart {
+			buffer.End = to
+		} else {
+			buffer.Start = to + size
+		}
 		w.format.Point(slot, to)
 		if buffer == &w.young {
 			h = h.Older()

@@ -148,6 +148,7 @@ func (w *copier) request(buffer *mem.Range, need, want mem.Bytes) (r mem.Range) 
 	} else {
 		r = w.e.To.OldBuffer(need, want, w.prepare)
 	}
+	w.requests++
 	w.spent(int(r.Size() / 32))
 	return r
 }

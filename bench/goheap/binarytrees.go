@@ -8,8 +8,11 @@ import (
 type tree struct{ left, right *tree }
 
 func newTree(depth int) *tree {
-	if depth == 0 {
+	switch depth {
+	case 0:
 		return &tree{}
+	case 1:
+		return &tree{&tree{}, &tree{}}
 	}
 	return &tree{newTree(depth - 1), newTree(depth - 1)}
 }

@@ -44,10 +44,15 @@ func (f forest[W]) build(m *tenure.Mutator, depth int) *treeNode[W] {
 
 //tenure:reserved
 func (f forest[W]) buildReserved(m *tenure.Mutator, depth int) *treeNode[W] {
-	if depth == 0 {
+	var left, right *treeNode[W]
+	switch depth {
+	case 0:
 		return f.nodes.New(m)
+	case 1: // HotSpot's compiler inlines one level of recursion, and Go's none
+		left, right = f.nodes.New(m), f.nodes.New(m)
+	default:
+		left, right = f.buildReserved(m, depth-1), f.buildReserved(m, depth-1)
 	}
-	left, right := f.buildReserved(m, depth-1), f.buildReserved(m, depth-1)
 	node := f.nodes.New(m)
 	node.left.Set(m, left)
 	node.right.Set(m, right)

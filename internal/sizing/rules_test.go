@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/mem"
@@ -129,5 +130,17 @@ func TestOverheadLimitNeedsFiveBadCollectionsInARow(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s", history, got, want)
 		}
+	}
+}
+
+func TestGrowthBuysWhatThePausesWouldHavePaidFor(t *testing.T) {
+	for _, perMB := range []time.Duration{100 * time.Microsecond, 2 * time.Millisecond} {
+		var g Growth
+		if g.Touched(200*mb, 200*perMB); g.Affordable() != 0 {
+			t.Errorf("%d bytes are affordable before any pause", g.Affordable())
+		}
+		g.Paused(30 * perMB)
+		g.Paused(20 * perMB)
+		near(t, "affordable MB", float64(g.Affordable())/float64(mb), 50, 0.02)
 	}
 }

@@ -21,7 +21,8 @@ func (h *Heap) cycleIsDue(incoming int) bool {
 		return tenured*100 >= t.capacity()**cfg.InitiatingPercent
 	}
 	spare := h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10))
-	return t.bytes(tenured+spare)+h.forecast.Headroom() >= t.bytes(t.capacity())
+	// What old gains during the cycle may go into memory that is not committed yet.
+	return tenured+spare >= t.capacity() || t.bytes(tenured+spare)+h.forecast.Headroom() >= h.Heap.Size()
 }
 
 // snapshot starts a cycle at the end of a young pause.

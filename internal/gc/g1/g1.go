@@ -33,6 +33,7 @@ type Heap struct {
 	preventive bool // eden was closed early, for want of regions to copy into
 	remembered remembered
 	forecast   sizing.Forecast
+	growth     sizing.Growth
 
 	// These change only in a pause.
 	promoting, surviving       *region // the regions being copied into

@@ -13,6 +13,7 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	t := &h.regions
 	share := s.Elapsed().Seconds() / max(time.Since(h.lastYoung), 1).Seconds()
 	h.pauseShare.Add(share, 0.25)
+	h.growth.Paused(s.Working())
 	h.lastYoung = time.Now()
 	// A pause that nobody's allocation forced says nothing about the heap's size, and
 	// one slow pause little. More memory helps only if eden or old could use it.
@@ -27,7 +28,7 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	// A larger eden costs memory and cache, and is worth it only if pauses cost more.
 	const negligible = 0.015
 	if share > negligible {
-		h.edenCeiling = max(h.edenCeiling, 2*h.edenTarget)
+		h.edenCeiling = max(h.edenCeiling, min(2*h.edenTarget, max(t.count[free], t.holding(h.growth.Affordable()))))
 	}
 	h.sizeEden()
 }

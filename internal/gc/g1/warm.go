@@ -2,6 +2,7 @@ package g1
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/gc"
@@ -40,10 +41,12 @@ func (h *Heap) startWarming() {
 
 func (h *Heap) warm(thread *gc.Thread) {
 	t := &h.regions
+	var took time.Duration
 	for i := -1; !h.World.IsClosing(); {
 		h.mu.Lock()
 		if i >= 0 && t.kinds[i] == fresh {
 			t.set(i, free)
+			h.growth.Touched(t.size, took)
 		}
 		cold := h.isCold(16 * mem.MB)
 		i = bytes.LastIndexByte(t.kinds, fresh)
@@ -51,6 +54,10 @@ func (h *Heap) warm(thread *gc.Thread) {
 		if !cold {
 			return
 		}
-		thread.Blocking(t.span(i, 1).Populate)
+		thread.Blocking(func() {
+			start := time.Now()
+			t.span(i, 1).Populate()
+			took = time.Since(start)
+		})
 	}
 }

@@ -44,6 +44,8 @@ type Heap struct {
 
 	// prefaultAt is the top of eden at which to get ready for the next pause.
 	prefaultAt mem.AtomicAddr
+	// edenTouched belongs to pauses, and to the mutator that reaches prefaultAt.
+	edenTouched mem.Addr
 
 	threshold int
 	promoted  sizing.Average

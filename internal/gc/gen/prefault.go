@@ -9,9 +9,11 @@ const never = ^mem.Addr(0)
 func (h *Heap) armPrefault() {
 	free := h.young.eden.Free()
 	h.prefaultAt.Store(free.Start.Plus(free.Size() / 8))
+	h.edenTouched = min(h.edenTouched, free.End)
 }
 
-// prefault gets ready what the next young collection is likely to copy into.
+// prefault gets ready what the next young collection is likely to copy into, and
+// what is new of eden.
 func (h *Heap) prefault() {
 	if at := h.prefaultAt.Load(); at == never || !h.prefaultAt.CompareAndSwap(at, never) {
 		return
@@ -29,5 +31,8 @@ func (h *Heap) prefault() {
 	if h.promoted.Samples() > 1 || expected < survivor.Size() {
 		survivor = mem.Range{} // each has had its turn, or is not likely to fill
 	}
-	h.Prefault(survivor, old)
+	// Mutators fill new memory faster than it is touched, so they get the lower half.
+	eden := y.eden.Free().Clip(mem.Range{Start: h.edenTouched, End: never})
+	eden.Start, h.edenTouched = eden.Start.Plus(eden.Size()/2), eden.End
+	h.Prefault(survivor, old, eden)
 }

@@ -114,7 +114,8 @@ func (m *PauseModel) CardsMatter(cards mem.Bytes) bool {
 // better promoted as they stand, without being traced.
 //
 // Only a traced pause can tell, so one is run now and then, and each that finds
-// nearly everything alive buys twice as much promotion as the last.
+// nearly everything alive buys a quarter more promotion than the last. What is left
+// of that when the program changes its ways is spent on garbage.
 type InPlace struct{ credit, granted mem.Bytes }
 
 // mostlyLive is the survival from which copying frees too little to be worth it.
@@ -126,7 +127,7 @@ func (p *InPlace) Learn(e Evacuation, most mem.Bytes) {
 		*p = InPlace{}
 		return
 	}
-	p.granted = min(max(e.Young, 2*p.granted), most)
+	p.granted = min(max(e.Young, p.granted+p.granted/4), most)
 	p.credit = p.granted
 }
 

@@ -141,20 +141,20 @@ func TestPauseModelSharesAMixedPause(t *testing.T) {
 func TestPromotionInPlaceIsSampledLessAndLess(t *testing.T) {
 	var p InPlace
 	got := ""
-	for i := range 30 {
+	for i := range 46 {
 		survived := 9 * mb
-		if i >= 24 {
+		if i >= 40 {
 			survived = mb
 		}
 		if p.IsNext() {
 			p.Spend(10 * mb)
 			got += "."
 		} else {
-			p.Learn(Evacuation{Young: 10 * mb, Survived: survived}, 60*mb)
+			p.Learn(Evacuation{Young: 10 * mb, Survived: survived}, 40*mb)
 			got += "T"
 		}
 	}
-	if want := "T.T..T....T......T......TTTTTT"; got != want || p.IsOn() {
+	if want := "T.T..T..T..T...T....T....T....T....T....TTTTTT"; got != want || p.IsOn() {
 		t.Errorf("the traced pauses are %s, want %s", got, want)
 	}
 }

@@ -28,7 +28,8 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	// A larger eden costs memory and cache, and is worth it only if pauses cost more.
 	const negligible = 0.015
 	if share > negligible {
-		h.edenCeiling = max(h.edenCeiling, min(2*h.edenTarget, max(t.count[free], t.holding(h.growth.Affordable()))))
+		touched := t.count[free] - h.regionsToKeepWarm() - t.holding(warmAhead)
+		h.edenCeiling = max(h.edenCeiling, min(2*h.edenTarget, max(touched, t.holding(h.growth.Affordable()))))
 	}
 	h.sizeEden()
 }

@@ -13,6 +13,9 @@ import (
 // pause cannot afford it. So eden leaves enough touched regions for the next pause,
 // and a background thread touches more when there are too few.
 
+// warmAhead is how much is touched beyond what is known to be needed.
+const warmAhead = 16 * mem.MB
+
 // regionsToKeepWarm returns how many the next pause may copy into. The caller holds mu.
 func (h *Heap) regionsToKeepWarm() int {
 	t := &h.regions
@@ -24,17 +27,19 @@ func (h *Heap) regionsToKeepWarm() int {
 	return t.holding(copies) + 2
 }
 
-// isCold reports whether there are regions to touch: those, and a few for eden.
-func (h *Heap) isCold(forEden mem.Bytes) bool {
+// isCold reports whether there are regions to touch: those, the rest of eden, and a
+// few more. Eden fills several times as fast as memory is touched, so that has to
+// begin long before it runs out.
+func (h *Heap) isCold(more mem.Bytes) bool {
 	t := &h.regions
-	// Only as much as has been allocated, so that a heap which falls idle takes
+	wanted := h.regionsToKeepWarm() + max(0, h.edenTarget-t.count[eden]) + t.holding(more)
+	// Only in proportion to what has been allocated, so that a heap which falls idle takes
 	// little for a pause that never comes.
-	wanted := min(h.regionsToKeepWarm()+t.holding(forEden), 4*(t.count[eden]-1))
-	return t.count[fresh] > 0 && t.count[free] < wanted
+	return t.count[fresh] > 0 && t.count[free] < min(wanted, 16*(t.count[eden]-1))
 }
 
 func (h *Heap) startWarming() {
-	if h.Config.MaxHeap > config.SmallHeap && h.isCold(8*mem.MB) && h.warming.CompareAndSwap(false, true) {
+	if h.Config.MaxHeap > config.SmallHeap && h.isCold(warmAhead/2) && h.warming.CompareAndSwap(false, true) {
 		h.Background(h.warm, func() { h.warming.Store(false) })
 	}
 }
@@ -48,7 +53,7 @@ func (h *Heap) warm(thread *gc.Thread) {
 			t.set(i, free)
 			h.growth.Touched(t.size, took)
 		}
-		cold := h.isCold(16 * mem.MB)
+		cold := h.isCold(warmAhead)
 		i = bytes.LastIndexByte(t.kinds, fresh)
 		h.mu.Unlock()
 		if !cold {

@@ -58,7 +58,9 @@ func TestEvacuationSetsPayloadsApart(t *testing.T) {
 					names += beside(address(name), address(name.Contents.Get(m)))
 				}
 			}
-			between(t, "payloads beside their records", payloads, 0, lists*length/2)
+			if *cfg.Workers == 1 { // each worker's first few buffers are filled in order
+				between(t, "payloads beside their records", payloads, 0, lists*length/3)
+			}
 			between(t, "contents beside their wrappers", names, lists*length*9/10, lists*length)
 		})
 	})

@@ -8,13 +8,18 @@ import (
 // Parse reads a class file and applies the format checks of JVMS 4.8. The
 // error is an [*Error]. The class keeps data, which must never change.
 // Messages call the class name, if it is given, until the file has named itself.
-func Parse(data []byte, name string) (*Class, error) { return parse(data, name, true) }
+func Parse(data []byte, name string) (*Class, error) { return parser{strict: true}.parse(data, name) }
+
+// ParsePreview is [Parse] with the preview features of Java 17 enabled.
+func ParsePreview(data []byte, name string) (*Class, error) {
+	return parser{strict: true, preview: true}.parse(data, name)
+}
 
 // ParseTrusted is [Parse] without the checks of names, flags and attributes,
 // which take most of its time. It is for the JDK's own classes.
-func ParseTrusted(data []byte, name string) (*Class, error) { return parse(data, name, false) }
+func ParseTrusted(data []byte, name string) (*Class, error) { return parser{}.parse(data, name) }
 
-func parse(data []byte, name string, strict bool) (c *Class, err error) {
+func (p parser) parse(data []byte, name string) (c *Class, err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
@@ -27,10 +32,10 @@ func parse(data []byte, name string, strict bool) (c *Class, err error) {
 	if name == "" {
 		name = "<Unknown>"
 	}
-	p := parser{reader: data, Class: &Class{Name: name}, strict: strict}
+	p.reader, p.Class = data, &Class{Name: name}
 	p.header()
 	p.constants(data)
-	if strict {
+	if p.strict {
 		p.checkPool()
 	}
 	p.identity()
@@ -41,7 +46,7 @@ func parse(data []byte, name string, strict bool) (c *Class, err error) {
 		fail("Extra bytes at the end of class file %s", p.Name)
 	}
 	p.bootstraps()
-	if strict {
+	if p.strict {
 		p.checkClass()
 	}
 	return p.Class, nil
@@ -51,7 +56,8 @@ func parse(data []byte, name string, strict bool) (c *Class, err error) {
 type parser struct {
 	reader
 	*Class
-	strict bool
+	preview bool
+	strict  bool
 }
 
 func fail(format string, args ...any) { panic(&Error{formatError, fmt.Sprintf(format, args...)}) }
@@ -104,10 +110,13 @@ func (p *parser) header() {
 	case p.Major > Java17:
 		format = "%s has been compiled by a more recent version of the Java Runtime (class file version %d.%d), " +
 			"this version of the Java Runtime only recognizes class file versions up to 61.0"
-	case p.Major < Java12 || p.Minor == 0:
+	case p.Major < Java12 || p.Minor == 0 || p.preview && p.Major == Java17 && p.Minor == math.MaxUint16:
 		return
+	case p.Minor == math.MaxUint16 && p.Major != Java17:
+		format = "%s (class file version %d.%d) was compiled with preview features that are unsupported. " +
+			"This version of the Java Runtime only recognizes preview features for class file version 61.65535"
 	case p.Minor == math.MaxUint16:
-		format = "Preview features are not enabled for %s (class file version %d.%d)"
+		format = "Preview features are not enabled for %s (class file version %d.%d). Try running with '--enable-preview'"
 	default:
 		format = "%s (class file version %d.%d) was compiled with an invalid non-zero minor version"
 	}

@@ -25,7 +25,7 @@ const asLauncher = "TENURE_TEST_LAUNCHER"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asLauncher) != "" {
-		os.Exit(launcher.Main(os.Args[1:], dropRoots))
+		os.Exit(launcher.Main(os.Args[1:], dropRoots, probeGo))
 	}
 	os.Exit(m.Run())
 }

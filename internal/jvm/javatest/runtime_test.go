@@ -35,6 +35,16 @@ func TestRuntime(t *testing.T) {
 	same("references", nil, "--add-opens", "java.base/java.lang.ref=ALL-UNNAMED", "Referents")
 	same("failed resolution", nil, "Resolution")
 	same("linkage", nil, "Linkage")
+	same("loader without a lock", nil, "Loaders", "race")
+	same("security manager", nil, "-Djava.security.manager=allow", "Sandbox", classes)
+	same("user", nil, "-Djava.util.prefs.userRoot=.", "User")
+	same("boot class path", nil, "-Xbootclasspath/a:absent:"+jar(t, classes, "Appended"), "Appended")
+	same("boot class folder", nil, "-Xbootclasspath/a:"+classes, "Appended")
+	same("class path property", nil, "-Djava.class.path=absent", "Hello")
+	same("class path option", nil, "-Djava.class.path=absent", "-cp", classes, "Hello")
+	preview := find(t, "testdata/applications/Preview.java")[0]
+	same("preview source", nil, "--enable-preview", "--source", "17", preview)
+	same("preview refused", nil, "-cp", compile(t, "--enable-preview", "--release", "17", "-Xlint:-preview", "-XDsuppressNotes", preview), "Preview")
 	same("no class", nil, "Absent")
 	same("no main", nil, "Roots$Plugin")
 	same("options", nil, "-Dgreeting=grüezi", "-ea:...", "-da:Roots", "-Xss300k", "Launch", "-cp", "", "two words")
@@ -49,6 +59,7 @@ func TestRuntime(t *testing.T) {
 	}
 	same("stress", append(stress("97"), "-XX:+UseSerialGC", "-Xmx16m"), "Nulls")
 
+	t.Run("unloading", func(t *testing.T) { checkUnloading(t, classes) })
 	t.Run("root groups", func(t *testing.T) { checkRootGroups(t, classes) })
 	t.Run("damaged classes", func(t *testing.T) {
 		t.Parallel()
@@ -102,7 +113,7 @@ func jar(t *testing.T, classes, main string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := os.Create(filepath.Join(classes, "app.jar"))
+	file, err := os.Create(filepath.Join(t.TempDir(), "app.jar"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,14 +136,13 @@ func jar(t *testing.T, classes, main string) string {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"":                             "Usage: tenure java",
-		"-cp":                          "-cp requires an argument",
-		"-Xss1x Main":                  "Invalid thread stack size: -Xss1x",
-		"-javaagent:a.jar Main":        "does not support -javaagent",
-		"-Djava.security.manager Main": "does not support a security manager",
-		"-XX:+NoSuchFlag Main":         "Unrecognized VM option",
-		"-jar absent.jar":              "Unable to access jarfile absent.jar",
-		"-m absent/Main":               "Module absent not found",
+		"":                      "Usage: tenure java",
+		"-cp":                   "-cp requires an argument",
+		"-Xss1x Main":           "Invalid thread stack size: -Xss1x",
+		"-javaagent:a.jar Main": "does not support -javaagent",
+		"-XX:+NoSuchFlag Main":  "Unrecognized VM option",
+		"-jar absent.jar":       "Unable to access jarfile absent.jar",
+		"-m absent/Main":        "Module absent not found",
 	} {
 		if _, got := onTenure(t, strings.Fields(args)...); !strings.Contains(got, want) || !strings.HasSuffix(got, "exit status 1\n") {
 			t.Errorf("java %s does not fail with %q:\n%s", args, want, got)

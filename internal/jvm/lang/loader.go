@@ -99,7 +99,7 @@ func forName(t *vm.Thread, a vm.Args) vm.Value {
 	if c == nil {
 		t.Throw(notFound, name)
 	}
-	if a.Bool(1) {
+	if t.CheckPackage(t.LoaderOf(a.Ref(2)), t.VM.Mirrored(a.Ref(3)), c); a.Bool(1) {
 		t.Initialize(c)
 	}
 	return vm.MirrorOf(c)

@@ -1,8 +1,6 @@
 package lang
 
 import (
-	"slices"
-
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -24,11 +22,11 @@ func addModules(n vm.Natives) {
 		"addExportsToAllUnnamed0": exportTo(vm.AllUnnamed),
 	})
 	n.Add("jdk/internal/loader/BootLoader", vm.Natives{
-		"setBootLoaderUnnamedModule0": vm.Do(func(t *vm.Thread, a vm.Args) { t.VM.SetBootUnnamedModule(a.Ref(0)) }),
+		"setBootLoaderUnnamedModule0": vm.Do(func(t *vm.Thread, a vm.Args) { t.SetBootUnnamedModule(a.Ref(0)) }),
 		"getSystemPackageNames":       func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewStrings(t.VM.BootPackages())) },
 		"getSystemPackageLocation": func(t *vm.Thread, a vm.Args) vm.Value {
-			if pkg := a.String(0); slices.Contains(t.VM.BootPackages(), pkg) {
-				return vm.Object(t.NewString(t.VM.BootModule(pkg).Location))
+			if location := t.VM.BootLocation(a.String(0)); location != "" {
+				return vm.Object(t.NewString(location))
 			}
 			return vm.Null
 		},

@@ -96,8 +96,7 @@ func (c *command) addProperties() {
 		"java.vm.specification.name": "Java Virtual Machine Specification", "java.vm.specification.vendor": "Oracle Corporation",
 		"java.vm.specification.version": "17", "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
 		"java.vm.version": "17", "java.vm.info": "interpreted mode", "jdk.debug": "release",
-		"java.security.manager": "disallow", // it would see no stack, and so allow everything
-		"sun.java.launcher":     "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
+		"sun.java.launcher": "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
 	}
 	maps.Copy(all, c.Properties)
 	all["java.class.path"] = c.searchPath()

@@ -30,7 +30,8 @@ type command struct {
 	mode      mode
 	main      string // a class, a jar or a module
 	args      []string
-	classPath string
+	classPath *string // nil unless an option has set it
+	source    bool    // --source was given
 	version   versionRequest
 	counts    map[string]int // of the options that may be repeated
 }
@@ -49,7 +50,7 @@ var (
 	versionOptions   = []string{"-version", "--version", "-showversion", "--show-version"}
 	helpOptions      = []string{"-h", "-help", "--help", "-?"}
 	// A program would go wrong without these, so they are refused and not ignored.
-	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath", "--patch-module", "--source", "--enable-preview"}
+	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath:", "-Xbootclasspath/p:", "--patch-module"}
 	// These ask for what is so anyway.
 	redundant = []string{"-server", "-Xint", "-Xshare:off", "-Xshare:auto"}
 )
@@ -59,7 +60,7 @@ func newCommand() *command {
 }
 
 func takesValue(name string) bool {
-	return moduleOptions[name] != "" || slices.Contains(classPathOptions, name)
+	return moduleOptions[name] != "" || name == "--source" || slices.Contains(classPathOptions, name)
 }
 
 func namesModule(word string) bool {
@@ -119,7 +120,7 @@ func (c *command) setMain(args []string) error {
 	switch _, err := os.Stat(c.main); {
 	case c.mode == byJar && err != nil:
 		return errors.New("Error: Unable to access jarfile " + c.main)
-	case c.mode == byClass && err == nil && strings.HasSuffix(c.main, ".java"):
+	case c.mode == byClass && (c.source || err == nil && strings.HasSuffix(c.main, ".java")):
 		c.setValue("--add-modules", "ALL-DEFAULT")
 		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", args
 	}
@@ -128,8 +129,12 @@ func (c *command) setMain(args []string) error {
 
 func (c *command) setValue(name, value string) {
 	property := moduleOptions[name]
-	if property == "" {
-		c.classPath = value
+	switch {
+	case name == "--source":
+		c.source, c.Properties["jdk.internal.javac.source"] = true, value
+		return
+	case property == "":
+		c.classPath = new(expandAll(value))
 		return
 	}
 	if strings.HasSuffix(property, ".") {
@@ -143,8 +148,19 @@ func (c *command) setOption(arg string) (claimed bool, err error) {
 	switch name, target, _ := strings.Cut(arg, ":"); {
 	case strings.HasPrefix(arg, "-D"):
 		key, value, _ := strings.Cut(arg[2:], "=")
-		if c.Properties[key] = value; key == "java.security.manager" && value != "disallow" {
-			return true, errors.New("Error: Tenure does not support a security manager")
+		if c.Properties[key] = value; key == "java.class.path" {
+			c.classPath = &value
+		}
+	case name == "-Xbootclasspath/a":
+		c.BootPath = append(c.BootPath, filepath.SplitList(target)...)
+		c.Properties["jdk.boot.class.path.append"] = strings.Join(c.BootPath, string(filepath.ListSeparator))
+	case arg == "--enable-preview":
+		c.Preview = true
+	case strings.HasPrefix(arg, "-XX:ThreadStackSize="):
+		_, text, _ := strings.Cut(arg, "=")
+		kilobytes, ok := flags.ParseSize(text)
+		if c.StackSize = min(kilobytes, 1<<30) << 10; !ok {
+			return true, errors.New("Improperly specified VM option '" + target + "'")
 		}
 	case strings.HasPrefix(arg, "-Xss"):
 		size, ok := flags.ParseSize(arg[4:])
@@ -176,11 +192,17 @@ func (c *command) searchPath() string {
 	switch {
 	case c.mode == byJar:
 		return c.main
-	case c.mode == byModule && c.classPath == "":
-		return ""
+	case c.classPath != nil:
+		return *c.classPath
+	case c.mode == byModule:
+		return expandAll(os.Getenv("CLASSPATH"))
 	}
+	return expandAll(cmp.Or(os.Getenv("CLASSPATH"), "."))
+}
+
+func expandAll(path string) string {
 	var entries []string
-	for _, entry := range filepath.SplitList(cmp.Or(c.classPath, c.Properties["java.class.path"], os.Getenv("CLASSPATH"), ".")) {
+	for _, entry := range filepath.SplitList(path) {
 		entries = append(entries, expand(entry)...)
 	}
 	return strings.Join(entries, string(filepath.ListSeparator))

@@ -22,28 +22,56 @@ func addHost(all vm.Natives) {
 	}
 	all["java/net/Inet4AddressImpl.lookupAllHostAddr"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		name := a.String(1)
-		hosts, _ := syscall(t, func() ([]byte, error) { return os.ReadFile("/etc/hosts") }) // no file, no names
-		found := addressesIn(string(hosts), name)
+		var found []netip.Addr
+		for _, h := range hosts(t) {
+			if slices.ContainsFunc(h.names, func(known string) bool { return strings.EqualFold(known, name) }) {
+				found = append(found, h.address)
+			}
+		}
 		if len(found) == 0 {
-			t.Throwf("java/net/UnknownHostException", "%s: not in /etc/hosts, and this VM asks no name server", name)
+			throwUnknown(t, name)
 		}
 		return vm.Object(t.ArrayOf(t.Class("java/net/InetAddress"), len(found), func(i int) vm.Ref {
 			address := vm.NewArrayOf(t, found[i].AsSlice())
 			return t.Construct("java/net/Inet4Address", "(Ljava/lang/String;[B)V", a.Value(1), vm.Object(address))
 		}))
 	}
+	all["java/net/Inet4AddressImpl.getHostByAddr"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		address, _ := netip.AddrFromSlice(vm.Elements[byte](a.NonNull(1)))
+		known := hosts(t)
+		i := slices.IndexFunc(known, func(h host) bool { return h.address == address })
+		if i < 0 {
+			throwUnknown(t, address.String())
+		}
+		return vm.Object(t.NewString(known[i].names[0]))
+	}
+	// Those who ask, such as the seeding of SecureRandom, are ready for this exception.
+	all["java/net/NetworkInterface.init"] = vm.Nothing
+	for _, name := range []string{"getAll", "getByName0", "getByIndex0", "getByInetAddress0", "boundInetAddress0"} {
+		all["java/net/NetworkInterface."+name] = vm.Do(func(t *vm.Thread, _ vm.Args) {
+			t.Throw("java/net/SocketException", "this VM has no network interfaces")
+		})
+	}
 }
 
-func addressesIn(hosts, name string) (found []netip.Addr) {
-	for line := range strings.Lines(hosts) {
+func throwUnknown(t *vm.Thread, name string) {
+	t.Throwf("java/net/UnknownHostException", "%s: not in /etc/hosts, and this VM asks no name server", name)
+}
+
+type host struct {
+	address netip.Addr
+	names   []string
+}
+
+func hosts(t *vm.Thread) (all []host) {
+	text, _ := syscall(t, func() ([]byte, error) { return os.ReadFile("/etc/hosts") }) // no file, no names
+	for line := range strings.Lines(string(text)) {
 		line, _, _ = strings.Cut(line, "#")
-		words := strings.Fields(line)
-		if !slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, name) }) {
-			continue
-		}
-		if address, err := netip.ParseAddr(words[0]); err == nil && address.Is4() {
-			found = append(found, address)
+		if words := strings.Fields(line); len(words) > 1 {
+			if address, err := netip.ParseAddr(words[0]); err == nil && address.Is4() {
+				all = append(all, host{address, words[1:]})
+			}
 		}
 	}
-	return found
+	return all
 }

@@ -18,6 +18,7 @@ func addSystem(all vm.Natives) {
 	addListings(all)
 	addProcesses(all)
 	addHost(all)
+	addUser(all)
 }
 
 // syscall runs f outside the heap, again whenever a signal interrupts it.

@@ -1,12 +1,15 @@
 package management
 
 import (
+	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
+
+const systemBean = "com/sun/management/internal/OperatingSystemImpl."
 
 func check(t *vm.Thread, err error) {
 	if err != nil {
@@ -15,7 +18,7 @@ func check(t *vm.Thread, err error) {
 }
 
 func addSystem(all vm.Natives) {
-	const class, container = "com/sun/management/internal/OperatingSystemImpl.", "jdk/internal/platform/CgroupMetrics."
+	const class, container = systemBean, "jdk/internal/platform/CgroupMetrics."
 	memory := func(units func(*unix.Sysinfo_t) uint64) vm.Native {
 		return figure(func(t *vm.Thread) int64 {
 			var info unix.Sysinfo_t
@@ -38,10 +41,13 @@ func addSystem(all vm.Natives) {
 		}
 		return a.Value(2)
 	}
-	all[class+"getProcessCpuTime0"] = figure(func(t *vm.Thread) int64 {
-		var used unix.Timespec
-		check(t, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used))
-		return used.Nano()
+	addLoad(all)
+	all[class+"getProcessCpuTime0"] = figure(func(t *vm.Thread) int64 { return processTime(t).Nanoseconds() })
+	all[class+"getCommittedVirtualMemorySize0"] = figure(func(t *vm.Thread) int64 {
+		var pages int64
+		_, err := fmt.Sscan(readProc(t, "/proc/self/statm"), &pages)
+		check(t, err)
+		return pages * int64(os.Getpagesize())
 	})
 	all[class+"getMaxFileDescriptorCount0"] = figure(func(t *vm.Thread) int64 {
 		var limit unix.Rlimit

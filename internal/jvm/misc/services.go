@@ -14,7 +14,7 @@ import (
 
 // builtIn lists the JDK's libraries that count as loaded. Those of their natives that
 // this VM lacks fail one by one, when they are called.
-var builtIn = []string{"zip", "nio", "net", "jimage", "management", "management_ext", "java", "extnet"}
+var builtIn = []string{"zip", "nio", "net", "jimage", "management", "management_ext", "java", "extnet", "prefs", "jaas", "awt"}
 
 func addServices(n vm.Natives) {
 	id := func(f func() int) vm.Native { return func(*vm.Thread, vm.Args) vm.Value { return vm.Value(f()) } }
@@ -38,14 +38,10 @@ func addServices(n vm.Natives) {
 		return directBuffer(t, int64(uintptr(unsafe.Pointer(&image[0]))), len(image))
 	}
 	n.Add("java/lang/ProcessHandleImpl", vm.Natives{"initNative": vm.Nothing, "getCurrentPid0": id(os.Getpid)})
-	// There is no archive of shared classes, and no security manager.
+	// There is no archive of shared classes.
 	n.Add("jdk/internal/misc/CDS", vm.Natives{
 		"isDumpingClassList0": vm.Nothing, "isDumpingArchive0": vm.Nothing, "isSharingEnabled0": vm.Nothing,
 		"initializeFromArchive": vm.Nothing, "getRandomSeedForDumping": vm.Nothing,
-	})
-	n.Add("java/security/AccessController", vm.Natives{
-		"getStackAccessControlContext": vm.Nothing, "getInheritedAccessControlContext": vm.Nothing,
-		"ensureMaterializedForStackWalk": vm.Nothing,
 	})
 	n.Add("jdk/internal/loader/NativeLibraries", vm.Natives{
 		"findBuiltinLib": func(t *vm.Thread, a vm.Args) vm.Value {

@@ -34,6 +34,7 @@ func addCallers(n vm.Natives) {
 		}
 		return vm.Null
 	}
+	addSecurity(n)
 	w := &walks{rest: map[int64][]vm.Frame{}}
 	n[walker+".callStackWalk"] = w.start
 	n[walker+".fetchStackFrames"] = func(t *vm.Thread, a vm.Args) vm.Value { return w.fill(t, a, a.Long(2)) }

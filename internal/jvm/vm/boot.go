@@ -13,11 +13,11 @@ import (
 type Known struct {
 	ObjectClass, ClassClass, StringClass, Cloneable *Class
 
-	serializable, threadClass *Class
-	primitives                [128]*Class // by descriptor
-	referent                  *Field
+	serializable, threadClass, system *Class
+	primitives                        [128]*Class // by descriptor
+	referent                          *Field
 
-	mirrorClass, mirrorModule                     tenure.Offset
+	mirrorClass, mirrorModule, mirrorDomain       tenure.Offset
 	stringValue, stringCoder                      tenure.Offset
 	threadRecord, threadStatus, threadInterrupted tenure.Offset
 	memberTarget, handleForm, formEntry           tenure.Offset
@@ -139,6 +139,7 @@ func (t *Thread) loadKnown() {
 	vm.ObjectClass = load(classfile.Object)
 	class := load("java/lang/Class")
 	vm.ClassClass, vm.mirrorClass, vm.mirrorModule = class, class.layout.Offset("vmRecord"), class.layout.Offset("module")
+	vm.mirrorDomain = class.layout.Offset("protectionDomain")
 	for _, early := range vm.classes {
 		*early.mirror = t.newMirror(early)
 	}
@@ -162,18 +163,17 @@ func (t *Thread) loadKnown() {
 	vm.handleForm = load("java/lang/invoke/MethodHandle").layout.Offset("form")
 	vm.formEntry = load("java/lang/invoke/LambdaForm").layout.Offset("vmentry")
 	vm.pending.queue, vm.pending.head = vm.Permanent(tenure.RefOf(tenure.NewQueue(t.M))), vm.Permanent(nil)
-	vm.pending.added = make(chan struct{}, 1)
 }
 
 func (t *Thread) startMainThread() {
 	const group, groupAndName = "java/lang/ThreadGroup", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
 	vm := t.VM
 	*Scalar[bool](t, t.Class("java/lang/String").Statics(), "COMPACT_STRINGS") = true
-	t.Class("java/lang/System")
+	vm.system = t.Class("java/lang/System")
 	t.Class("java/lang/Class")
-	vm.systemGroup = vm.Permanent(t.Construct(group, "()V"))
+	vm.systemGroup = tenure.NewGlobal(t.M, t.Construct(group, "()V"))
 	name := tenure.Keep(t.M, t.NewString("main"))
-	main := tenure.Keep(t.M, t.Construct(group, groupAndName, Object(*vm.systemGroup), Object(name.Get())))
+	main := tenure.Keep(t.M, t.Construct(group, groupAndName, Object(vm.systemGroup.Get(t.M)), Object(name.Get())))
 
 	// The constructor copies from the current thread, which is the one being constructed.
 	t.object = t.New(t.Class("java/lang/Thread"))

@@ -1,7 +1,7 @@
 package vm
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
@@ -9,9 +9,23 @@ import (
 
 // A constraint says that some loaders mean one class by a name (JVMS 5.3.4). The
 // verifier compares names, so without it an object could pass for one of another layout.
+//
+// Each loader has its own for a name, so nothing is left of it when the loader dies. Those
+// that must agree form a tree, whose root speaks for all. VM.mu guards them.
 type constraint struct {
-	loaders []*Loader
-	class   *Class // nil until one of them has loaded it
+	parent *constraint
+	rank   int    // bounds the height of the tree
+	class  *Class // nil until one of the loaders has loaded it
+}
+
+func (c *constraint) root() *constraint {
+	for c.parent != nil {
+		c = c.parent
+	}
+	if c.class != nil && c.class.Loader.isDead() {
+		c.class = nil
+	}
+	return c
 }
 
 // constrain requires two classes to agree on the names in a descriptor.
@@ -40,56 +54,36 @@ func (t *Thread) constrain(a, b *Class, descriptor string) {
 func (vm *VM) agree(a, b *Loader, name string) bool {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	x, y := vm.constraintOn(a, name), vm.constraintOn(b, name)
+	x, y := a.constraintOn(name), b.constraintOn(name)
 	if x == y {
 		return true
 	}
-	if x.class == nil {
-		x, y = y, x
-	}
-	if y.class != nil && y.class != x.class {
+	if x.class != nil && y.class != nil && x.class != y.class {
 		return false
 	}
-	x.loaders = append(x.loaders, y.loaders...)
-	vm.constraints[name] = slices.DeleteFunc(vm.constraints[name], func(c *constraint) bool { return c == y })
+	if x.rank < y.rank {
+		x, y = y, x
+	}
+	x.rank, x.class = max(x.rank, y.rank+1), cmp.Or(x.class, y.class)
+	y.parent, y.class = x, nil
 	return true
 }
 
-func (vm *VM) constraintOn(l *Loader, name string) *constraint {
-	for _, c := range vm.constraints[name] {
-		if slices.Contains(c.loaders, l) {
-			return c
-		}
+func (l *Loader) constraintOn(name string) *constraint {
+	if l.constraints[name] == nil {
+		// The name may be part of a class file that lives less long.
+		l.constraints[strings.Clone(name)] = &constraint{class: l.Find(name)}
 	}
-	c := &constraint{[]*Loader{l}, l.Find(name)}
-	vm.constraints[name] = append(vm.constraints[name], c)
-	return c
+	return l.constraints[name].root()
 }
 
-// satisfy reports whether a loader may answer with a class. The caller holds mu.
-func (vm *VM) satisfy(l *Loader, class *Class) bool {
-	for _, c := range vm.constraints[class.Name] {
-		if slices.Contains(c.loaders, l) {
-			if c.class == nil {
-				c.class = class
-			}
-			return c.class == class
-		}
+// satisfy reports whether a loader may answer with a class. The caller holds VM.mu.
+func (l *Loader) satisfy(class *Class) bool {
+	c := l.constraints[class.Name]
+	if c == nil {
+		return true
 	}
-	return true
-}
-
-func (vm *VM) sweepConstraints() {
-	for name, all := range vm.constraints {
-		vm.constraints[name] = slices.DeleteFunc(all, func(c *constraint) bool {
-			if c.class != nil && c.class.Loader.isDead() {
-				c.class = nil
-			}
-			c.loaders = slices.DeleteFunc(c.loaders, (*Loader).isDead)
-			return len(c.loaders) < 2
-		})
-		if len(vm.constraints[name]) == 0 {
-			delete(vm.constraints, name)
-		}
-	}
+	c = c.root()
+	c.class = cmp.Or(c.class, class)
+	return c.class == class
 }

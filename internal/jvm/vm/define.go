@@ -34,7 +34,8 @@ type loading struct {
 // scope, which is all that holds a class that can be unloaded.
 func (t *Thread) derive(d Definition) *Class {
 	vm, l := t.VM, d.Loader
-	trusted := l == vm.Boot || d.FromImage && l.permanent
+	// What the library generates for itself is in a named module, and -Xbootclasspath in none.
+	trusted := d.FromImage && l.permanent || l == vm.Boot && d.Name != "" && vm.moduleOf(l, packageOf(d.Name)).Name != ""
 	file := t.parse(d, trusted)
 	c := &Class{
 		Name: file.Name, Flags: file.Flags, File: file, Loader: l, Module: vm.moduleOf(l, packageOf(file.Name)),
@@ -64,7 +65,11 @@ func (t *Thread) derive(d Definition) *Class {
 	if strength, ok := strengths[c.Name]; ok && l == vm.Boot {
 		c.strength = strength
 	}
+	if d.NestHost != nil && d.NestHost.Hidden && d.NestHost.own != nil {
+		t.constant(c, d.NestHost.Mirror()) // no loader holds it
+	}
 	t.buildVtable(c)
+	t.charge(c, d)
 	t.layOut(c)
 	return c
 }
@@ -73,6 +78,8 @@ func (t *Thread) parse(d Definition, trusted bool) *classfile.Class {
 	parse := classfile.Parse
 	if trusted {
 		parse = classfile.ParseTrusted
+	} else if t.VM.Preview {
+		parse = classfile.ParsePreview
 	}
 	file, err := parse(d.Bytes, d.Name)
 	t.check(err)
@@ -146,9 +153,7 @@ func (t *Thread) register(c *Class, mortal bool) {
 	group := &vm.dictionary
 	switch {
 	case mortal:
-		if len(vm.mortals) >= vm.sweepAt {
-			vm.sweep()
-		}
+		vm.sweepIfDue()
 		c.own = new(roots)
 		group, vm.mortals = c.own, append(vm.mortals, c)
 	case c.File == nil:

@@ -13,6 +13,7 @@ import (
 type initialization struct {
 	done   atomic.Bool
 	failed bool
+	reason string // for the cause of later errors
 	by     *Thread
 	ended  chan struct{}
 }
@@ -84,8 +85,9 @@ func (t *Thread) Initialize(c *Class) {
 		return
 	}
 	failure := t.Catch(func() { t.runInitializers(c) })
+	reason := t.summary(failure)
 	t.VM.mu.Lock()
-	c.init.by, c.init.failed = nil, failure != nil
+	c.init.by, c.init.failed, c.init.reason = nil, failure != nil, reason
 	c.init.done.Store(failure == nil)
 	close(c.init.ended)
 	t.VM.mu.Unlock()
@@ -93,23 +95,40 @@ func (t *Thread) Initialize(c *Class) {
 		return
 	}
 	if !t.IsInstance(failure, "java/lang/Error") {
-		failure = t.Construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/Throwable;)V", Object(failure))
+		failure = t.Construct(initializerError, "(Ljava/lang/Throwable;)V", Object(failure))
 	}
 	t.ThrowObject(failure)
+}
+
+const initializerError = "java/lang/ExceptionInInitializerError"
+
+// summary describes an exception, or null, in a line. It is not a safepoint.
+func (t *Thread) summary(exception Ref) string {
+	if exception == nil || !t.VM.booted.Load() {
+		return ""
+	}
+	text := "Exception " + t.ClassOf(exception).String()
+	if message := t.Get(exception, "detailMessage"); message != nil {
+		text += ": " + t.GoString(message)
+	}
+	if name := t.Get(t.object, "name"); name != nil {
+		text += ` [in thread "` + t.GoString(name) + `"]`
+	}
+	return text
 }
 
 // claim reports whether it falls to this thread to initialize c.
 func (t *Thread) claim(c *Class) bool {
 	for {
 		t.VM.mu.Lock()
-		by, failed, ended := c.init.by, c.init.failed, c.init.ended
+		by, failed, reason, ended := c.init.by, c.init.failed, c.init.reason, c.init.ended
 		if ended == nil {
 			c.init.by, c.init.ended = t, make(chan struct{})
 		}
 		t.VM.mu.Unlock()
 		switch {
 		case failed:
-			t.Throwf(noClassDef, "Could not initialize class %v", c)
+			t.throwCaused(noClassDef, "Could not initialize class "+c.String(), t.newException(initializerError, reason))
 		case by == nil || by == t:
 			return ended == nil
 		}

@@ -33,6 +33,15 @@ const (
 	constantCharge = 16
 )
 
+// charge makes collections come often enough to bound what dead classes keep in Go.
+func (t *Thread) charge(c *Class, d Definition) {
+	size := classCharge + memberCharge*(len(c.Fields)+len(c.Methods)) + constantCharge*len(c.resolved)
+	if !d.FromImage {
+		size += len(d.Bytes)
+	}
+	t.M.AllocatePermanent(tenure.Bytes(size), c.owner())
+}
+
 // layOut places the fields of a class. Its statics are the fields of one more object,
 // which passes for a plain java.lang.Object.
 func (t *Thread) layOut(c *Class) {
@@ -52,7 +61,6 @@ func (t *Thread) layOut(c *Class) {
 	if c.Loader == t.VM.Boot {
 		instance.Fields = append(instance.Fields, injected[c.Name]...)
 	}
-	t.M.AllocatePermanent(tenure.Bytes(classCharge+memberCharge*(len(c.Fields)+len(c.Methods))+constantCharge*len(c.resolved)), c.owner())
 	if !c.IsInterface() {
 		if c.Super != nil {
 			instance.Base = c.Super.layout

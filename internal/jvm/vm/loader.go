@@ -12,11 +12,11 @@ import (
 
 // A Loader is the VM's record of a class loader.
 type Loader struct {
-	object    *Ref
-	permanent bool
-	platform  bool
-	own       roots // weak, for one that is not permanent
-	unnamed   *Module
+	object      *Ref // weak, unless the loader is permanent
+	permanent   bool
+	platform    bool
+	unnamed     *Module
+	constraints map[string]*constraint // guarded by VM.mu
 
 	mu       sync.Mutex //tenure:leaf
 	classes  map[string]*Class
@@ -26,7 +26,7 @@ type Loader struct {
 
 func newLoader(object *Ref, permanent bool) *Loader {
 	l := &Loader{object: object, permanent: permanent, classes: map[string]*Class{}, packages: map[string]*Module{}}
-	l.unnamed = &Module{Loader: l}
+	l.unnamed, l.constraints = &Module{Loader: l}, map[string]*constraint{}
 	return l
 }
 
@@ -59,7 +59,8 @@ func (t *Thread) LoaderOf(obj Ref) *Loader {
 		if l.permanent {
 			l.object = vm.dictionary.add(obj)
 		} else {
-			l.object = l.own.add(obj)
+			vm.sweepIfDue()
+			l.object = new(obj)
 		}
 		vm.loaders = append(vm.loaders, l)
 		record.set(l)
@@ -104,6 +105,14 @@ func (t *Thread) FindClass(l *Loader, name string) *Class {
 	case l == t.VM.Boot:
 		return t.findBootClass(name)
 	}
+	// A loader that is not parallel capable may count on this lock, and have none of its own.
+	if t.Get(l.Object(), "parallelLockMap") == nil {
+		t.Lock(l.Object())
+		defer func() { t.tryUnlock(l.Object()) }()
+		if c := l.Find(name); c != nil {
+			return c
+		}
+	}
 	binaryName := t.newText(strings.ReplaceAll(name, "/", "."))
 	c := t.VM.Mirrored(t.CallVirtual("loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", Object(l.Object()), Object(binaryName)).Ref())
 	if c == nil || c.Name != name || c.Hidden || c.Primitive != 0 {
@@ -136,7 +145,9 @@ func (t *Thread) loadFor(c *Class, name string) *Class {
 	if c.Hidden && name == c.File.Name {
 		return c
 	}
-	return t.LoadClass(c.Loader, name)
+	class := t.LoadClass(c.Loader, name)
+	t.CheckPackage(c.Loader, c, class)
+	return class
 }
 
 // ParamTypes is TypeOf for each parameter in the descriptor of a method.
@@ -152,7 +163,7 @@ func (t *Thread) findBootClass(name string) *Class {
 	vm := t.VM
 	module := vm.moduleOf(vm.Boot, packageOf(name))
 	if module.Name == "" {
-		return nil
+		return t.findAppended(name)
 	}
 	data, err := vm.Image.Resource(module.Name, name+".class")
 	if errors.Is(err, jimage.ErrNotFound) {
@@ -184,7 +195,7 @@ func (vm *VM) enter(l *Loader, c *Class) *Class {
 	defer vm.mu.Unlock()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.classes[c.Name] == nil && vm.satisfy(l, c) {
+	if l.classes[c.Name] == nil && l.satisfy(c) {
 		l.classes[c.Name] = c
 	}
 	return l.classes[c.Name]

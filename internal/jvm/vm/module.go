@@ -1,7 +1,10 @@
 package vm
 
 import (
+	"maps"
 	"slices"
+
+	"github.com/tenure-gc/tenure"
 )
 
 // A Module is the VM's record of a java.lang.Module. VM.mu guards what it reads and
@@ -11,9 +14,17 @@ type Module struct {
 	Loader                  *Loader
 	Open                    bool
 
-	object  *Ref // nil if the loader's field has it
+	// object is nil if the loader's field has it. The handle is weak, unless the loader is
+	// permanent: a dead loader takes its modules with it.
+	object  handle
 	reads   map[*Module]bool
 	exports map[export]bool
+}
+
+// A handle is a global handle, weak or not.
+type handle interface {
+	Get(*tenure.Mutator) Ref
+	Release()
 }
 
 type export struct {
@@ -33,17 +44,20 @@ func (vm *VM) moduleOf(l *Loader, pkg string) *Module {
 	if m := l.packages[pkg]; m != nil {
 		return m
 	}
-	if l == vm.Boot && *vm.javaBase.object == nil {
+	if l == vm.Boot && !vm.modular.Load() {
 		return vm.javaBase
 	}
 	return l.unnamed
 }
 
 func (t *Thread) moduleObject(m *Module) Ref {
-	if m.object == nil {
-		return t.Get(m.Loader.Object(), "unnamedModule")
+	switch {
+	case m.object != nil:
+		return m.object.Get(t.M)
+	case m.Loader == t.VM.Boot: // the library has yet to make it
+		return nil
 	}
-	return *m.object
+	return t.Get(m.Loader.Object(), "unnamedModule")
 }
 
 // ModuleOf returns the record of a java.lang.Module. It is not a safepoint.
@@ -55,7 +69,7 @@ func (t *Thread) ModuleOf(obj Ref) *Module {
 }
 
 // SetBootUnnamedModule takes the boot loader's unnamed module from the library.
-func (vm *VM) SetBootUnnamedModule(obj Ref) { *vm.Boot.unnamed.object = obj }
+func (t *Thread) SetBootUnnamedModule(obj Ref) { t.VM.Boot.unnamed.object = tenure.NewGlobal(t.M, obj) }
 
 // DefineModule gives a module its packages, by their internal names.
 func (t *Thread) DefineModule(obj Ref, described Module, packages []string) {
@@ -63,22 +77,31 @@ func (t *Thread) DefineModule(obj Ref, described Module, packages []string) {
 	switch {
 	case l == vm.Boot && m.Name == vm.javaBase.Name:
 		m = vm.javaBase
-		m.Version, m.Location, *m.object = described.Version, described.Location, obj
+		m.Version, m.Location, m.object = described.Version, described.Location, tenure.NewGlobal(t.M, obj)
 		for _, c := range vm.classes { // only the main thread is loading classes yet
 			t.M.SetRef(c.Mirror(), vm.mirrorModule, obj)
 		}
+		defer vm.modular.Store(true)
 	case l.permanent:
-		m.object = vm.addRoot(&vm.dictionary, obj)
+		m.object = tenure.NewGlobal(t.M, obj)
 	default:
-		m.object = vm.addRoot(&l.own, t.hold(l.Object(), obj))
+		obj = t.hold(l.Object(), obj)
+		m.object = tenure.NewWeakGlobal(t.M, obj)
 	}
-	at[bare[Module]](*m.object, t.offsetOf(*m.object, "vmRecord")).set(m)
+	at[bare[Module]](obj, t.offsetOf(obj, "vmRecord")).set(m)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.modules = append(l.modules, m)
 	for _, pkg := range packages {
 		l.packages[pkg] = m
 	}
+}
+
+// forgetDead drops the module's ties to those of dead loaders. The caller holds VM.mu.
+func (m *Module) forgetDead() {
+	isDead := func(other *Module) bool { return other.Loader != nil && other.Loader.isDead() }
+	maps.DeleteFunc(m.reads, func(other *Module, _ bool) bool { return isDead(other) })
+	maps.DeleteFunc(m.exports, func(e export, _ bool) bool { return isDead(e.to) })
 }
 
 // AddReads lets one module use what another exports.
@@ -122,5 +145,14 @@ func (vm *VM) BootPackages() []string {
 	return slices.Compact(names)
 }
 
-// BootModule returns the module of a package of the boot loader.
-func (vm *VM) BootModule(pkg string) *Module { return vm.moduleOf(vm.Boot, pkg) }
+// BootLocation returns where the boot loader has loaded a package from, or nothing if it
+// has not.
+func (vm *VM) BootLocation(pkg string) string {
+	if !slices.Contains(vm.BootPackages(), pkg) {
+		return ""
+	}
+	if appended, ok := vm.appended.origins.Load(pkg); ok {
+		return appended.(string)
+	}
+	return vm.moduleOf(vm.Boot, pkg).Location
+}

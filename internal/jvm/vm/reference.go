@@ -23,7 +23,9 @@ type pendingList struct {
 	queue *Ref       // a tenure.Queue
 	mu    sync.Mutex //tenure:leaf
 	head  *Ref       // those taken from the queue, linked by their discovered fields
-	added chan struct{}
+	// wake ends the wait of the Reference Handler, when another thread has moved the queue
+	// to the list.
+	wake context.CancelFunc
 }
 
 func (p *pendingList) tenureQueue() *tenure.Queue { return (*tenure.Queue)(unsafe.Pointer(*p.queue)) }
@@ -95,22 +97,19 @@ func (t *Thread) addPending(inner *tenure.Reference[tenure.Object]) {
 	p, reference := &t.VM.pending, inner.Data.Get().Ref()
 	t.M.SetRef(reference, t.VM.discovered, *p.head)
 	*p.head = reference
-	signal(p.added)
+	if p.wake != nil {
+		p.wake()
+	}
 }
 
 // AwaitPendingReferences waits until the pending list is not empty.
 func (t *Thread) AwaitPendingReferences() {
 	p := &t.VM.pending
-	// Another thread may move the whole queue to the list, which only added tells of.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	go func() {
-		select {
-		case <-p.added:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	p.mu.Lock()
+	p.wake = cancel
+	p.mu.Unlock()
 	if t.PendingReferences(false) != nil {
 		return
 	}

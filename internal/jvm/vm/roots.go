@@ -42,14 +42,17 @@ func (vm *VM) addRootGroups() {
 		}
 	})
 	weak("String table", func(v tenure.RootVisitor) { tenure.VisitPointers(v, vm.strings.strings) })
-	// These are read without KeepAlive. Only a full collection unloads a class: in any
-	// other its mirror is a root, as the owner of its layout, and holds the rest.
+	// These are read without KeepAlive, since a thread comes to a class only through an
+	// instance, a frame, a mirror or a loader, each of which leads the marker to the rest.
+	// Code that finds one in these lists must call [Thread.Keep].
 	weak("Unloadable classes", func(v tenure.RootVisitor) {
 		for _, c := range vm.mortals {
 			c.own.visit(v)
 		}
 		for _, l := range vm.loaders {
-			l.own.visit(v)
+			if !l.permanent {
+				tenure.VisitPointer(v, l.object)
+			}
 		}
 	})
 }
@@ -140,12 +143,36 @@ func (vm *VM) sweep() {
 		return true
 	})
 	maps.DeleteFunc(vm.staticsOf, func(_ tenure.LayoutID, c *Class) bool { return isDead(c) })
+	vm.sweepLoaders()
+	vm.sweepAt = 2*(len(vm.mortals)+len(vm.loaders)) + 64
+}
+
+func (vm *VM) sweepIfDue() {
+	if len(vm.mortals)+len(vm.loaders) >= vm.sweepAt {
+		vm.sweep()
+	}
+}
+
+func (vm *VM) sweepLoaders() {
+	before := len(vm.loaders)
 	vm.loaders = slices.DeleteFunc(vm.loaders, func(l *Loader) bool {
-		if l.isDead() {
-			l.classes = nil // a module that it was allowed to read may still point here
+		if !l.isDead() {
+			return false
 		}
-		return l.isDead()
+		for _, m := range l.modules {
+			m.object.Release()
+		}
+		l.classes, l.constraints = nil, nil // another loader's constraint may still lead here
+		return true
 	})
-	vm.sweepConstraints()
-	vm.sweepAt = 2*len(vm.mortals) + 64
+	if len(vm.loaders) == before {
+		return
+	}
+	for _, l := range append([]*Loader{vm.Boot}, vm.loaders...) {
+		l.mu.Lock()
+		for _, m := range l.modules {
+			m.forgetDead()
+		}
+		l.mu.Unlock()
+	}
 }

@@ -29,6 +29,7 @@ type Thread struct {
 	entries   []entry
 	blocker   Ref // whose monitor it waits on, or waits to enter
 	loading   []loading
+	asking    bool // the security manager about a package
 
 	daemon       bool
 	place        int           // in VM.threads, or -1
@@ -134,9 +135,9 @@ func (t *Thread) Start(obj Ref, body func(*Thread)) {
 // StartDaemon starts a thread of the VM's own.
 func (vm *VM) StartDaemon(t *Thread, name string, body func(*Thread)) {
 	text := t.NewString(name)
-	obj := tenure.Keep(t.M, t.Construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Object(*vm.systemGroup), Object(text)))
+	obj := tenure.Keep(t.M, t.Construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Object(vm.systemGroup.Get(t.M)), Object(text)))
 	*Scalar[bool](t, obj.Get(), "daemon") = true
-	t.Call(t.method(t.Class("java/lang/ThreadGroup"), "add", "(Ljava/lang/Thread;)V"), Object(*vm.systemGroup), Object(obj.Get()))
+	t.Call(t.method(t.Class("java/lang/ThreadGroup"), "add", "(Ljava/lang/Thread;)V"), Object(vm.systemGroup.Get(t.M)), Object(obj.Get()))
 	t.Start(obj.Get(), body)
 }
 

@@ -43,6 +43,6 @@ func (vm *VM) Visit(name string, body func(*Thread)) error {
 func (t *Thread) introduce(name string) {
 	text := t.NewString(name)
 	t.Call(t.VM.threadClass.DeclaredMethod(classfile.Constructor, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
-		Object(t.object), Object(*t.VM.systemGroup), Object(text))
-	t.CallVirtual("add", "(Ljava/lang/Thread;)V", Object(*t.VM.systemGroup), Object(t.object))
+		Object(t.object), Object(t.VM.systemGroup.Get(t.M)), Object(text))
+	t.CallVirtual("add", "(Ljava/lang/Thread;)V", Object(t.VM.systemGroup.Get(t.M)), Object(t.object))
 }

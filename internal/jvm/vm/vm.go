@@ -34,6 +34,10 @@ type Options struct {
 	// Assertions are the -ea and -da options, in order.
 	Assertions       []Assertion
 	SystemAssertions bool
+	// Preview admits classes that use the preview features of Java 17.
+	Preview bool
+	// BootPath lists the folders and jars in which the boot loader looks last.
+	BootPath []string
 }
 
 // An Assertion turns assertions on or off in a class, in a package if Name ends in
@@ -52,19 +56,18 @@ type VM struct {
 	wide bool // references are 64 bits
 
 	// mu guards the tables below, and the roots of every class.
-	mu          sync.Mutex //tenure:leaf
-	classes     []*Class   // the permanent ones
-	mortals     []*Class   // those that can be unloaded
-	loaders     []*Loader
-	byLayout    atomic.Pointer[*Class] // the first element of layouts
-	layouts     []*Class               // by layout id
-	staticsOf   map[tenure.LayoutID]*Class
-	intrinsics  map[signature]*Method
-	constraints map[string][]*constraint
-	threads     []*Thread
-	byMutator   map[*tenure.Mutator]*Thread
-	sweepAt     int
-	unloaded    int64
+	mu         sync.Mutex //tenure:leaf
+	classes    []*Class   // the permanent ones
+	mortals    []*Class   // those that can be unloaded
+	loaders    []*Loader
+	byLayout   atomic.Pointer[*Class] // the first element of layouts
+	layouts    []*Class               // by layout id
+	staticsOf  map[tenure.LayoutID]*Class
+	intrinsics map[signature]*Method
+	threads    []*Thread
+	byMutator  map[*tenure.Mutator]*Thread
+	sweepAt    int
+	unloaded   int64
 	// Roots, by group.
 	universe, dictionary, codeCache roots
 
@@ -73,14 +76,16 @@ type VM struct {
 	pending  pendingList
 	errors   preallocated
 	javaBase *Module
+	appended appendedPath
 
+	modular      atomic.Bool // java.base has been defined
 	booted       atomic.Bool // exceptions can be constructed
 	hiddenCount  atomic.Uint64
 	userThreads  atomic.Int64  // those that are no daemons
 	idle         chan struct{} // signalled when the last of them ends
 	halted       chan outcome
 	threadCounts ThreadCounts // guarded by mu
-	systemGroup  *Ref
+	systemGroup  tenure.Global[tenure.Object]
 	stacks       sync.Pool
 
 	allocatedByEnded tenure.Bytes // guarded by mu
@@ -92,11 +97,10 @@ type VM struct {
 // New returns a machine that has loaded nothing yet. See [VM.Run].
 func New(o Options) *VM {
 	vm := &VM{Options: o, intrinsics: map[signature]*Method{}, byMutator: map[*tenure.Mutator]*Thread{},
-		constraints: map[string][]*constraint{}, staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
+		staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)
-	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot, object: vm.Permanent(nil)}
-	vm.Boot.unnamed.object = vm.Permanent(nil)
+	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot}
 	vm.monitors.byHash = map[uint32][]*monitor{}
 	vm.addRootGroups()
 	return vm

@@ -78,6 +78,10 @@ public class Contention extends Check {
         locks();
         delays();
 
+        var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        while (!(system.getProcessCpuLoad() > 0)) for (long end = System.nanoTime() + 30_000_000; System.nanoTime() < end; ) continue;
+        show(Math.abs(system.getCpuLoad()) <= 1, system.getCommittedVirtualMemorySize() > Runtime.getRuntime().maxMemory());
+
         var total = com.sun.management.ThreadMXBean.class.getMethod("getTotalThreadAllocatedBytes");
         long before = (long) total.invoke(threads);
         start("brief", Check::churn).join();

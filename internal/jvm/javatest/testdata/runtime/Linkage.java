@@ -60,6 +60,10 @@ public class Linkage {
         attempt(() -> ((Runnable) loader.define("Linkage$Spy").getConstructor().newInstance()).run());
         attempt(() -> loader.define("Linkage$Spy"));
         attempt(() -> Broken.value++);
-        attempt(() -> Broken.value++);
+        try {
+            Broken.value++;
+        } catch (NoClassDefFoundError e) {
+            System.out.println(e + " from " + e.getCause());
+        }
     }
 }

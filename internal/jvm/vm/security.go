@@ -1,0 +1,42 @@
+package vm
+
+// Domains returns the protection domains of the calls on the stack, as far as the innermost
+// doPrivileged, and the context that was given to that. It is not a safepoint.
+func (t *Thread) Domains() (domains []Ref, privileged bool, context Ref) {
+	for at := t.top; at < t.bottom && !privileged; at += frameSize {
+		m, fp := at.get().method.get(), at.get().fp
+		if m == nil {
+			continue
+		}
+		mirror := m.Class.Mirror()
+		if privileged = m.Name == "executePrivileged" && m.Class.Name == "java/security/AccessController"; privileged {
+			context, mirror = fp.ref(1), fp.ref(2) // its arguments, of which the last is the caller
+		}
+		if domain := t.domainOf(mirror); domain != nil && (domains == nil || domain != domains[len(domains)-1]) {
+			domains = append(domains, domain)
+		}
+	}
+	return domains, privileged, context
+}
+
+func (t *Thread) domainOf(mirror Ref) Ref {
+	if mirror == nil {
+		return nil
+	}
+	return t.Reach(mirror, t.VM.mirrorDomain)
+}
+
+// CheckPackage lets a security manager refuse a class that a loader has found for the code
+// of another. What the manager itself needs meanwhile is not checked, or that would not end.
+func (t *Thread) CheckPackage(l *Loader, from, c *Class) {
+	if l == t.VM.Boot || from == nil || t.asking || t.domainOf(from.Mirror()) == nil {
+		return
+	}
+	if system := t.VM.system; t.M.LoadRef(system.Statics(), system.DeclaredField("security", "").Offset) == nil {
+		return
+	}
+	t.asking = true
+	defer func() { t.asking = false }()
+	check := t.method(t.Class("java/lang/ClassLoader"), "checkPackageAccess", "("+classType+"Ljava/security/ProtectionDomain;)V")
+	t.Call(check, Object(l.Object()), Object(c.element().Mirror()), Object(t.domainOf(from.Mirror())))
+}

@@ -89,8 +89,7 @@ type ObjectInfo struct {
 }
 
 // Walk stops the world and passes visit every object, until it returns false. With
-// live set, a full collection comes first; otherwise dead objects are among them,
-// and their references must not be followed.
+// live set, a full collection comes first; otherwise dead objects are among them.
 //
 // visit runs inside the pause. It may read the fields of the object that hold no
 // references, but must not keep it, block, or call into the heap. Walk is a safepoint.

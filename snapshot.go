@@ -22,7 +22,8 @@ type Snapshot struct {
 }
 
 // Inspect stops the world and passes f the heap. With live set, a full collection comes
-// first; otherwise dead objects are in it too. The cause is for the logs.
+// first. Otherwise dead objects are in it too, other than those whose referents may have
+// been reclaimed. The cause is for the logs.
 //
 // f runs inside the pause, and must not call into the heap or wait for a mutator.
 // Inspect works when the heap is full. It is a safepoint.
@@ -79,7 +80,9 @@ func (s *Snapshot) Objects(n int) []iter.Seq[RawObject] {
 	next := s.view.Parts()
 	return slices.Repeat([]iter.Seq[RawObject]{func(yield func(RawObject) bool) {
 		for part := next(); !part.IsEmpty(); part = next() {
-			if !s.view.Walk(part, func(obj mem.Range, shape *object.Shape) bool { return yield(rawObject(obj, shape)) }) {
+			if !s.view.Walk(part, func(obj mem.Range, shape *object.Shape) bool {
+				return s.view.IsCondemned(obj.Start) || yield(rawObject(obj, shape))
+			}) {
 				return
 			}
 		}

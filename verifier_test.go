@@ -39,13 +39,13 @@ func bitsOf(field *tenure.WideField[node]) *uint64 { return (*uint64)(unsafe.Poi
 //tenure:ignore the damage is deliberate
 func TestVerifierCatchesPlantedDamage(t *testing.T) {
 	damages := map[string]func(m *tenure.Mutator, old, young *node){
-		"card.covers":                   func(_ *tenure.Mutator, old, young *node) { *bitsOf(&old.Next) = *bitsOf(&young.Next) },
-		"+8 holds":                      func(_ *tenure.Mutator, _, young *node) { *bitsOf(&young.Next) += 8 },
+		"card.covers":           func(_ *tenure.Mutator, old, young *node) { *bitsOf(&old.Next) = *bitsOf(&young.Next) },
+		"+8 holds":              func(_ *tenure.Mutator, _, young *node) { *bitsOf(&young.Next) += 8 },
 		"a root in \"Threads\"": func(m *tenure.Mutator, _, young *node) { tenure.Keep(m, &young.Key) },
-		"has the header":                func(_ *tenure.Mutator, _, young *node) { *headerOf(young) = 0 },
-		"space.parsable":                func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Forwarded },
-		"a collector's flag":            func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Watched },
-		"runs past the top":             func(m *tenure.Mutator, _, _ *node) { *(*uint32)(unsafe.Pointer(allocateBytes(m, 16))) = 1 << 30 },
+		"has the header":        func(_ *tenure.Mutator, _, young *node) { *headerOf(young) = 0 },
+		"space.parsable":        func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Forwarded },
+		"a collector's flag":    func(_ *tenure.Mutator, old, _ *node) { *headerOf(old) |= object.Watched },
+		"runs past the top":     func(m *tenure.Mutator, _, _ *node) { *(*uint32)(unsafe.Pointer(allocateBytes(m, 16))) = 1 << 30 },
 		"card.guard": func(m *tenure.Mutator, _, _ *node) {
 			c := heaptest.CoreOf(m.Heap())
 			c.Cards.Mark(c.Heap.End)

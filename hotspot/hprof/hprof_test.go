@@ -301,6 +301,30 @@ func gunzip(t *testing.T, path string) string {
 	return path + ".plain"
 }
 
+func dumpEmpty(t *testing.T) string {
+	path := tempPath(t)
+	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
+		if _, err := Dump(m, path, Options{}); err != nil {
+			t.Fatal(err)
+		}
+	})
+	return path
+}
+
+func dumpTruncated(t *testing.T) string {
+	defer func(limit int) { maxRecord = limit }(maxRecord)
+	maxRecord = 1000
+	path := tempPath(t)
+	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
+		tenure.Keep(m, tenure.NewArray[int64](m, 500))
+		tenure.Keep(m, tenure.NewArray[point](m, 500))
+		if r, err := Dump(m, path, Options{}); err != nil || r.Truncated != 2 {
+			t.Fatalf("%+v, %v", r, err)
+		}
+	})
+	return path
+}
+
 func TestVisualVMReadsAGoHeap(t *testing.T) {
 	var names, paths []string
 	var checks []func(*testing.T, *visualvm.Heap)
@@ -326,6 +350,17 @@ func TestVisualVMReadsAGoHeap(t *testing.T) {
 			names, paths = append(names, name), append(paths, path)
 		}
 	}
+	names, paths = append(names, "Empty", "Truncated"), append(paths, dumpEmpty(t), dumpTruncated(t))
+	checks = append(checks, func(t *testing.T, h *visualvm.Heap) {
+		if len(h.Objects) != len(h.Classes) {
+			t.Errorf("%d objects", len(h.Objects)-len(h.Classes))
+		}
+	}, func(t *testing.T, h *visualvm.Heap) {
+		const points = (1000 - objectArrayHeader) / 8
+		if got := fmt.Sprint(len(h.Class("long[]").Instances[0].Elements), h.Class("hprof.point").Count); got != fmt.Sprint(122, points) {
+			t.Errorf("the arrays' lengths are %s", got)
+		}
+	})
 	for i, h := range visualvm.Read(t, paths...) {
 		t.Run(names[i], func(t *testing.T) { checks[i](t, h) })
 	}

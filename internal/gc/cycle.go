@@ -39,6 +39,9 @@ type CyclePlan struct {
 	SerialRemark bool
 	// Reclaim runs after it, and reports whether it got to the end.
 	Reclaim func(*Cycle) bool
+	// Unswept returns where, after remark, an object without a mark is dead and may hold
+	// stale references. Nil means wherever the marker counts it as dead.
+	Unswept func() mem.Range
 	// Marked returns the memory whose marks have to be cleared.
 	Marked func() []mem.Range
 }

@@ -37,6 +37,16 @@ type View struct {
 	*Core
 	// Spaces are the parsable ranges that hold objects, in address order.
 	Spaces []mem.Range
+
+	unswept mem.Range
+}
+
+// IsCondemned reports whether a cycle has found obj dead, and has yet to reclaim it.
+//
+// Invariant view.closed: the other objects, dead or alive, refer only to each other.
+// heaptest.CheckSnapshot checks it.
+func (v *View) IsCondemned(obj mem.Addr) bool {
+	return v.unswept.Contains(obj) && !v.Marker.IsLive(obj)
 }
 
 // Roots returns the groups that keep objects alive in a full collection.
@@ -73,6 +83,11 @@ func (c *Core) Inspect(t *Thread, collect bool, cause event.Cause, f func(*View)
 
 func (c *Core) view() *View {
 	v := &View{Core: c}
+	if c.InCycle() && !c.IsMarking() {
+		if v.unswept = c.Heap; c.Cycle.plan.Unswept != nil {
+			v.unswept = c.Cycle.plan.Unswept()
+		}
+	}
 	for _, s := range c.describe().Spaces {
 		if !s.IsEmpty() {
 			v.Spaces = append(v.Spaces, s.Range)

@@ -140,7 +140,8 @@ func (h *Heap) initialMark(p *gc.Pause) {
 				}
 				return done
 			},
-			Marked: func() []mem.Range { return []mem.Range{h.Old.Range()} },
+			Unswept: func() mem.Range { return h.unswept },
+			Marked:  func() []mem.Range { return []mem.Range{h.Old.Range()} },
 		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
 // A twin is the plain Go counterpart of an object.
@@ -109,6 +110,13 @@ func (p *program) reach(arrive func(*twin), keeps func(*weakness) bool) map[*twi
 // weak, and it checks before it does that, so no moment is missed.
 func (p *program) heldSince(o *twin, check int) bool {
 	return o.lastHeld == p.checks && o.firstHeld <= check
+}
+
+// inspect is check, and now and then a look at the dead objects too.
+func (p *program) inspect() {
+	if p.check(false); p.checks%4 == 0 {
+		must(0, heaptest.CheckSnapshot(p.m))
+	}
 }
 
 // check compares all that is strongly reachable with its twin, and returns the twins

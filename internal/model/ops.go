@@ -43,7 +43,7 @@ var operations = []operation{
 	{"start cycle", 6, func(p *program) { heaptest.StartCycle(p.m) }},
 	{"advance cycle", 50, (*program).advanceCycle},
 	{"full collection", 2, (*program).audit},
-	{"check", 5, func(p *program) { p.check(false) }},
+	{"check", 5, (*program).inspect},
 }
 
 // step runs one operation, and tells log its name first.

@@ -14,7 +14,7 @@ import (
 )
 
 // A Snapshot is a stopped heap, for tools such as a heap dumper. It, and the bytes that
-// it gives out, are valid only in the call of [Mutator.Inspect] that made it. Any number
+// it gives out, are valid only in the call that it was passed to. Any number
 // of goroutines may use it at once.
 type Snapshot struct {
 	view    *gc.View
@@ -28,11 +28,26 @@ type Snapshot struct {
 // f runs inside the pause, and must not call into the heap or wait for a mutator.
 // Inspect works when the heap is full. It is a safepoint.
 func (m *Mutator) Inspect(live bool, cause event.Cause, f func(*Snapshot)) {
-	m.t.Core.Inspect(&m.t, live, cause, func(v *gc.View) {
-		s := &Snapshot{v, &m.heap.layouts}
+	m.t.Core.Inspect(&m.t, live, cause, m.heap.viewer(f))
+}
+
+// InspectBeforeFull passes f the heap ahead of each full collection, until cancel is called.
+// The rules of [Mutator.Inspect] apply, and if f panics the heap is broken.
+func (h *Heap) InspectBeforeFull(f func(*Snapshot)) (cancel func()) {
+	return h.core.InspectAtFull(false, h.viewer(f))
+}
+
+// InspectAfterFull is [Heap.InspectBeforeFull] for the end of the collection.
+func (h *Heap) InspectAfterFull(f func(*Snapshot)) (cancel func()) {
+	return h.core.InspectAtFull(true, h.viewer(f))
+}
+
+func (h *Heap) viewer(f func(*Snapshot)) func(*gc.View) {
+	return func(v *gc.View) {
+		s := &Snapshot{v, &h.layouts}
 		defer func() { *s = Snapshot{} }()
 		f(s)
-	})
+	}
 }
 
 // An Address names an object in a [Snapshot]. It is a multiple of 8 below 1<<48, and

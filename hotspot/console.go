@@ -29,14 +29,17 @@ func (w *lockedWriter) Write(text []byte) (int, error) {
 
 // awaitLogs puts the log's lines so far ahead of a message. It gives up after a while,
 // since a log may be blocked, and the caller may be the listener or a cleanup.
-func (vm *VM) awaitLogs() {
-	flushed := make(chan struct{})
+func (vm *VM) awaitLogs() { awaitBriefly(vm.AwaitStdout) }
+
+// awaitBriefly leaves f running if it takes long.
+func awaitBriefly(f func()) {
+	done := make(chan struct{})
 	go func() {
-		vm.AwaitStdout()
-		close(flushed)
+		f()
+		close(done)
 	}()
 	select {
-	case <-flushed:
+	case <-done:
 	case <-time.After(2 * time.Second):
 	}
 }

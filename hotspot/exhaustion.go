@@ -36,7 +36,7 @@ func (vm *VM) outOfMemory(failure error) {
 		vm.awaitLogs()
 		if t.DumpOnOutOfMemory {
 			fmt.Fprintln(vm.stdout, message)
-			vm.dump(vm.stdout, dumpPath(&t), false, t.DumpGzipLevel)
+			vm.dump(vm.stdout, vm.nextDumpPath(&t), false, t.DumpGzipLevel)
 		}
 		if t.OnOutOfMemory != "" {
 			fmt.Fprintf(vm.stdout, "#\n# %s\n# -XX:OnOutOfMemoryError=\"%s\"\n", message, t.OnOutOfMemory)
@@ -58,17 +58,6 @@ func withdrawAny() { withdraw(func(*VM) bool { return true }) }
 
 func withPID(text string) string {
 	return strings.NewReplacer("%p", strconv.Itoa(os.Getpid()), "%%", "%").Replace(text)
-}
-
-func dumpPath(t *flags.Tools) string {
-	path, name := withPID(t.DumpPath), withPID("java_pid%p.hprof")
-	if t.DumpGzipLevel > 0 {
-		name += ".gz"
-	}
-	if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
-		return filepath.Join(path, name)
-	}
-	return path
 }
 
 // execute runs each command to its end. As in HotSpot, quotes do not hide a semicolon.

@@ -56,6 +56,7 @@ type VM struct {
 	// settings is replaced by each change of a flag.
 	settings   atomic.Pointer[flags.Settings]
 	exhaustion exhaustion
+	dumps      flagDumps
 	unhook     func()
 }
 
@@ -63,7 +64,8 @@ func newVM(heap *tenure.Heap, settings *flags.Settings, env flags.Env) *VM {
 	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: gclog.SurvivePipe(env.Stdout)}
 	vm.settings.Store(settings)
 	onFailure, onClose := heap.OnOutOfMemory(vm.outOfMemory), heap.OnClose(vm.Withdraw)
-	vm.unhook = func() { onFailure(); onClose() }
+	vm.followDumpFlags(&settings.Tools)
+	vm.unhook = func() { onFailure(); onClose(); vm.followDumpFlags(new(flags.Tools)) }
 	return vm
 }
 

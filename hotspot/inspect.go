@@ -63,25 +63,6 @@ func (vm *VM) printState() {
 	fmt.Fprint(vm.stdout, text)
 }
 
-// dump writes a heap dump, and says how that went in HotSpot's words. A gzipLevel of
-// zero is no compression.
-func (vm *VM) dump(out io.Writer, path string, live bool, gzipLevel int) {
-	fmt.Fprintf(out, "Dumping heap to %s ...\n", path)
-	var result hprof.Result
-	err := vm.Do(func(m *tenure.Mutator) (err error) {
-		result, err = hprof.Dump(m, path, hprof.Options{Live: live, Gzip: gzipLevel, Language: vm.Program.Language})
-		return err
-	})
-	if err != nil {
-		fmt.Fprintf(out, "Unable to create %s: %s\n", path, hprof.Reason(err))
-		return
-	}
-	if result.Truncated > 0 {
-		fmt.Fprintf(out, "%d arrays were truncated to the 4 GB that the format allows\n", result.Truncated)
-	}
-	fmt.Fprintf(out, "Heap dump file created [%d bytes in %.3f secs]\n", result.Bytes, result.Elapsed.Seconds())
-}
-
 // create fills a new file that only its owner can read, and leaves none if that fails.
 func create(path string, fill func(*os.File) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

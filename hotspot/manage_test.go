@@ -109,3 +109,43 @@ func TestOneDumpComesBeforeEveryError(t *testing.T) {
 		t.Errorf("those that failed saw dumps of %v bytes:\n%s", sizes, &stdout)
 	}
 }
+
+func TestDumpsAroundFullCollections(t *testing.T) {
+	for _, collector := range []string{"Serial", "Parallel", "ConcMarkSweep", "G1"} {
+		t.Chdir(t.TempDir())
+		var stdout strings.Builder
+		vm := startVM(t, &stdout, "-Xmx8m -XX:+UnlockDiagnosticVMOptions -XX:+VerifyAfterGC -XX:+PrintGCDetails -Xlog:gc* "+
+			"-XX:-ScavengeBeforeFullGC -XX:+HeapDumpBeforeFullGC -XX:HeapDumpPath=d -XX:+Use"+collector+"GC")
+		set := func(value string) {
+			must(t, errors.Join(vm.SetFlag("HeapDumpBeforeFullGC", value), vm.SetFlag("HeapDumpAfterFullGC", value)))
+		}
+		must(t, vm.Do(func(m *tenure.Mutator) error {
+			for _, next := range []string{"true", "false", "true"} {
+				tenure.NewArray[byte](m, 100_000)
+				m.CollectFor("")
+				set(next)
+			}
+			return nil
+		}))
+		var garbage []bool
+		names, _ := filepath.Glob("*")
+		for _, name := range names {
+			info, err := os.Stat(name)
+			must(t, err)
+			garbage = append(garbage, info.Size() > 100_000)
+		}
+		if !slices.Equal(names, []string{"d", "d.1", "d.2"}) || !slices.Equal(garbage, []bool{true, true, false}) {
+			t.Errorf("%s: of %v, these hold the garbage: %v", collector, names, garbage)
+		}
+
+		// Now the collections come in the middle of pauses that have failed to make room.
+		before := vm.Totals().Full.Count
+		if err := exhaust(vm); !errors.Is(err, tenure.ErrOutOfMemory) {
+			t.Fatal(err)
+		}
+		must(t, vm.Close())
+		if got, want := strings.Count(stdout.String(), "Heap dump file created"), 3+2*(vm.Totals().Full.Count-before); got != want {
+			t.Errorf("%s: %d dumps, want %d:\n%s", collector, got, want, &stdout)
+		}
+	}
+}

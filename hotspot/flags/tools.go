@@ -18,6 +18,8 @@ type Tools struct {
 	PrintHistogram bool // PrintClassHistogram
 	PrintLocks     bool // PrintConcurrentLocks
 	NoCodeDetails  bool // -ShowCodeDetailsInExceptionMessages
+	DumpBeforeFull bool // HeapDumpBeforeFullGC
+	DumpAfterFull  bool // HeapDumpAfterFullGC
 
 	DumpOnOutOfMemory  bool   // HeapDumpOnOutOfMemoryError
 	DumpPath           string // HeapDumpPath
@@ -39,6 +41,8 @@ func (t *Tools) toolFlags() []flag {
 		{"StartAttachListener", boolean(not(&t.LateAttach)), 0, "Opens their socket at the start, not when the first of them sends SIGQUIT."},
 		{"PrintClassHistogram", boolean(at(&t.PrintHistogram)), manageable, "Adds the live objects by class to what SIGQUIT prints."},
 		{"PrintConcurrentLocks", boolean(at(&t.PrintLocks)), manageable, "Adds the `java.util.concurrent` locks that each thread holds."},
+		{"HeapDumpBeforeFullGC", boolean(at(&t.DumpBeforeFull)), manageable, "Writes an HPROF dump ahead of each full collection, at `HeapDumpPath` with a number added."},
+		{"HeapDumpAfterFullGC", boolean(at(&t.DumpAfterFull)), manageable, "Writes one after each."},
 		{"ShowCodeDetailsInExceptionMessages", boolean(not(&t.NoCodeDetails)), manageable, "A `NullPointerException` in `tenure java` says what was null."},
 	}
 }

@@ -59,7 +59,18 @@ type Result struct {
 // The world is stopped until the file is written, and the pause is reported with the
 // cause [event.HeapDump]. Dump takes no memory from the heap, and a few megabytes of
 // Go's. It is a safepoint.
-func Dump(m *tenure.Mutator, path string, o Options) (r Result, err error) {
+func Dump(m *tenure.Mutator, path string, o Options) (Result, error) {
+	return dump(m.Heap(), path, o, m.Blocking, func(f func(*tenure.Snapshot)) { m.Inspect(o.Live, event.HeapDump, f) })
+}
+
+// DumpSnapshot is [Dump] for a heap that is stopped already, as it is for
+// [tenure.Heap.InspectBeforeFull]. It ignores o.Live.
+func DumpSnapshot(heap *tenure.Heap, s *tenure.Snapshot, path string, o Options) (Result, error) {
+	return dump(heap, path, o, func(f func()) { f() }, func(f func(*tenure.Snapshot)) { f(s) })
+}
+
+// dump opens and closes the file under blocking, and writes it under inspect.
+func dump(heap *tenure.Heap, path string, o Options, blocking func(func()), inspect func(func(*tenure.Snapshot))) (r Result, err error) {
 	start := time.Now()
 	if o.Gzip < 0 || o.Gzip > gzip.BestCompression {
 		return Result{}, &fs.PathError{Op: "dump", Path: path, Err: fmt.Errorf("Compression level out of range (1-9): %d", o.Gzip)}
@@ -71,7 +82,7 @@ func Dump(m *tenure.Mutator, path string, o Options) (r Result, err error) {
 			_ = finish(file, errors.ErrUnsupported)
 		}
 	}()
-	m.Blocking(func() { file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) })
+	blocking(func() { file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) })
 	if err != nil {
 		return Result{}, err
 	}
@@ -79,8 +90,8 @@ func Dump(m *tenure.Mutator, path string, o Options) (r Result, err error) {
 	if o.Gzip != 0 {
 		sink = newCompressor(file, o.Gzip)
 	}
-	m.Inspect(o.Live, event.HeapDump, func(s *tenure.Snapshot) { r.Truncated, err = write(sink, heapmodel.Build(m.Heap(), s, o.Language)) })
-	m.Blocking(func() {
+	inspect(func(s *tenure.Snapshot) { r.Truncated, err = write(sink, heapmodel.Build(heap, s, o.Language)) })
+	blocking(func() {
 		size, unknown := file.Seek(0, io.SeekEnd)
 		r.Bytes, file, err = tenure.Bytes(size), nil, finish(file, cmp.Or(err, unknown))
 	})

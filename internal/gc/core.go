@@ -121,23 +121,24 @@ type Core struct {
 	collections, fulls, nextID int
 	refusal                    refusal
 
-	started       time.Time
-	marking       bool      // the barrier must shade what it overwrites
-	unbarriered   mem.Range // stores within it can take the fast path
-	freeAfterGC   mem.Bytes
-	allocators    sizing.Average // mutators that allocate between two collections
-	newAllocators atomic.Int64   // those that took their first buffer since the last
-	stoppedFor    time.Duration  // in all
-	pins          atomic.Int32   // open critical sections, if the policy pins
-	external      atomic.Int64
-	stacks        atomic.Int64 // the part of external that is scoped handles
-	newExternal   atomic.Int64 // since the last collection
-	requests      atomic.Int64 // counted only for fault injection
-	safepoints    atomic.Int64 // counted only under stress
-	instrumented  bool         // every allocation takes the slow path
-	closed        bool
-	closers       []func()
-	afterClose    list[func()]
+	started               time.Time
+	marking               bool      // the barrier must shade what it overwrites
+	unbarriered           mem.Range // stores within it can take the fast path
+	freeAfterGC           mem.Bytes
+	allocators            sizing.Average // mutators that allocate between two collections
+	newAllocators         atomic.Int64   // those that took their first buffer since the last
+	stoppedFor            time.Duration  // in all
+	pins                  atomic.Int32   // open critical sections, if the policy pins
+	external              atomic.Int64
+	stacks                atomic.Int64 // the part of external that is scoped handles
+	newExternal           atomic.Int64 // since the last collection
+	requests              atomic.Int64 // counted only for fault injection
+	safepoints            atomic.Int64 // counted only under stress
+	instrumented          bool         // every allocation takes the slow path
+	closed                bool
+	closers               []func()
+	beforeFull, afterFull callbacks[*View]
+	afterClose            list[func()]
 }
 
 // New reserves a heap for a resolved configuration. newThread returns a zero

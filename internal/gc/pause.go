@@ -118,6 +118,9 @@ type Step struct {
 // buffers first.
 func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	c := p.core
+	if kind == event.Full {
+		p.show(&c.beforeFull)
+	}
 	if p.heldOff && (cause == event.AllocationFailure || cause == event.G1Evacuation) {
 		cause = event.GCLocker
 	}
@@ -159,6 +162,9 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	s.Duration = p.mark.Sub(s.At)
 	p.report.Steps = append(p.report.Steps, s.Step)
 	logStep(&s.Step)
+	if kind == event.Full {
+		p.show(&c.afterFull)
+	}
 }
 
 func (c *Core) newID() int {

@@ -81,6 +81,21 @@ func (c *Core) Inspect(t *Thread, collect bool, cause event.Cause, f func(*View)
 	}
 }
 
+// InspectAtFull has f called before each full collection, or after, in its pause.
+func (c *Core) InspectAtFull(after bool, f func(*View)) (cancel func()) {
+	if after {
+		return c.afterFull.add(f)
+	}
+	return c.beforeFull.add(f)
+}
+
+// show is a step of its own, so that the policies do not take its time for the collection's.
+func (p *Pause) show(to *callbacks[*View]) {
+	if !to.isEmpty() {
+		p.Step(event.Operation, event.HeapDump, func(*Step) { to.call(p.core.view()) })
+	}
+}
+
 func (c *Core) view() *View {
 	v := &View{Core: c}
 	if c.InCycle() && !c.IsMarking() {

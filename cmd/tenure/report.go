@@ -139,16 +139,19 @@ func progressBar(files []os.FileInfo) (progress io.Writer, finish func()) {
 		return io.Discard, func() {}
 	}
 	var total int64
-	layout := pb.Full
+	layout := pb.Simple
 	for _, file := range files {
 		if total += file.Size(); !file.Mode().IsRegular() {
-			layout = `{{counters .}} {{speed .}}`
+			layout = `{{counters .}} read`
 			total = 0
 			break
 		}
 	}
-	bar := layout.New(0).SetTotal(total).Set(pb.Bytes, true).Set(pb.CleanOnFinish, true).SetRefreshRate(100 * time.Millisecond).Start()
-	return bar.NewProxyWriter(io.Discard), func() { bar.Finish() }
+	bar := layout.New(0).SetTotal(total).Set(pb.Bytes, true).Set(pb.CleanOnFinish, true).SetRefreshRate(100 * time.Millisecond)
+	if bar.Width() <= 0 { // a terminal that does not know its size
+		bar.SetWidth(80)
+	}
+	return bar.Start().NewProxyWriter(io.Discard), func() { bar.Finish() }
 }
 
 func writeReport(logs []*gcreport.Log, output string) error {

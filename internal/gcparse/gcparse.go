@@ -155,12 +155,15 @@ func (p *Parser) Read(r io.Reader) error {
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		n, line, err := bufio.ScanLines(data, atEOF)
 		if ended = 1; n == 0 && len(data) == bufferSize {
-			ended, n, line = 0, bufferSize-lineTail, data[:bufferSize-lineTail]
+			n = max(bufferSize-lineTail, bytes.LastIndexByte(data[:bufferSize-1], '\r')+1)
+			ended, line = 0, data[:n]
 		}
 		return n, line, err
 	})
 	for p.err == nil && lines.Scan() {
-		p.readLine(lines.Bytes())
+		for line := range bytes.SplitSeq(lines.Bytes(), []byte("\r")) { // a progress bar's, or an old Mac's
+			p.readLine(line)
+		}
 		p.line += ended
 	}
 	if p.err != nil {
@@ -181,8 +184,18 @@ func (p *Parser) readLine(line []byte) {
 	if p.readUnified(line) {
 		return
 	}
+	wasOpen, records := p.legacy.open, p.legacy.records
 	p.readLegacy(line)
 	p.readRemark(line)
+	if !wasOpen && p.legacy.records == records && endsAPause(line) { // whose start is lost
+		p.facts.Damaged++
+		p.runs.lose()
+	}
+}
+
+// endsAPause reports whether line has a pause's sizes and length, in either format.
+func endsAPause(line []byte) bool {
+	return has(line, "->") && (has(line, "K), ") && has(line, " secs]") || has(line, "Pause") && has(line, "M->") && ends(line, "ms"))
 }
 
 // abandonRecords gives up on the records that are still open, as another begins.

@@ -119,7 +119,8 @@ func TestRecords(t *testing.T) {
 			"0.2: [Rescan (parallel) , 0.0004 secs][1 CMS-remark: 489K(4000K)] 500K(9000K), 0.003 secs]", "Remark//0 3ms 900>500/9000 +?"},
 		{"[GC [DefNew: 900K->900K(990K), 0.0001 secs][Tenured: 900K->500K(1000K), 0.004 secs] 1800K->500K(1990K), [Perm : 27K->27K(99K)], 0.005 secs]", "Full//0 5ms 1800>500/1990 +?"},
 		{"[GC (Allocation Failure) [main [ok] ] :-( a -> b\n[ParNew: 900K->100K(990K), 0.001 secs] 1000K->300K(2000K), 0.002 secs]", "Young/Allocation Failure/0 2ms 1000>300/2000 +100"},
-		{"[GC is mentioned] and GC(1) too, as is Pause Young 1M->1M(2M) 1.000ms", ""},
+		{"[GC is mentioned] and GC(1) too, as is Pause Young", ""},
+		{"GC(3) hello Pause Full 2M->1M(4M) 1.000ms", "Full//0 1ms 2048>1024/4096 +?"},
 	} {
 		pauses, facts := parse(t, c.log+"\n")
 		var got []string
@@ -172,6 +173,8 @@ func TestOtherSpellingsReadAlike(t *testing.T) {
 		"UTF-16BE":        utf16(unicode.BigEndian),
 		"decimal commas":  func(log string) string { return point.ReplaceAllString(log, "$1,$2") },
 		"no last newline": strings.TrimSpace,
+		"CR":              func(log string) string { return strings.ReplaceAll(log, "\n", "\r") },
+		"trailing spaces": func(log string) string { return strings.ReplaceAll(log, "\n", " \t\n") },
 		"blank lines":     func(log string) string { return strings.ReplaceAll(log, "\n", "\n\n") },
 		"output between": func(log string) string {
 			return strings.ReplaceAll(log, "\n", "\n[main] INFO a->b (took 1.234ms) \xff\x00 [GC\n")
@@ -251,6 +254,8 @@ func TestLossesAndRepeatsAreNoticed(t *testing.T) {
 		{"a gap", young(0) + young(1) + young(12), "YYY runs 1, missing 10, damaged 0, untimed false"},
 		{"an old cycle's number", "GC(3) Concurrent Mark 1.000ms\n" + young(20) + young(21), "YY runs 1, missing 0, damaged 0, untimed false"},
 		{"a broken line", young(0) + young(1)[:56] + "\n" + young(2), "YY runs 1, missing 0, damaged 1, untimed false"},
+		{"a lost mark", young(0) + young(1)[14:] + young(2), "YY runs 1, missing 0, damaged 1, untimed false"},
+		{"a lost title", legacy(0) + legacy(1)[2:], "Y runs 1, missing 0, damaged 1, untimed true"},
 		{"a broken record", legacy(0)[:30] + "\n" + legacy(1), "Y runs 1, missing 0, damaged 1, untimed true"},
 		{"a killed run", young(0) + young(1)[:56] + "[0.001s] Using Serial\n" + young(0), "YY runs 2, missing 0, damaged 1, untimed false"},
 		{"two outputs", young(0) + young(0) + young(1) + young(1), "YY runs 1, missing 0, damaged 0, untimed false"},

@@ -106,11 +106,11 @@ func (p *Parser) unifiedRemark(line []byte) bool {
 	if i := bytes.LastIndexByte(line, ']'); i >= 0 {
 		split = min(i+len("] "), len(line))
 	}
-	prefix, c := line[:split], at(line[split:])
+	prefix, c := line[:split], at(bytes.TrimRight(line[split:], " \t"))
 	switch {
 	case c.accept(`Safepoint "`):
 		p.safepoints++
-	case c.accept("Using ") && p.noteName(bytes.TrimSpace(c.rest)):
+	case c.accept("Using ") && p.noteName(c.rest):
 		p.beginRun(decorators(prefix))
 	case string(c.rest) == "Heap":
 		p.runs.extend(decorators(prefix))

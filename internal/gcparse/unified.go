@@ -68,7 +68,10 @@ func (p *Parser) readUnified(line []byte) (found bool) {
 	}
 	u.highestID = max(u.highestID, id)
 
-	if !starts(message, "Pause ") {
+	if !starts(message, "Pause ") && ends(message, "ms") && endsAPause(message) {
+		message = message[bytes.Index(message, []byte("Pause")):] // other output came first
+	}
+	if !starts(message, "Pause") {
 		p.unifiedDetail(id, message)
 	} else if !p.unifiedPause(line[:mark], id, message) {
 		u.partial = append(u.partial, line[max(0, mark-maxPartial):min(len(line), mark+maxPartial)]...)

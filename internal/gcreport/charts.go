@@ -110,16 +110,11 @@ func (l *Log) chartData() chartData {
 func (d *chartData) addWindows(slices []slice, elapsed time.Duration) {
 	const windows = 80
 	emit := func(end time.Duration, f flows) {
-		scaled := func(r ratio, unit float64) float64 {
-			if v, ok := r.value(); ok {
-				return v / unit
-			}
-			return math.NaN()
-		}
 		d.Windows = append(d.Windows, end.Seconds())
-		d.Allocation = append(d.Allocation, scaled(f.allocation, megabyte))
-		d.Promotion = append(d.Promotion, scaled(f.promotion, megabyte))
-		d.Paused = append(d.Paused, min(100, scaled(f.paused, 0.01)))
+		d.Allocation = d.extend(d.Allocation, f.allocation, megabyte)
+		d.Promotion = d.extend(d.Promotion, f.promotion, megabyte)
+		f.paused.amount = min(f.paused.amount, f.paused.over)
+		d.Paused = d.extend(d.Paused, f.paused, 0.01)
 	}
 	var start time.Duration
 	var sum flows
@@ -136,4 +131,18 @@ func (d *chartData) addWindows(slices []slice, elapsed time.Duration) {
 			start, sum = end, flows{}
 		}
 	}
+}
+
+// extend adds the last window's value to s. It also fills the windows before that
+// r was measured over, which are empty if they ended in a pause without sizes.
+func (d *chartData) extend(s series, r ratio, unit float64) series {
+	v, ok := r.value()
+	if !ok {
+		return append(s, math.NaN())
+	}
+	from := d.Windows[len(s)] - r.over
+	for i := len(s) - 1; i >= 0 && math.IsNaN(s[i]) && d.Windows[i] > from; i-- {
+		s[i] = v / unit
+	}
+	return append(s, v/unit)
 }

@@ -1,6 +1,8 @@
 package gcreport
 
 import (
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -88,6 +90,15 @@ func TestRates(t *testing.T) {
 		if a, p := rate(l.flows.allocation, true), rate(l.flows.promotion, true); a != c.allocation || p != c.promotion {
 			t.Errorf("%s: got %s and %s, want %s and %s", c.name, a, p, c.allocation, c.promotion)
 		}
+	}
+}
+
+func TestRateChartSpansPausesWithoutSizes(t *testing.T) {
+	d := read(t, source("gc.log", "CommandLine flags: \n1.000: [GC 30M->10M(99M), 0.000 secs]\n"+
+		"2.000: [GC (CMS Initial Mark)  20M(99M), 0.500 secs]\n3.000: [GC 30M->10M(99M), 0.000 secs]\n"))[0].chartData()
+	const want = "[0 1 2.5 3] [30 30 10 10] [NaN NaN NaN NaN] [0 0 33 0]"
+	if got := fmt.Sprintf("%v %v %v %.0f", d.Windows, d.Allocation, d.Promotion, d.Paused); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -184,6 +195,18 @@ func TestRotatedFilesAreJoinedInOrder(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestGzipIsReadAndProgressCountsItsBytes(t *testing.T) {
+	var packed, progress strings.Builder
+	w := gzip.NewWriter(&packed)
+	if _, err := io.WriteString(w, repeated(500, young)); errors.Join(err, w.Close()) != nil {
+		t.Fatal(err)
+	}
+	logs, err := Read([]Source{source("gc.log.gz", packed.String())}, &progress)
+	if err != nil || logs[0].all.count != 500 || progress.Len() != packed.Len() {
+		t.Errorf("%v; progress %d of %d", err, progress.Len(), packed.Len())
 	}
 }
 

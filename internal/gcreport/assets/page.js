@@ -11,10 +11,12 @@
 	const present = (values) => values.some((v) => v !== null);
 
 	function line(label, values, tint, more) {
-		return { label, values, stroke: colour(tint), width: 1.5, spanGaps: true, points: { show: false }, tint, ...more };
+		return { label, values, stroke: colour(tint), width: values.length > 1000 ? 1 : 1.5, spanGaps: true, points: { show: false }, tint, ...more };
 	}
 
-	function dots(label, values, tint, size) {
+	function dots(label, values, tint) {
+		const count = values.filter((v) => v !== null).length;
+		const size = count > 1000 ? 3.5 : count > 200 ? 5 : 7;
 		return line(label, values, tint, { paths: () => null, points: { show: true, size, width: 0, fill: colour(tint) } });
 	}
 
@@ -32,12 +34,11 @@
 				line(log.merged ? "Most after" : "After", log.mostAfter, "after", marks("after")),
 			];
 			if (log.merged) series.push(line("Least after", log.leastAfter, "kind1"));
-			series.push(dots("After full", log.afterFull, "kind2", log.merged ? 4 : 7));
+			series.push(dots("After full", log.afterFull, "kind2"));
 			return { at: log.at, series, unit: "MB", height: 280 };
 		},
 		pauses(log) {
-			const size = log.at.length > 1000 ? 3.5 : log.at.length > 200 ? 5 : 7;
-			const series = kinds.flatMap((kind, i) => (log.pauses[kind] ? [dots(kind, log.pauses[kind], "kind" + i, size)] : []));
+			const series = kinds.flatMap((kind, i) => (log.pauses[kind] ? [dots(kind, log.pauses[kind], "kind" + i)] : []));
 			return { at: log.at, series, unit: "ms", height: 280, logarithmic: true };
 		},
 		rates(log) {

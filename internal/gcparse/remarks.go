@@ -39,7 +39,7 @@ func (p *Parser) readRemark(line []byte) {
 	case starts(line, "Tenure for "):
 		p.facts.Version = "Tenure"
 	case (starts(line, "OpenJDK ") || starts(line, "Java HotSpot")) && has(line, "), built on "):
-		line = line[:bytes.Index(line, []byte("), built on "))]
+		line, _, _ = bytes.Cut(line, []byte("), built on "))
 		p.facts.Version = "JDK " + excerpt(line[bytes.LastIndexByte(line, '(')+1:], 40)
 	case len(line) > 0 && isDigit(line[0]) && has(line, " GC log file created "):
 		p.rotating = true

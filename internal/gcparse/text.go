@@ -136,9 +136,10 @@ func parenthesized(text []byte) (inside, rest []byte, ok bool) {
 	}
 	depth := 0
 	for i, c := range text[:min(len(text), 4*maxCauseLength)] {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return text[1:i], text[i+1:], true
 			}

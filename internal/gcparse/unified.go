@@ -3,6 +3,7 @@ package gcparse
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"time"
 )
 
@@ -49,7 +50,7 @@ func (p *Parser) readUnified(line []byte) (found bool) {
 	mark, id, message := lastMark(line)
 	if mark < 0 {
 		if len(u.partial) > 0 && has(line, "ms") && len(line) < maxPartial {
-			joined := append(u.partial, line...)
+			joined := slices.Concat(u.partial, line)
 			mark, id, message = lastMark(joined)
 			if found = mark >= 0 && p.unifiedPause(joined[:mark], id, message); found {
 				u.partial, u.broken = u.partial[:0], false
@@ -69,7 +70,7 @@ func (p *Parser) readUnified(line []byte) (found bool) {
 	u.highestID = max(u.highestID, id)
 
 	if !starts(message, "Pause ") && ends(message, "ms") && endsAPause(message) {
-		message = message[bytes.Index(message, []byte("Pause")):] // other output came first
+		message = message[max(0, bytes.Index(message, []byte("Pause"))):] // other output came first
 	}
 	if !starts(message, "Pause") {
 		p.unifiedDetail(id, message)

@@ -167,9 +167,8 @@ func (l *Log) longPauses() (finding, bool) {
 		f.Detail += " G1 collects old in small steps, and keeps to a goal."
 	case worst.Kind == gcparse.Full:
 		return f, false // lateG1 has the cure
-	case worst.Kind == gcparse.Remark:
-		f.Detail += " A long remark is mostly spent on references."
-		f.Try = "-XX:+ParallelRefProcEnabled"
+	case worst.Kind > gcparse.Full:
+		return f, false // the goal does not govern a remark
 	default:
 		f.Detail += " A lower goal makes G1 collect less at a time."
 		f.Try = "-XX:MaxGCPauseMillis=100"

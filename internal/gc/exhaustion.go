@@ -1,9 +1,6 @@
 package gc
 
-import (
-	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-)
+import "github.com/tenure-gc/tenure/internal/mem"
 
 // A refusal records that nothing more could be done for a request.
 type refusal struct {
@@ -75,11 +72,9 @@ func (t *Thread) satisfy(d demand) {
 		seen := c.collections
 		var met, pinned bool
 		ran := c.pause(t, exclusive, func() bool { return c.collections == seen }, func(p *Pause) {
-			var err error
-			if met, err = c.makeRoom(p, d); !met {
-				if pinned = p.Pinned; !pinned {
-					c.refusal = refusal{c.collections, d.Need, d.kind, err}
-				}
+			err := c.makeRoom(p, d)
+			if met, pinned = err == nil, p.Pinned; !met && !pinned {
+				c.refusal = refusal{c.collections, d.Need, d.kind, err}
 			}
 		})
 		if met || !ran && d.try(nil) {
@@ -94,36 +89,26 @@ func (t *Thread) satisfy(d demand) {
 	}
 }
 
-// makeRoom collects harder and harder until a demand is met.
-func (c *Core) makeRoom(p *Pause, d demand) (met bool, err error) {
-	for _, collect := range []func() bool{
-		func() bool { c.Policy.Relieve(p, d.Request); return true },
-		func() bool {
-			if p.ranFull {
-				return false
-			}
-			c.Policy.Full(p, FullRequest{})
-			return true
-		},
-		func() bool {
-			if !p.keptSoft && !p.CanDoMore {
-				return false
-			}
-			c.Policy.Full(p, FullRequest{LastDitch: true})
-			return true
-		},
-	} {
-		if !collect() {
-			continue
-		}
-		if p.OverLimit {
-			return false, OverheadLimit
-		}
-		if d.try(p) {
-			return true, nil
-		}
+// makeRoom collects harder and harder until a demand is met, or returns why it is not.
+func (c *Core) makeRoom(p *Pause, d demand) error {
+	settled := func() bool { return p.OverLimit || d.try(p) }
+	c.Policy.Relieve(p, d.Request)
+	done := settled()
+	if !done && !p.ranFull {
+		c.Policy.Full(p, FullRequest{})
+		done = settled()
 	}
-	return false, HeapSpace
+	if !done && (p.keptSoft || p.CanDoMore) {
+		c.Policy.Full(p, FullRequest{LastDitch: true})
+		done = settled()
+	}
+	switch {
+	case p.OverLimit:
+		return OverheadLimit
+	case done:
+		return nil
+	}
+	return HeapSpace
 }
 
 // ChargeExternal counts memory outside the heap against its limit, collecting if
@@ -159,42 +144,3 @@ func (t *Thread) ChargeExternal(size mem.Bytes) {
 
 // Refund undoes a charge.
 func (c *Core) Refund(size mem.Bytes) { c.external.Add(-int64(size)) }
-
-// CollectYoung runs a young collection, unless another thread gets one in first.
-// An empty cause stands for a failed allocation.
-func (c *Core) CollectYoung(t *Thread, cause event.Cause) {
-	seen := c.collections
-	c.Pause(t, func() bool { return c.collections == seen }, func(p *Pause) { c.Policy.Young(p, cause) })
-}
-
-// CollectFull runs a full collection, unless another thread gets one in first.
-func (c *Core) CollectFull(t *Thread, cause event.Cause) {
-	seen := c.fulls
-	c.Pause(t, func() bool { return c.fulls == seen }, func(p *Pause) { c.Policy.Full(p, FullRequest{Cause: cause}) })
-}
-
-// CollectConcurrently returns once a concurrent cycle, or a full collection,
-// has begun and ended since the call. Without a concurrent collector it is
-// CollectFull.
-func (c *Core) CollectConcurrently(t *Thread, cause event.Cause) {
-	policy, ok := c.Policy.(Concurrent)
-	if !ok {
-		c.CollectFull(t, cause)
-		return
-	}
-	early, fulls := c.Cycle, c.fulls
-	for c.fulls == fulls && !c.World.IsClosing() {
-		cycle := c.Cycle
-		if cycle == nil || cycle.isOver() {
-			c.Pause(t, func() bool { return !c.InCycle() && c.Cycle == cycle }, func(p *Pause) { policy.StartCycle(p, cause) })
-			if c.Cycle == cycle {
-				continue
-			}
-			cycle = c.Cycle
-		}
-		t.Blocking(func() { <-cycle.done })
-		if cycle != early {
-			return
-		}
-	}
-}

@@ -4,6 +4,7 @@
 package mem
 
 import (
+	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -26,6 +27,9 @@ func RoundUp[N Bytes | Addr](n N, grain Bytes) N { return (n + N(grain) - 1) &^ 
 
 // RoundDown returns the greatest multiple of grain, a power of two, that is not above n.
 func RoundDown[N Bytes | Addr](n N, grain Bytes) N { return n &^ (N(grain) - 1) }
+
+// Class returns the exponent of the greatest power of two that is not above size.
+func Class(size Bytes) int { return bits.Len64(uint64(size)) - 1 }
 
 // Less returns a - b, or zero if b is the greater.
 func Less(a, b Bytes) Bytes { return a - min(a, b) }

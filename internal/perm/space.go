@@ -5,7 +5,6 @@ package perm
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -92,15 +91,13 @@ func (s *Space) expansion(size mem.Bytes) mem.Bytes {
 	return size + s.cfg.MinExpansion
 }
 
-func class(size mem.Bytes) int { return bits.Len64(uint64(size)) - 1 }
-
 func (s *Space) takeHole(size mem.Bytes) mem.Range {
 	// Any hole of a higher class fits. The request's own class is searched only
 	// when there is no other room.
-	for c := class(size); c < len(s.holes); c++ {
+	for c := mem.Class(size); c < len(s.holes); c++ {
 		list := s.holes[c]
 		i := len(list) - 1
-		if c == class(size) && s.top.Plus(size) > s.heap.Permanent.End {
+		if c == mem.Class(size) && s.top.Plus(size) > s.heap.Permanent.End {
 			i = slices.IndexFunc(list, func(r mem.Range) bool { return r.Size() >= size })
 		}
 		if i >= 0 && list[i].Size() >= size {
@@ -117,7 +114,7 @@ func (s *Space) addHole(r mem.Range) {
 	if r.IsEmpty() {
 		return
 	}
-	c := class(r.Size())
+	c := mem.Class(r.Size())
 	for len(s.holes) <= c {
 		s.holes = append(s.holes, nil)
 	}

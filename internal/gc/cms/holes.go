@@ -22,8 +22,6 @@ type holes struct {
 	bytes mem.Bytes
 }
 
-func class(size mem.Bytes) int { return bits.Len64(uint64(size)) - 1 }
-
 func link(hole mem.Addr) *mem.Addr { return mem.At[mem.Addr](hole + object.MinSize) }
 
 func (h *holes) rangeOf(hole mem.Addr) mem.Range {
@@ -38,7 +36,7 @@ func (h *holes) add(r mem.Range) {
 		object.Fill(hole)
 		h.heap.Starts.RecordHole(hole)
 		if hole.Size() >= smallestHole {
-			c := class(hole.Size())
+			c := mem.Class(hole.Size())
 			*link(hole.Start), h.heads[c] = h.heads[c], hole.Start
 			h.sizes |= 1 << c
 			h.bytes += hole.Size()
@@ -50,8 +48,8 @@ func (h *holes) add(r mem.Range) {
 // size, or returns an empty range. With no such bound it takes the largest there
 // is, and otherwise the smallest, which saves the largest for large objects.
 func (h *holes) take(least, need mem.Bytes) mem.Range {
-	own := class(need)
-	fitting := h.sizes &^ (1<<max(own+1, class(max(least, 1))) - 1)
+	own := mem.Class(need)
+	fitting := h.sizes &^ (1<<max(own+1, mem.Class(max(least, 1))) - 1)
 	switch {
 	case fitting != 0 && least == 0:
 		return h.remove(bits.Len64(fitting)-1, &h.heads[bits.Len64(fitting)-1])

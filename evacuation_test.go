@@ -121,9 +121,15 @@ func TestFailedPromotionLosesNothing(t *testing.T) {
 			m.CompareAndSwapLockBits(tenure.RefOf(marked.Get()), 0, 2)
 			alive := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, marked.Get(), nil))
 			dead := tenure.Keep(m, tenure.NewReference(m, tenure.Weak, newNode(m, 8), nil))
+			for l := chains[1].head.Get(); l != nil; l = l.Next.Get(m) { // some of these stay in place
+				m.CompareAndSwapLockBits(tenure.RefOf(l), 0, 1)
+			}
 			fulls := len(h.Steps(event.Full))
 			m.CollectYoung()
 
+			for l := chains[1].head.Get(); l != nil && !t.Failed(); l = l.Next.Get(m) {
+				equal(t, "lock bits of a link", m.LockBits(tenure.RefOf(l)), 1)
+			}
 			equal(t, "failed steps", countSteps(h, failedWith(event.PromotionFailed)), 1)
 			equal(t, "failures", heaptest.CoreOf(h.Heap).Totals.Failures, 1)
 			if cfg.Collector != config.G1 {

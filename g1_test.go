@@ -70,6 +70,18 @@ func TestYoungPauseFreesDeadHumongousObjects(t *testing.T) {
 	equal(t, "full collections", len(h.Steps(event.Full)), 1)
 }
 
+// A young pause may keep such an object or clear the references, but not free it under them.
+func TestHumongousObjectThatIsOnlyWeaklyHeld(t *testing.T) {
+	h := heaptest.Open(t, g1(16*mb))
+	h.Run(func(m *tenure.Mutator) {
+		weak := tenure.NewWeakGlobal(m, allocateBytes(m, 600*kb))
+		m.CollectYoung()
+		equal(t, "the handle is set", weak.Get(m) != nil, h.Usage().Humongous.Regions == 1)
+		m.Collect()
+		equal(t, "the handle after a full collection", weak.Get(m), nil)
+	})
+}
+
 func TestHumongousRequestStartsMarking(t *testing.T) {
 	h, stepper := heaptest.OpenStepped(t, g1(16*mb))
 	h.Run(func(m *tenure.Mutator) {

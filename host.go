@@ -3,6 +3,7 @@ package tenure
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/object"
@@ -77,33 +78,43 @@ func AsHost[T any](m *Mutator, obj Ref) *Host[T] {
 
 // hosts holds the Go values of a heap's Hosts, which are of any type.
 type hosts struct {
-	mu     sync.RWMutex
-	values []any
-	free   []int
+	// values is read without the lock. A full one is replaced by a larger copy, and
+	// the old one stays right for every Host that its reader can have.
+	values atomic.Pointer[[]any]
+
+	mu   sync.Mutex
+	used int // no index from here on has been given out
+	free []int
 }
 
-func (t *hosts) add(v any) int {
+func (t *hosts) add(v any) (index int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := len(t.free) - 1; n >= 0 {
-		index := t.free[n]
-		t.values[index], t.free = v, t.free[:n]
-		return index
+		index, t.free = t.free[n], t.free[:n]
+	} else {
+		index = t.used
+		t.used++
 	}
-	t.values = append(t.values, v)
-	return len(t.values) - 1
+	values := t.values.Load()
+	if values == nil || index == len(*values) {
+		larger := make([]any, max(8, 2*index))
+		if values != nil {
+			copy(larger, *values)
+		}
+		values = &larger
+	}
+	(*values)[index] = v
+	t.values.Store(values) // even if it is the same: this pairs with the load in get
+	return index
 }
 
-func (t *hosts) get(index int) any {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	return t.values[index]
-}
+func (t *hosts) get(index int) any { return (*t.values.Load())[index] }
 
 func (t *hosts) remove(index int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.values[index], t.free = nil, append(t.free, index)
+	(*t.values.Load())[index], t.free = nil, append(t.free, index)
 }
 
 // A Cleanup is a function that is waiting for an object to die.

@@ -17,6 +17,7 @@ type Mutator struct {
 	t      gc.Thread // first, so that one pointer serves for both
 	heap   *Heap
 	recent [16]recentLayout // by a hash of the type
+	met    [16]*gc.Layout   // by a hash of the id
 }
 
 // Heap returns the heap that m works on.

@@ -25,7 +25,13 @@ func RefOf[T any](obj *T) Ref { return Ref(unsafe.Pointer(obj)) }
 func (m *Mutator) LayoutID(obj Ref) LayoutID { return LayoutID(object.HeaderOf(objectOf(m, obj)).ID()) }
 
 func (m *Mutator) layoutOf(obj mem.Addr) *gc.Layout {
-	return m.heap.layouts.withID(object.HeaderOf(obj).ID())
+	id := object.HeaderOf(obj).ID()
+	met := &m.met[uint32(id)*0x9E3779B1>>28]
+	// A layout that was freed has no core, and its id may be another's by now.
+	if l := *met; l == nil || l.Header.ID() != id || l.Core == nil {
+		*met = m.heap.layouts.withID(id)
+	}
+	return *met
 }
 
 // SizeOf returns the bytes that obj takes, with its header.

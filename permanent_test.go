@@ -160,3 +160,16 @@ func TestConcurrentCycleFreesLayouts(t *testing.T) {
 		})
 	}
 }
+
+func TestReusedLayoutIDNamesTheNewLayout(t *testing.T) {
+	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
+		var ids []tenure.LayoutID
+		for _, name := range []string{"First", "Second"} {
+			l := must(m.DefineLayout(tenure.Spec{Name: name, Owner: tenure.RefOf(newNode(m, 0))}))
+			ids = append(ids, l.ID())
+			wantPanic(t, "its length", "a "+name+" is not an array", func() { m.Length(l.New(m)) })
+			m.Collect()
+		}
+		equal(t, "the second id", ids[1], ids[0])
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heaptest"
 )
@@ -74,5 +75,47 @@ func TestMixedPausesUpdateEveryKindOfRoot(t *testing.T) {
 		for _, got := range []*node{global.Get(m), weak.Get(m), provided[0], provided[1]} {
 			equal(t, "a root", got, kept.Get())
 		}
+	})
+}
+
+func TestRemovingAProviderLeavesTheOthers(t *testing.T) {
+	h := heaptest.OpenUnverified(t, tenure.Config{Collector: config.Serial})
+	var visited [5]bool
+	var remove [len(visited)]func()
+	for i := range remove {
+		remove[i] = h.AddRoots("provider", func(tenure.RootVisitor) { visited[i] = true })
+	}
+	for _, i := range []int{1, 1, 4, 2, 4} {
+		remove[i]()
+	}
+	h.Run(func(m *tenure.Mutator) { m.CollectYoung() })
+	equal(t, "those visited", visited, [...]bool{0: true, 3: true, 4: false})
+}
+
+func TestYoungCollectionsThatSkipOldRootsMissNoYoungOne(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
+			const rounds, each = 40, 10
+			var globals []tenure.Global[node]
+			var owners []tenure.WeakGlobal[node]
+			for round := range int64(rounds) {
+				for range each {
+					globals = append(globals, tenure.NewGlobal(m, newNode(m, int64(len(globals)))))
+				}
+				globals[round].Set(m, newNode(m, round))
+				owners = append(owners, tenure.NewWeakGlobal(m, newNode(m, round)))
+				l := must(m.DefineLayout(tenure.Spec{Name: "Owned", Owner: tenure.RefOf(owners[round].Get(m))}))
+				tenure.NewGlobal(m, l.New(m))
+				m.CollectYoung()
+				litter(m, 16*kb)
+			}
+			m.Collect()
+			for i, g := range globals {
+				equal(t, "a global's key", g.Get(m).Key, int64(i))
+			}
+			for i, owner := range owners {
+				equal(t, "an owner's key", owner.Get(m).Key, int64(i))
+			}
+		})
 	})
 }

@@ -311,3 +311,30 @@ func TestIdentityKeyMayMoveDuringPut(t *testing.T) {
 		}
 	})
 }
+
+func TestTakingTheFirstEntryAgainAndAgainFindsEachOnce(t *testing.T) {
+	for name, newMap := range kinds {
+		heaptest.OpenUnverified(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
+			x, taken := newMap(m), map[int]int{}
+			for key := range keyCount / 2 {
+				x.put(key)
+			}
+			for next := keyCount / 2; x.length() > 0; {
+				first := -1
+				for first = range x.all {
+					break
+				}
+				if taken[first]++; !x.remove(first) {
+					t.Fatalf("%s: the first of %d entries is %d", name, x.length(), first)
+				}
+				if len(taken)%3 != 0 && next < keyCount { // which lands before the first entry
+					x.put(next)
+					next++
+				}
+			}
+			if len(taken) != keyCount {
+				t.Errorf("%s: took %d keys of %d", name, len(taken), keyCount)
+			}
+		})
+	}
+}

@@ -21,6 +21,7 @@ type table[K, V any] struct {
 	hashes tenure.WideField[tenure.Array[hash]]
 	free   uint32 // the position, plus one, of the last deleted entry
 	used   uint32 // no entry from here on has been in use
+	first  uint32 // no entry before this is in use
 
 	length, capacity uint32
 }
@@ -48,7 +49,7 @@ func (t *table[K, V]) Clear(m *tenure.Mutator) {
 	t.groups.Set(m, nil)
 	t.entries.Set(m, nil)
 	t.hashes.Set(m, nil)
-	t.free, t.used, t.length, t.capacity = 0, 0, 0, 0
+	t.free, t.used, t.first, t.length, t.capacity = 0, 0, 0, 0, 0
 }
 
 // index must not be called on a table without capacity.
@@ -75,7 +76,7 @@ func (t *table[K, V]) add(m *tenure.Mutator, h hash) *entry[K, V] {
 		t.used++
 	} else {
 		position = int(t.free - 1)
-		t.free = uint32(*hashes.At(position))
+		t.free, t.first = uint32(*hashes.At(position)), min(t.first, uint32(position))
 	}
 	t.length++
 	*hashes.At(position) = h
@@ -93,16 +94,28 @@ func (t *table[K, V]) remove(m *tenure.Mutator, h hash, matches func(*K) bool) b
 	if found {
 		entries.Clear(m, position, 1)
 		t.index(m).remove(h, at)
-		*t.hashes.Get(m).At(position), t.free = hash(t.free), uint32(position+1)
+		hashes := t.hashes.Get(m)
+		*hashes.At(position), t.free = hash(t.free), uint32(position+1)
 		t.length--
+		// A step for each deletion keeps up with a loop that takes the first entry again
+		// and again. A whole scan could be undone by the next addition, each time.
+		if t.first < t.used && *hashes.At(int(t.first)) < inUse {
+			t.first++
+		}
 	}
 	return found
 }
 
 // each visits the entries that are in use, until visit returns false.
 func (t *table[K, V]) each(m *tenure.Mutator, visit func(*entry[K, V]) bool) {
-	each(m, t, func(t *table[K, V], i int) bool {
-		return i < int(t.used) && (*t.hashes.Get(m).At(i) < inUse || visit(t.entries.Get(m).At(i)))
+	position := int(t.first)
+	each(m, t, func(t *table[K, V], _ int) bool {
+		for hashes := t.hashes.Get(m); position < int(t.used); {
+			if position++; *hashes.At(position - 1) >= inUse {
+				return visit(t.entries.Get(m).At(position - 1))
+			}
+		}
+		return false
 	})
 }
 

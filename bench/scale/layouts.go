@@ -32,9 +32,9 @@ var layouts = []feature{
 			m.CollectYoung()
 		})
 	}},
-	{"layouts: each extends the last", "layout", 200, func(t *trial, m *tenure.Mutator, n int) {
+	{"layouts: each extends the last", "field", 200, func(t *trial, m *tenure.Mutator, n int) {
 		var last *tenure.DynamicLayout
-		t.time(n, func() {
+		t.time(n*(n+1)/2, func() { // each has the fields of all before it
 			for i := range n {
 				last = define(m, tenure.Spec{Name: "Shape", Base: last, Fields: fields(i, 1)})
 			}

@@ -3,8 +3,9 @@
 //
 //	go run ./bench/scale [-run regexp] [-gc regexp] [-size factor] [-cpuprofile file]
 //
-// A cell is the processor time for one unit at N and at 10 N, over the whole process.
-// The two should be about equal, and a star marks those that differ threefold.
+// A cell is the processor time for one unit at N and at 10 N, over the whole process;
+// pauses and safepoints are in wall time. The two should be about equal, apart from
+// cache misses, and a star marks those that differ threefold.
 package main
 
 import (
@@ -75,10 +76,10 @@ func printTable(out io.Writer, opts options) error {
 		if _, err := fmt.Fprintln(out, line); err != nil {
 			return err
 		}
-		n := max(1, int(float64(f.n)*opts.size))
+		n := scale(f.n, opts.size)
 		line = fmt.Sprintf(start, f.name, f.unit, n)
 		for _, c := range chosen {
-			cell, err := compare(f, c, n)
+			cell, err := compare(f, c, n, opts.size)
 			if err != nil {
 				return fmt.Errorf("%s under %v: %w", f.name, c, err)
 			}
@@ -89,12 +90,12 @@ func printTable(out io.Writer, opts options) error {
 	return err
 }
 
-func compare(f feature, c config.Collector, n int) (string, error) {
-	small, err := measure(f, c, n)
+func compare(f feature, c config.Collector, n int, size float64) (string, error) {
+	small, err := measure(f, c, n, size)
 	if err != nil {
 		return "", err
 	}
-	large, err := measure(f, c, 10*n)
+	large, err := measure(f, c, 10*n, size)
 	mark := " "
 	if large > 3*small {
 		mark = "*"

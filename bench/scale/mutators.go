@@ -3,18 +3,20 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/monitor"
 )
 
 var mutators = []feature{
 	{"Do: one goroutine", "call", 100_000, func(t *trial, m *tenure.Mutator, n int) { calls(t, m, 1, n) }},
-	{"Do: N goroutines", "call", 100, func(t *trial, m *tenure.Mutator, n int) { calls(t, m, n, 10_000*n) }},
+	{"Do: N goroutines", "call", 100, func(t *trial, m *tenure.Mutator, n int) { calls(t, m, n, t.scaled(1_000_000)/n) }},
 	{"Do: with a context", "call", 20_000, func(t *trial, m *tenure.Mutator, n int) {
 		ctx, cancel := context.WithCancel(context.Background())
 		defer cancel()
@@ -30,7 +32,7 @@ var mutators = []feature{
 	{"mutators: 1 or 10 allocate", "object", 1, allocators},
 	{"mutators: 100 or 1,000 allocate", "object", 100, allocators},
 	{"mutators: N make globals and hosts", "pair", 10, func(t *trial, m *tenure.Mutator, n int) {
-		const pairs = 200_000
+		pairs := t.scaled(200_000)
 		t.time(pairs, func() {
 			t.inside(m, n, func(m *tenure.Mutator) {
 				for range pairs / n {
@@ -47,14 +49,14 @@ var mutators = []feature{
 			close(done)
 		})
 	}},
-	{"safepoint: wall time, 1 or 10 polling", "pause", 1, timeToSafepoint},
-	{"safepoint: wall time, 100 or 1,000", "pause", 100, timeToSafepoint},
+	{"safepoint: 1 or 10 running", "mutator", 1, timeToSafepoint},
+	{"safepoint: 100 or 1,000 running", "mutator", 100, timeToSafepoint},
 	{"heaps: start, use, close N MB", "heap", 400, func(t *trial, m *tenure.Mutator, n int) {
 		const heaps = 50
 		t.time(heaps, func() {
 			m.Blocking(func() {
 				for range heaps {
-					if heap := t.another(tenure.Bytes(n) * config.MB); heap != nil {
+					if heap := t.another(tenure.Bytes(max(n, 16)) * config.MB); heap != nil {
 						t.check(heap.Close())
 					}
 				}
@@ -137,11 +139,10 @@ func (t *trial) inside(m *tenure.Mutator, n int, f func(*tenure.Mutator)) {
 	t.beside(m, n, f, func() {})
 }
 
-func calls(t *trial, m *tenure.Mutator, goroutines, total int) {
-	total = min(total, 2_000_000)
-	t.time(total, func() {
+func calls(t *trial, m *tenure.Mutator, goroutines, each int) {
+	t.time(goroutines*each, func() {
 		t.together(m, goroutines, func() (err error) {
-			for i := 0; i < total/goroutines && err == nil; i++ {
+			for i := 0; i < each && err == nil; i++ {
 				err = t.heap.Do(allocateOne)
 			}
 			return err
@@ -150,7 +151,8 @@ func calls(t *trial, m *tenure.Mutator, goroutines, total int) {
 }
 
 func allocators(t *trial, m *tenure.Mutator, n int) {
-	const lists, length = 200_000, 100
+	const length = 100
+	lists := t.scaled(200_000)
 	t.time(lists*length, func() {
 		t.inside(m, n, func(m *tenure.Mutator) {
 			for range lists / n {
@@ -161,18 +163,17 @@ func allocators(t *trial, m *tenure.Mutator, n int) {
 }
 
 func timeToSafepoint(t *trial, m *tenure.Mutator, n int) {
-	const pauses = 10
 	var done atomic.Bool
 	t.beside(m, n, func(m *tenure.Mutator) {
 		for !done.Load() {
-			m.Poll()
+			for range 100_000 {
+				m.Poll()
+			}
+			runtime.Gosched() // or each turn of the goroutine that measures would take n time slices to come
 		}
 	}, func() {
-		start := time.Now()
-		for range pauses {
-			m.CollectYoung()
-		}
-		t.report(pauses, time.Since(start))
+		t.timePauses(m, func(p event.Pauses) time.Duration { return p.TimeToStop })
+		t.nanos /= float64(n)
 		done.Store(true)
 	})
 }

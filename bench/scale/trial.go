@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
 )
 
 // A feature is a row of the table.
@@ -21,6 +23,7 @@ type feature struct {
 // A trial is one run of a feature.
 type trial struct {
 	heap  *tenure.Heap
+	size  float64 // the factor on all work
 	nanos float64 // for each unit
 	err   error
 }
@@ -28,8 +31,8 @@ type trial struct {
 // maxHeap is all that is set, as it is for most users.
 const maxHeap = 2 * config.GB
 
-func measure(f feature, c config.Collector, n int) (nanos float64, err error) {
-	t := new(trial)
+func measure(f feature, c config.Collector, n int, size float64) (nanos float64, err error) {
+	t := &trial{size: size}
 	if t.heap, err = tenure.New(tenure.Config{Collector: c, MaxHeap: maxHeap}); err != nil {
 		return 0, err
 	}
@@ -45,24 +48,34 @@ func measure(f feature, c config.Collector, n int) (nanos float64, err error) {
 func (t *trial) time(units int, f func()) {
 	start := cpuTime()
 	f()
-	t.report(units, cpuTime()-start)
+	t.nanos = float64(cpuTime()-start) / float64(units)
 }
 
-func (t *trial) report(units int, spent time.Duration) { t.nanos = float64(spent) / float64(units) }
-
-// timeYoungPauses takes the cost of a young pause once what is alive has grown old. It
-// should not depend on how much that is.
+// timeYoungPauses takes the median length of a young pause, once what is alive has grown
+// old. It should not depend on how much that is. Processor time would include the
+// background work that follows a full collection.
 func (t *trial) timeYoungPauses(m *tenure.Mutator) {
-	const pauses = 50
 	m.Collect()
-	m.CollectYoung()
-	t.time(pauses, func() {
-		for range pauses {
-			tenure.NewObject[node](m)
-			m.CollectYoung()
-		}
-	})
+	t.timePauses(m, func(p event.Pauses) time.Duration { return p.Time })
 }
+
+// timePauses takes the median growth of some total over a young pause.
+func (t *trial) timePauses(m *tenure.Mutator, total func(event.Pauses) time.Duration) {
+	var lengths [21]time.Duration
+	for i := range lengths {
+		before := total(t.heap.Totals().Pauses)
+		tenure.NewObject[node](m)
+		m.CollectYoung()
+		lengths[i] = total(t.heap.Totals().Pauses) - before
+	}
+	slices.Sort(lengths[:])
+	t.nanos = float64(lengths[len(lengths)/2])
+}
+
+// scaled applies the -size flag to an amount of work that does not depend on N.
+func (t *trial) scaled(units int) int { return scale(units, t.size) }
+
+func scale(n int, factor float64) int { return max(1, int(float64(n)*factor)) }
 
 // expect fails the trial unless the work had its effect.
 func (t *trial) expect(what string, got, want int) {

@@ -14,6 +14,8 @@ type Provider struct {
 	Name  string
 	Weak  bool
 	Visit func(roots.Visitor)
+
+	place int // among the providers, or -1 once it is removed
 }
 
 type providers struct {
@@ -37,9 +39,16 @@ func (c *Core) AddProvider(p *Provider) (remove func()) {
 		defer c.providers.mu.Unlock()
 		f()
 	}
-	change(func() { c.providers.all = append(c.providers.all, p) })
+	all := &c.providers.all
+	change(func() { p.place, *all = len(*all), append(*all, p) })
 	return func() {
-		change(func() { c.providers.all = slices.DeleteFunc(c.providers.all, func(q *Provider) bool { return q == p }) })
+		change(func() {
+			if last := len(*all) - 1; p.place >= 0 {
+				moved := (*all)[last]
+				(*all)[p.place], moved.place = moved, p.place
+				(*all)[last], *all, p.place = nil, (*all)[:last], -1
+			}
+		})
 	}
 }
 
@@ -79,15 +88,16 @@ func (c *Core) roots(s scope) *roots.Set {
 	if s <= mixedRoots {
 		isYoung = c.evacuator.IsYoung
 	}
-	handles := func(table *roots.Table) func(roots.Visitor) {
+	type aged func(v roots.Visitor, all bool, isYoung func(mem.Addr) bool)
+	either := func(inspect func(roots.Visitor), visit aged) func(roots.Visitor) {
 		if s == everyRoot {
-			return table.Inspect
+			return inspect
 		}
-		return func(v roots.Visitor) { table.Visit(v, s != youngRoots, isYoung) }
+		return func(v roots.Visitor) { visit(v, s != youngRoots, isYoung) }
 	}
-	add("Global handles", false, handles(&c.Globals))
-	add("Weak handles", true, handles(&c.Weaks))
-	add("Layout owners", s == markingRoots, c.Perm.VisitOwners)
+	add("Global handles", false, either(c.Globals.Inspect, c.Globals.Visit))
+	add("Weak handles", true, either(c.Weaks.Inspect, c.Weaks.Visit))
+	add("Layout owners", s == markingRoots, either(c.Perm.InspectOwners, c.Perm.VisitOwners))
 	for _, p := range c.providers.all {
 		add(p.Name, p.Weak, func(v roots.Visitor) {
 			// A panic can be stopped here. A Goexit cannot, so the gang and the pause allow for it.

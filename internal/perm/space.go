@@ -34,6 +34,8 @@ type Space struct {
 	// These change only in a pause, or under mu while the world runs.
 	owned  []Owned
 	owners []mem.Addr // one for each of owned
+	// The first so many owners are known to be old, and to be where their shapes say.
+	old, followed int
 }
 
 // Owned is a block that dies with an object.
@@ -153,7 +155,20 @@ func (s *Space) Own(block Owned, owner mem.Addr) {
 
 // VisitOwners passes the owners to v. They are weak for the marker, and strong in
 // evacuations, which leave dead objects about that still need their shapes.
-func (s *Space) VisitOwners(v roots.Visitor) { v(s.owners) }
+// The other parameters are those of [roots.Table.Visit].
+func (s *Space) VisitOwners(v roots.Visitor, all bool, isYoung func(mem.Addr) bool) {
+	if all {
+		s.old = 0
+	}
+	s.followed = min(s.followed, s.old)
+	v(s.owners[s.old:])
+	for isYoung != nil && s.old < len(s.owners) && !isYoung(s.owners[s.old]) {
+		s.old++
+	}
+}
+
+// InspectOwners is [roots.Table.Inspect] for the owners.
+func (s *Space) InspectOwners(v roots.Visitor) { v(s.owners) }
 
 // HasOwners reports whether any block has an owner. The world must be stopped.
 func (s *Space) HasOwners() bool { return len(s.owned) > 0 }
@@ -170,7 +185,8 @@ func (s *Space) Guard(marking bool) {
 // FollowOwners tells the blocks where a collection has moved their owners, or that it
 // has cleared them.
 func (s *Space) FollowOwners() {
-	for i := range s.owned {
+	for ; s.followed < len(s.owned); s.followed++ {
+		i := s.followed
 		block := &s.owned[i]
 		for _, shape := range block.Shapes {
 			shape.Owner = s.owners[i]
@@ -201,7 +217,7 @@ func (s *Space) Sweep(minFreePercent int) {
 		freed = append(freed, block.Range)
 	}
 	clear(s.owned[n:])
-	s.owned, s.owners = s.owned[:n], s.owners[:n]
+	s.owned, s.owners, s.old, s.followed = s.owned[:n], s.owners[:n], 0, 0
 	if len(freed) > 0 {
 		s.coalesce(freed)
 	}

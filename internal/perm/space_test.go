@@ -33,7 +33,7 @@ func TestBlocksAreZeroDisjointAndReused(t *testing.T) {
 					owners[i] = 0
 				}
 			}
-		})
+		}, true, nil)
 		s.FollowOwners()
 		s.Sweep(40)
 	}
@@ -77,5 +77,31 @@ func TestThresholdRisesByTheExpansionSizes(t *testing.T) {
 		if !fits(initial-fillers, false) || fits(request, false) || !fits(request, true) || !fits(rise-request, false) || fits(1, false) {
 			t.Errorf("a request for %d bytes does not raise the threshold by %d", request, rise)
 		}
+	}
+}
+
+func TestYoungCollectionsSkipOldOwners(t *testing.T) {
+	const young, old mem.Addr = 8, 16
+	s, shapes := newSpace(t, config.Permanent{}), make([]object.Shape, 3)
+	for i, owner := range []mem.Addr{old, young, old} {
+		s.Own(perm.Owned{Shapes: []*object.Shape{&shapes[i]}}, owner)
+	}
+	var visited []int
+	for pause, all := range []bool{false, false, false, true, false} {
+		s.VisitOwners(func(owners []mem.Addr) {
+			visited = append(visited, len(owners))
+			for i := range owners {
+				if pause == 1 && owners[i] == young || all {
+					owners[i] += old
+				}
+			}
+		}, all, func(a mem.Addr) bool { return a == young })
+		s.FollowOwners()
+	}
+	if want := []int{3, 2, 0, 3, 0}; !slices.Equal(visited, want) {
+		t.Errorf("visited %v owners, want %v", visited, want)
+	}
+	if shapes[0].Owner != 2*old || shapes[1].Owner != young+2*old || shapes[2].Owner != 2*old {
+		t.Errorf("the shapes lost their owners: %+v", shapes)
 	}
 }

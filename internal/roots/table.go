@@ -22,12 +22,16 @@ type Table struct {
 	spare  []*block // those with a free cell
 	stamp  mem.Addr
 	live   atomic.Int64 // cells
+
+	freshening sync.Mutex
+	fresh      []*block // those that say so
 }
 
 // Live returns the bytes of the cells in use.
 func (t *Table) Live() mem.Bytes { return mem.Bytes(t.live.Load()) * CellSize }
 
 type block struct {
+	table *Table
 	cells [blockCells]Cell
 	used  uint64 // a bit for each cell
 	// fresh says that a cell may refer to a young object. Young collections skip
@@ -57,7 +61,16 @@ func (g Global) Load() mem.Addr { return mem.Shared(&g.block.cells[g.index()].Re
 func (g Global) Store(ref mem.Addr) {
 	mem.Shared(&g.block.cells[g.index()].Ref).Store(ref)
 	if !g.block.fresh.Load() {
-		g.block.fresh.Store(true)
+		g.block.freshen()
+	}
+}
+
+func (b *block) freshen() {
+	t := b.table
+	t.freshening.Lock()
+	defer t.freshening.Unlock()
+	if !b.fresh.Swap(true) {
+		t.fresh = append(t.fresh, b)
 	}
 }
 
@@ -67,7 +80,7 @@ func (t *Table) Add(ref mem.Addr, onDeath func()) (g Global, grew mem.Bytes) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.spare) == 0 {
-		b := new(block)
+		b := &block{table: t}
 		t.blocks, t.spare, grew = append(t.blocks, b), append(t.spare, b), BlockSize
 	}
 	b := t.spare[len(t.spare)-1]
@@ -117,15 +130,20 @@ func (t *Table) release(b *block, i mem.Addr) {
 // are known to refer to nothing young. isYoung tells which those are afterwards;
 // if it is nil, none is.
 func (t *Table) Visit(v Visitor, all bool, isYoung func(mem.Addr) bool) {
-	for _, b := range t.blocks {
-		if b.used == 0 || !all && !b.fresh.Load() {
-			continue
-		}
-		v(words(b.cells[:]))
-		b.fresh.Store(isYoung == nil || slices.ContainsFunc(b.cells[:], func(c Cell) bool {
-			return isYoung(c.Ref) || b.onDeath != nil && c.Ref == 0 && c.Stamp != 0 // for Reap
-		}))
+	if all {
+		t.fresh = append(t.fresh[:0], t.blocks...)
 	}
+	t.fresh = slices.DeleteFunc(t.fresh, func(b *block) bool {
+		fresh := b.used != 0
+		if fresh {
+			v(words(b.cells[:]))
+			fresh = isYoung == nil || slices.ContainsFunc(b.cells[:], func(c Cell) bool {
+				return isYoung(c.Ref) || b.onDeath != nil && c.Ref == 0 && c.Stamp != 0 // for Reap
+			})
+		}
+		b.fresh.Store(fresh)
+		return !fresh
+	})
 }
 
 // Inspect passes v all the handles, which it must not change. Unlike Visit it leaves no
@@ -138,8 +156,8 @@ func (t *Table) Inspect(v Visitor) {
 
 // Reap releases the cleared handles that have an action, and returns the actions.
 func (t *Table) Reap() (actions []func()) {
-	for _, b := range t.blocks {
-		if b.onDeath == nil || !b.fresh.Load() {
+	for _, b := range t.fresh {
+		if b.onDeath == nil {
 			continue
 		}
 		for i, action := range b.onDeath {
@@ -157,5 +175,6 @@ func (t *Table) Trim() mem.Bytes {
 	isEmpty := func(b *block) bool { return b.used == 0 }
 	before := len(t.blocks)
 	t.blocks, t.spare = slices.DeleteFunc(t.blocks, isEmpty), slices.DeleteFunc(t.spare, isEmpty)
+	t.fresh = slices.DeleteFunc(t.fresh, isEmpty)
 	return mem.Bytes(before-len(t.blocks)) * BlockSize
 }

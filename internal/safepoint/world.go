@@ -5,6 +5,10 @@
 // sequentially consistent, so at least one of the two sees the other: either the
 // thread backs out and waits, or the pause waits for the thread. Nobody takes a
 // lock unless a pause is wanted.
+//
+// The end of a pause marks the threads that it held up as running, though Go may not
+// schedule them for a while. So the next pause need not wait for a turn: it asks at
+// once, and each thread that stops frees a processor for one that has yet to wake.
 package safepoint
 
 import (
@@ -43,6 +47,8 @@ type Thread[T any] struct {
 	ID        int
 	Owner     T
 	used      bool // attached since the last Trim
+	// graceEnds is when a thread that woke to find the next pause waiting has to stop.
+	graceEnds time.Time
 }
 
 // StopRequested reports whether a pause is waiting for t.
@@ -74,17 +80,18 @@ type World[T any] struct {
 
 	mu      sync.Mutex
 	left    sync.Cond // a thread has stopped running
-	resumed sync.Cond
 	threads []*Thread[T]
-	stopped []*Thread[T] // threads, as it was when the pause began
-	waiting int          // threads held up by the last pause that have not run since
+	stopped []*Thread[T]  // threads, as it was when the pause began
+	held    []*Thread[T]  // those that are waiting for the pause to end
+	resumed chan struct{} // is then closed; it is nil while none is held
+	grace   time.Duration // for each of those that the last pause held
 	cursor  int
 	lastID  int
 	damage  error
 }
 
 // Init must be called first.
-func (w *World[T]) Init() { w.left.L, w.resumed.L = &w.mu, &w.mu }
+func (w *World[T]) Init() { w.left.L = &w.mu }
 
 // Attach returns a running thread for the calling goroutine.
 func (w *World[T]) Attach() (*Thread[T], error) {
@@ -157,6 +164,12 @@ func (t *Thread[T]) IsRunning() bool { return t.state.Load() == running }
 
 // Yield lets a pause or a handshake that is waiting for t go ahead.
 func (w *World[T]) Yield(t *Thread[T]) error {
+	if !t.graceEnds.IsZero() {
+		if time.Until(t.graceEnds) > 0 {
+			return w.Damage()
+		}
+		t.graceEnds = time.Time{}
+	}
 	t.Attention.And(^uint32(stopBit | handshakeBit))
 	if w.gate.Load()&^closing == 0 {
 		return nil
@@ -164,22 +177,34 @@ func (w *World[T]) Yield(t *Thread[T]) error {
 	return w.wait(t)
 }
 
+// Pauses in quick succession must not starve the threads that they hold up. Each gets to
+// run for a moment in between, and many get less, since the next pause waits for all.
+const maxGrace, maxGraceInAll = 100 * time.Microsecond, 2 * time.Millisecond
+
 func (w *World[T]) wait(t *Thread[T]) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.gate.Load()&stopping != 0 {
-		t.state.Store(blocked)
-		w.left.Broadcast()
-		w.waiting++
-		for w.gate.Load()&stopping != 0 {
-			w.resumed.Wait()
-		}
-		t.state.Store(running)
-		if w.waiting--; w.waiting == 0 {
-			w.left.Broadcast()
+	if resumed := w.hold(t); resumed != nil {
+		<-resumed
+		// No Resume can write grace now, because t counts as running.
+		if w.gate.Load()&stopping != 0 {
+			t.graceEnds = time.Now().Add(w.grace)
 		}
 	}
-	return w.damage
+	return w.Damage()
+}
+
+// hold blocks t until the returned channel is closed. That is nil if there is no pause.
+func (w *World[T]) hold(t *Thread[T]) <-chan struct{} {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.gate.Load()&stopping == 0 {
+		return nil
+	}
+	t.state.Store(blocked)
+	w.left.Broadcast()
+	if w.held = append(w.held, t); w.resumed == nil {
+		w.resumed = make(chan struct{})
+	}
+	return w.resumed
 }
 
 // Stop returns once no thread is running, with the time at which it asked them
@@ -188,10 +213,6 @@ func (w *World[T]) wait(t *Thread[T]) error {
 func (w *World[T]) Stop() (asked time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// Pauses in quick succession must not starve those whom the last one held up.
-	for w.waiting > 0 {
-		w.left.Wait()
-	}
 	asked = time.Now()
 	w.gate.Or(stopping)
 	w.stopped = w.threads
@@ -267,7 +288,15 @@ func (w *World[T]) Resume(requester *Thread[T]) {
 	requester.state.Store(running)
 	w.stopped = nil
 	w.gate.And(^uint32(stopping))
-	w.resumed.Broadcast()
+	if len(w.held) > 0 {
+		for _, t := range w.held {
+			t.state.Store(running)
+		}
+		w.grace = min(maxGrace, maxGraceInAll/time.Duration(len(w.held)))
+		close(w.resumed)
+		clear(w.held)
+		w.held, w.resumed = w.held[:0], nil
+	}
 }
 
 // Break makes every thread fail with err from its next safepoint on.
@@ -282,8 +311,9 @@ func (w *World[T]) Break(err error) {
 
 // Damage returns what was given to Break.
 func (w *World[T]) Damage() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	if w.gate.Load()&broken == 0 { // pairs with Break, which writes damage first and only once
+		return nil
+	}
 	return w.damage
 }
 

@@ -88,6 +88,47 @@ func TestNoThreadRunsInAPause(t *testing.T) {
 	wg.Wait()
 }
 
+func TestPausesInARowStarveNoThread(t *testing.T) {
+	const threads, pauses = 100, 5
+	w := newWorld()
+	self := attach(t, w)
+	var done atomic.Bool
+	var wg sync.WaitGroup
+	w.Leave(self)
+	w.Stop()
+	for range threads {
+		wg.Go(func() {
+			other, _ := w.Attach()
+			for !done.Load() {
+				if other.Attention.Load() != 0 {
+					other.Owner++
+					_ = w.Yield(other)
+				}
+			}
+			w.Detach(other)
+		})
+	}
+	for held := 0; held < threads; runtime.Gosched() {
+		w.mu.Lock()
+		held = len(w.held)
+		w.mu.Unlock()
+	}
+	for range pauses {
+		w.Resume(self)
+		w.Leave(self)
+		w.Stop()
+		for _, other := range w.Stopped() {
+			if other != self && other.Owner == 0 {
+				t.Errorf("thread %d did not run between two pauses", other.ID)
+			}
+			other.Owner = 0
+		}
+	}
+	done.Store(true)
+	w.Resume(self)
+	wg.Wait()
+}
+
 func TestSlowThreadsAreNamed(t *testing.T) {
 	w := newWorld()
 	self, blocked, slow := attach(t, w), attach(t, w), attach(t, w)

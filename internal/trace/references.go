@@ -123,24 +123,29 @@ func (p *processor) traceEphemerons() {
 		p.finish()
 	}
 
+	// The ephemerons that wait for one key are a list through all. Its links count from one.
 	var all []mem.Addr
-	waiting := map[mem.Addr][]mem.Addr{} // by key
+	var next []int
+	pending := &p.pending[object.Ephemeron]
+	waiting := make(map[mem.Addr]int, len(*pending))
 	for progress := true; progress; {
 		progress = p.retainLiveEphemerons()
-		for _, ref := range p.pending[object.Ephemeron] {
+		for _, ref := range *pending {
 			key := mem.At[object.Reference](ref).Referent
 			*object.HeaderOf(key) |= object.Watched
-			waiting[key] = append(waiting[key], ref)
+			all, next = append(all, ref), append(next, waiting[key])
+			waiting[key] = len(all)
 		}
-		all = append(all, p.pending[object.Ephemeron]...)
-		p.pending[object.Ephemeron] = p.pending[object.Ephemeron][:0]
+		*pending = (*pending)[:0]
 		for _, key := range p.finish() {
-			p.pending[object.Ephemeron] = append(p.pending[object.Ephemeron], waiting[key]...)
+			for i := waiting[key]; i != 0; i = next[i-1] {
+				*pending = append(*pending, all[i-1])
+			}
 			delete(waiting, key)
 		}
-		progress = progress || len(p.pending[object.Ephemeron]) > 0
+		progress = progress || len(*pending) > 0
 	}
-	p.pending[object.Ephemeron] = all
+	*pending = all
 }
 
 // retainLiveEphemerons takes the ephemerons whose keys have been reached off the

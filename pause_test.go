@@ -117,7 +117,7 @@ func TestConcurrentPhasesNest(t *testing.T) {
 			equal(t, "id", e.ID, lastStep(t, h, event.Remark).ID)
 			equal(t, "active for longer than it took", e.Active > e.Wall, false)
 		}
-		equal(t, "phases", got, fmt.Sprintf("(%d(%d)(%d)(%d)(%d))", event.Cycle, event.Mark, event.Preclean, reclaim, event.Reset))
+		equal(t, "phases", got, fmt.Sprintf("(%v(%v)(%v)(%v)(%v))", event.Cycle, event.Mark, event.Preclean, reclaim, event.Reset))
 	})
 }
 

@@ -178,8 +178,9 @@ func (m *Mutator) layoutFor(key reflect.Type, describe func(*description) error)
 // builtin returns the layout of one of this package's own kinds of object.
 func builtin[Key any](m *Mutator, name string, spec func() object.Spec) *gc.Layout {
 	return m.layoutFor(reflect.TypeFor[builtinKey[Key]](), func(d *description) error {
-		d.name, d.Spec, d.unique = name, spec(), true
-		d.contents = func() *TypeInfo { return builtinType(name, spec()) }
+		made := spec() // keeping spec itself would cost every caller a closure in Go's heap
+		d.name, d.Spec, d.unique = name, made, true
+		d.contents = func() *TypeInfo { return builtinType(name, made) }
 		return nil
 	})
 }

@@ -6,14 +6,11 @@ import (
 	"crypto/sha256"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
 
 var long = flag.Bool("long", false, "run javac, ecj, Rhino, H2 and Guava from Debian's packages, and the programs under stress")
@@ -25,15 +22,6 @@ func needLong(t *testing.T) {
 	}
 }
 
-func read(t testing.TB, file string) string {
-	t.Helper()
-	data, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 // classFiles identifies what a compiler has written for [compilerInput].
 func classFiles(t *testing.T, dir string) string {
 	t.Helper()
@@ -42,46 +30,6 @@ func classFiles(t *testing.T, dir string) string {
 		fmt.Fprintf(&list, "%s %x\n", strings.TrimPrefix(file, dir), sha256.Sum256([]byte(read(t, file))))
 	}
 	return list.String()
-}
-
-// compilerInput copies the project's Java programs into as many packages as it
-// takes to make 3,000 lines.
-func compilerInput(t testing.TB) (files []string) {
-	t.Helper()
-	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "testdata/runtime/*.java"), find(t, "../../../bench/java/*.java"))
-	for lines, n := 0, 0; lines < 3000; n++ {
-		dir := t.TempDir()
-		for _, source := range sources {
-			text, file := fmt.Sprintf("package copy%d;\n%s", n, read(t, source)), filepath.Join(dir, filepath.Base(source))
-			if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			lines, files = lines+strings.Count(text, "\n"), append(files, file)
-		}
-	}
-	return files
-}
-
-// applications returns a command line for each.
-func applications(t testing.TB) map[string][]string {
-	t.Helper()
-	input := func(name string) string { return find(t, "testdata/applications/"+name)[0] }
-	sources, guava := compilerInput(t), jdktest.Jar(t, "guava", "libguava-java")
-	h2 := []string{"-cp", jdktest.Jar(t, "h2", "libh2-java"), "org.h2.tools.RunScript", "-script", input("script.sql"), "-showResults", "-url"}
-	ecj := []string{
-		"-cp", jdktest.Jar(t, "eclipse-jdt-core", "libeclipse-jdt-core-java"),
-		"org.eclipse.jdt.internal.compiler.batch.Main", "-proc:none", "-nowarn", "-d", ".",
-	}
-	old, _ := onHotSpot(t, slices.Concat(ecj, []string{"-1.4", "-target", "1.4", input("Subroutines.java")})...)
-	return map[string][]string{
-		"javac":       slices.Concat(javac, sources),
-		"ecj":         slices.Concat(ecj, []string{"-17"}, sources),
-		"Subroutines": {"-cp", old, "Subroutines"},
-		"Rhino":       {"-cp", jdktest.Jar(t, "js", "librhino-java"), "org.mozilla.javascript.tools.shell.Main", input("script.js")},
-		"H2InMemory":  slices.Concat(h2, []string{"jdbc:h2:mem:sales"}),
-		"H2OnDisk":    slices.Concat(h2, []string{"jdbc:h2:./sales"}),
-		"Guava":       {"-cp", guava + ":" + compile(t, "-cp", guava, input("Caches.java")), "Caches"},
-	}
 }
 
 const logCollections = "-Xlog:gc:file=gc.log"
@@ -100,7 +48,7 @@ func needCollections(t *testing.T, dir string, least int) {
 
 func TestApplications(t *testing.T) {
 	needLong(t)
-	for name, command := range applications(t) {
+	for name, command := range Applications(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			result := func(t *testing.T, dir, account string) string {

@@ -1,3 +1,3 @@
 // Package javatest runs Java programs on the launcher and on HotSpot, and
-// compares what they do. It has only tests.
+// compares what they do. It exports what the benchmarks share with its tests.
 package javatest

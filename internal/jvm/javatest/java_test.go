@@ -3,25 +3,16 @@
 package javatest
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
 )
-
-// asLauncher makes the test binary act as java. A VM needs a process of its own.
-const asLauncher = "TENURE_TEST_LAUNCHER"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asLauncher) != "" {
@@ -38,35 +29,6 @@ type collector struct {
 func (c collector) flag() string { return "-XX:+Use" + c.name + "GC" }
 
 var collectors = []collector{{"Serial", true}, {"Parallel", true}, {"ConcMarkSweep", false}, {"G1", true}}
-
-// run starts a program in an empty directory, and returns that, and an account
-// of the program's output and exit status.
-func run(t testing.TB, program string, args ...string) (dir, account string) {
-	t.Helper()
-	dir, account, _ = timedRun(t, program, args...)
-	return dir, account
-}
-
-func timedRun(t testing.TB, program string, args ...string) (dir, account string, took time.Duration) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hang must not outlive the test
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), asLauncher+"=1", "JAVA_HOME="+jdktest.Need(t, 17).Home, "LC_ALL=C.UTF-8")
-	start := time.Now()
-	output, err := cmd.CombinedOutput()
-	took = time.Since(start)
-	if err != nil && !errors.As(err, new(*exec.ExitError)) {
-		t.Fatal(err)
-	}
-	return cmd.Dir, fmt.Sprintf("%s%v\n", output, cmd.ProcessState), took
-}
-
-func onHotSpot(t testing.TB, args ...string) (dir, account string) {
-	t.Helper()
-	return run(t, jdktest.Need(t, 17).Tool("java"), slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, args)...)
-}
 
 func onTenure(t testing.TB, args ...string) (dir, account string) {
 	t.Helper()
@@ -85,33 +47,6 @@ func compare(t *testing.T, got, want string) {
 			t.Fatalf("line %d differs.\nHotSpot:\n%s\nTenure:\n%s", i+1, theirs[i], strings.Join(ours[i:min(len(ours), i+25)], "\n"))
 		}
 	}
-}
-
-func find(t testing.TB, pattern string) []string {
-	t.Helper()
-	pattern, err := filepath.Abs(pattern)
-	if err != nil {
-		t.Fatal(err)
-	}
-	files, err := filepath.Glob(pattern)
-	if err != nil || len(files) == 0 {
-		t.Fatalf("nothing matches %s: %v", pattern, err)
-	}
-	return files
-}
-
-const succeeded = "exit status 0\n"
-
-var javac = []string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "."}
-
-// compile returns the directory of the classes.
-func compile(t testing.TB, args ...string) string {
-	t.Helper()
-	dir, account := onHotSpot(t, slices.Concat(javac, args)...)
-	if account != succeeded {
-		t.Fatal(account)
-	}
-	return dir
 }
 
 // programs gives the exit status of each.

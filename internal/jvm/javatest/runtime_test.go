@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,11 @@ func TestRuntime(t *testing.T) {
 	}
 	same("stress", append(stress("97"), "-XX:+UseSerialGC", "-Xmx16m"), "Nulls")
 
+	t.Run("verbose", func(t *testing.T) {
+		t.Parallel()
+		_, got := onTenure(t, "-XX:+UseSerialGC", "-Xmx64m", "-cp", classes, "Verbose")
+		compare(t, regexp.MustCompile(`\[.*\[gc\] (GC.* Full).*`).ReplaceAllString(got, "$1"), "false\nGC(1) Pause Full\ntrue\nfalse\n"+succeeded)
+	})
 	t.Run("unloading", func(t *testing.T) { checkUnloading(t, classes) })
 	t.Run("root groups", func(t *testing.T) { checkRootGroups(t, classes) })
 	t.Run("damaged classes", func(t *testing.T) {

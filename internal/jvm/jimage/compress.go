@@ -11,6 +11,8 @@ import (
 // A compressed resource starts with a magic number, two 64-bit sizes, the
 // offsets of two strings, of which the first names the method, and a flag.
 const (
+	maxResource = 1 << 30 // bounds what a damaged image can expand to
+
 	compressedMagic       = 0xCAFEFAFA
 	compressedMethodAt    = 20
 	compressedHeaderBytes = 29
@@ -26,7 +28,7 @@ func (im *Image) decompress(data []byte, size uint64) ([]byte, error) {
 	}
 	r, err := zlib.NewReader(bytes.NewReader(data[compressedHeaderBytes:]))
 	if err == nil {
-		data, err = io.ReadAll(r)
+		data, err = io.ReadAll(io.LimitReader(r, int64(min(size, maxResource))+1))
 	}
 	if err != nil || uint64(len(data)) != size {
 		return nil, errDamaged

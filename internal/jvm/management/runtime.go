@@ -42,6 +42,15 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		_, unloaded := t.VM.ClassCounts()
 		return unloaded
 	})
+	all[class+"getVerboseGC"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		var on bool
+		t.M.Blocking(func() { on = b.flags.Verbose() })
+		return vm.Bool(on)
+	}
+	all["sun/management/MemoryImpl.setVerboseGC"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+		on := a.Bool(1)
+		t.M.Blocking(func() { b.flags.SetVerbose(on) })
+	})
 	all[class+"getVerboseClass"] = vm.Nothing // class loading is never logged
 	all["com/sun/management/internal/OperatingSystemImpl.initialize0"] = vm.Nothing
 }

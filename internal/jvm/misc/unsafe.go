@@ -73,6 +73,7 @@ func addAccess(n vm.Natives) {
 			if offset := tenure.Offset(a.Long(2)); t.IsReferent(a.Ref(1), offset) {
 				t.SetReferent(a.Ref(1), a.Ref(3))
 			} else {
+				t.Publish()
 				store(t.M, a.Ref(1), offset, a.Ref(3))
 			}
 			return vm.Void
@@ -94,8 +95,7 @@ func addAccess(n vm.Natives) {
 }
 
 func addUnsafe(n vm.Natives) {
-	// Go has no fence, but an atomic that both reads and writes orders everything.
-	fence := vm.Do(func(*vm.Thread, vm.Args) { new(atomic.Int32).Add(1) })
+	fence := vm.Do(func(t *vm.Thread, _ vm.Args) { t.Fence() })
 	offset := func(t *vm.Thread, a vm.Args) vm.Value { return vm.Value(reflection.FieldOf(t, a.Ref(1)).Offset) }
 	n.Add(unsafeClass, vm.Natives{
 		"loadFence": fence, "storeFence": fence, "fullFence": fence,

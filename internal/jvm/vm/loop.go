@@ -285,6 +285,7 @@ resume:
 				goto slow
 			}
 			t.top.get().pc.set(pc.Next())
+			t.Publish()
 			element[tenure.Slot[tenure.Object, W]](array, i).Set(t.M, v)
 			goto resume
 
@@ -354,6 +355,7 @@ resume:
 				goto slow
 			}
 			t.top.get().pc.set(pc.Next())
+			t.Publish()
 			(*tenure.Slot[tenure.Object, W])(inside(obj, pc.K)).Set(t.M, fp.ref(pc.A))
 			goto resume
 
@@ -373,6 +375,7 @@ resume:
 			*(*Value)(static(pc)) = fp.get(pc.A)
 		case code.PutStaticRef:
 			t.top.get().pc.set(pc.Next())
+			t.Publish()
 			(*tenure.Slot[tenure.Object, W])(static(pc)).Set(t.M, fp.ref(pc.A))
 			goto resume
 		case code.LoadRoot:

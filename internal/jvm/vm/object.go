@@ -55,6 +55,7 @@ func (t *Thread) Element(array Ref, i int) Ref {
 
 // SetElement writes one, with no check of the value's class. It is not a safepoint.
 func (t *Thread) SetElement(array Ref, i int, v Ref) {
+	t.Publish()
 	t.M.SetRef(array, t.ClassOf(array).layout.Index(i), v)
 }
 
@@ -166,7 +167,10 @@ func Scalar[T tenure.Scalar](t *Thread, obj Ref, name string) *T {
 func (t *Thread) Get(obj Ref, name string) Ref { return t.M.GetRef(obj, t.offsetOf(obj, name)) }
 
 // Set is [Scalar] for writing a reference. It is not a safepoint.
-func (t *Thread) Set(obj Ref, name string, v Ref) { t.M.SetRef(obj, t.offsetOf(obj, name), v) }
+func (t *Thread) Set(obj Ref, name string, v Ref) {
+	t.Publish()
+	t.M.SetRef(obj, t.offsetOf(obj, name), v)
+}
 
 // Load is a volatile read of a field or an element of the given kind. It is not a
 // safepoint.

@@ -3,7 +3,6 @@ package vm
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
 	"strings"
 
 	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
@@ -144,9 +143,6 @@ var quickFields = map[code.Op][len(kinds)]code.Op{
 	code.PutStatic: {code.PutStatic8, code.PutStatic8, 4: code.PutStatic32, code.PutStatic32, code.PutStatic64, code.PutStatic64, code.PutStaticRef},
 }
 
-// orderedLoads says that the processor gives every load the order of a volatile one.
-const orderedLoads = runtime.GOARCH == "amd64"
-
 func (t *Thread) linkField(op code.Op, pc *code.Instr, fp regs, f *Field) {
 	write := op == code.PutField || op == code.PutStatic
 	t.checkField(f, op >= code.GetStatic, write)
@@ -162,7 +158,7 @@ func (t *Thread) linkField(op code.Op, pc *code.Instr, fp regs, f *Field) {
 	case op == code.GetStatic && f.Flags.Has(classfile.Final) && f.Kind() != 'L' && f.Class.File.Major >= classfile.Java9:
 		*pc.Wide() = int64(t.Load(f.Class.Statics(), f.Offset, f.Kind()))
 		pc.Become(code.Const)
-	case quick == code.Nop || distance > math.MaxUint16 || f == t.VM.referent || f.Flags.Has(classfile.Volatile) && (write || !orderedLoads):
+	case quick == code.Nop || distance > math.MaxUint16 || f == t.VM.referent || f.Flags.Has(classfile.Volatile) && (write || !ordered):
 		become(pc, code.ReadField+code.Op(Bool(write)), f)
 	case f.IsStatic():
 		pc.C = code.Reg(distance)

@@ -73,6 +73,7 @@ func (t *Thread) SetReferent(reference, referent Ref) {
 		kept := tenure.Keep(t.M, reference)
 		inner := tenure.NewReference(t.M, t.ClassOf(reference).strength, referent, t.VM.pending.tenureQueue())
 		inner.Data.Set(t.M, tenure.ValueOf(kept.Get()))
+		t.Publish()
 		t.M.SetRef(kept.Get(), t.VM.referent.Offset, tenure.RefOf(inner))
 	})
 }

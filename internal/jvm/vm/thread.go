@@ -32,8 +32,9 @@ type Thread struct {
 	asking    bool // the security manager about a package
 
 	daemon       bool
-	place        int           // in VM.threads, or -1
-	number       int64         // how many started before it
+	place        int   // in VM.threads, or -1
+	number       int64 // how many started before it
+	fence        atomic.Uint32
 	queued       atomic.Bool   // on a monitor
 	wake, permit chan struct{} // permit is LockSupport's
 

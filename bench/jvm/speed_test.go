@@ -1,0 +1,104 @@
+//go:build linux
+
+package jvm
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/jvm/javatest"
+)
+
+// A track has what the benchmarks run. They time whole processes, and choose their own rounds.
+type track struct {
+	*testing.B
+	root, classes   string
+	tenure, hotSpot []string
+}
+
+func newTrack(b *testing.B) track {
+	b.Helper()
+	root, err := filepath.Abs("../..")
+	if err != nil {
+		b.Fatal(err)
+	}
+	java, binary := jdktest.Need(b, 17).Tool("java"), filepath.Join(b.TempDir(), "tenure")
+	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, root+"/cmd/tenure").CombinedOutput(); err != nil {
+		b.Fatalf("%v\n%s", err, output)
+	}
+	classes := javatest.Compile(b, "../java/*.java", "testdata/*.java", root+"/internal/jvm/javatest/testdata/runtime/Hello.java")
+	return track{b, root, classes, []string{binary, "java"}, []string{java}}
+}
+
+// race gives the launchers turns, so that a drift of the machine touches all alike,
+// and returns the least wall time of each in milliseconds.
+func (t track) race(rounds int, args []string, launchers ...[]string) (least []float64) {
+	times := make([][]time.Duration, len(launchers))
+	for range rounds {
+		for i, launcher := range launchers {
+			times[i] = append(times[i], javatest.Time(t, launcher[0], slices.Concat(launcher[1:], []string{"-Xmx256m"}, args)...))
+		}
+	}
+	for _, all := range times {
+		least = append(least, slices.Min(all).Seconds()*1000)
+	}
+	return least
+}
+
+// BenchmarkSpeed sets Tenure beside HotSpot's interpreter, and HotSpot as it comes.
+func BenchmarkSpeed(b *testing.B) {
+	t := newTrack(b)
+	b.Chdir(t.root + "/internal/jvm/javatest")
+	commands := javatest.Applications(b)
+
+	table := "| Program | Tenure | `-Xint` | Ratio | With the JIT | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
+	row := func(name string, rounds int, args []string, interpreter ...string) {
+		ms := t.race(rounds, args, t.tenure, slices.Concat(t.hotSpot, interpreter), t.hotSpot)
+		table += fmt.Sprintf("| %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", name, ms[0], ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0])
+	}
+	for _, name := range []string{"javac", "ecj", "Rhino", "H2InMemory", "H2OnDisk", "Guava"} {
+		row(name, 2, commands[name], "-Xint")
+	}
+	for _, workload := range [][]string{
+		{"BinaryTrees", "16"},
+		{"Cache", "100000", "3000000"},
+		{"Graph", "1000000", "random"},
+		{"Treap", "100000", "600000"},
+		{"Window", "20000", "500000"},
+		{"WordIndex", t.root},
+	} {
+		row(workload[0], 2, append([]string{"-cp", t.classes}, workload...), "-Xint")
+	}
+	row("Hello world, against `-Xint -Xshare:off`", 20, []string{"-cp", t.classes, "Hello"}, "-Xint", "-Xshare:off")
+	fmt.Printf("\n%s\n", table)
+}
+
+// BenchmarkScaling runs each part of Scaling.java at a small size and at a large one.
+func BenchmarkScaling(b *testing.B) {
+	t := newTrack(b)
+	table := "| Work | Small | Tenure | `-Xint` | Large | Tenure | `-Xint` |\n|---|--:|--:|--:|--:|--:|--:|\n"
+	for _, row := range []struct {
+		title, part  string
+		small, large int
+	}{
+		{"Classes in one loader", "classes", 5000, 50000},
+		{"Loaders with a class each", "loaders", 2000, 20000},
+		{"Threads that share 1,000,000 turns at a monitor", "monitor", 10, 1000},
+		{"Threads that pass a token 100,000 times", "ring", 10, 1000},
+		{"Threads that share 2 GB of allocation", "allocation", 10, 1000},
+	} {
+		table += "| " + row.title
+		for _, n := range []int{row.small, row.large} {
+			ms := t.race(2, []string{"-cp", t.classes, "Scaling", row.part, strconv.Itoa(n)}, t.tenure, slices.Concat(t.hotSpot, []string{"-Xint"}))
+			table += fmt.Sprintf(" | %d | %.0f | %.0f", n, ms[0], ms[1])
+		}
+		table += " |\n"
+	}
+	fmt.Printf("\n%s\n", table)
+}

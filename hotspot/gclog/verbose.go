@@ -1,0 +1,19 @@
+package gclog
+
+// Verbose reports whether each collection is logged on stdout, as by -Xlog:gc.
+func (l *Log) Verbose() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.unified.outputs[stdoutIndex].levels[gc] <= info
+}
+
+// SetVerbose turns that on or off.
+func (l *Log) SetVerbose(on bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if level := &l.unified.outputs[stdoutIndex].levels[gc]; on {
+		*level = min(*level, info)
+	} else {
+		*level = max(*level, warning)
+	}
+}

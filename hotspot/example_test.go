@@ -2,8 +2,10 @@ package hotspot_test
 
 import (
 	"fmt"
+	"log"
 	"os"
 
+	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
 )
 
@@ -20,4 +22,17 @@ func Example() {
 	// Output:
 	// [info][gc] Using Serial
 	// 32 MB for [input.txt]
+}
+
+func ExamplePublish() {
+	heap, err := tenure.New(tenure.Config{MaxHeap: 16 << 20})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer heap.Close() //nolint:errcheck // it also withdraws the heap
+
+	// From here on, "jcmd PID GC.heap_info" and the other tools work.
+	if _, err := hotspot.Publish(heap, "-XX:+HeapDumpOnOutOfMemoryError"); err != nil {
+		log.Print(err)
+	}
 }

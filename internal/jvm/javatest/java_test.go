@@ -50,7 +50,7 @@ func compare(t *testing.T, got, want string) {
 }
 
 // programs gives the exit status of each.
-var programs = map[string]int{"Language": 3, "Reflection": 0, "Threads": 0, "Memory": 0, "Management": 0, "Diagnostics": 0, "Storage": 0, "Contention": 0}
+var programs = map[string]int{"Language": 3, "Reflection": 0, "Threads": 0, "Memory": 0, "Management": 0, "Diagnostics": 0, "Storage": 0, "Contention": 0, "Races": 0}
 
 // checkProgram runs a program on both VMs, and on Tenure with more flags.
 func checkProgram(t *testing.T, classes, program string, c collector, flags ...string) {

@@ -14,7 +14,7 @@ import (
 type Class struct {
 	// display holds the class and its superclasses, each at its place, and then a cache
 	// of the supertypes that have no fixed place.
-	display [primaries + cached]bare[Class]
+	display [primaries + cached]uintptr
 	place   uint8
 	layout  *tenure.DynamicLayout
 	vtable  []*Method
@@ -119,7 +119,7 @@ func packageOf(name string) string { return name[:max(0, strings.LastIndexByte(n
 // displays reports whether c is known to be a subtype of other. False is final only
 // for a class with a fixed place.
 func (c *Class) displays(other *Class) bool {
-	return c.display[other.place%(primaries+cached)] == bare[Class](unsafe.Pointer(other))
+	return atomic.LoadUintptr(&c.display[other.place%(primaries+cached)]) == uintptr(unsafe.Pointer(other))
 }
 
 // Is reports whether c is other or one of its subtypes.
@@ -130,7 +130,7 @@ func (c *Class) Is(other *Class) bool {
 	if other.place < primaries || !c.searchFor(other) {
 		return false
 	}
-	c.display[other.place].set(other) // a race can only lose an entry
+	atomic.StoreUintptr(&c.display[other.place], uintptr(unsafe.Pointer(other))) // a race can only lose an entry
 	return true
 }
 
@@ -156,14 +156,14 @@ func (c *Class) searchFor(other *Class) bool {
 // inherit records the supertypes, given a number that spreads classes over the cache.
 func (c *Class) inherit(spread int) {
 	if s := c.Super; s != nil {
-		copy(c.display[:primaries], s.display[:])
+		copy(c.display[:primaries], s.display[:primaries])
 		c.place, c.allInterfaces = s.place+1, s.allInterfaces[:len(s.allInterfaces):len(s.allInterfaces)]
 		c.finalizable, c.strength = s.finalizable, s.strength
 	}
 	if c.place >= primaries || c.IsInterface() || c.IsArray() {
 		c.place = uint8(primaries + spread%cached)
 	}
-	c.display[c.place].set(c)
+	c.display[c.place] = uintptr(unsafe.Pointer(c))
 	add := func(i *Class) {
 		if !c.searchFor(i) {
 			c.allInterfaces = append(c.allInterfaces, i)

@@ -35,12 +35,16 @@ func (t *Thread) prepareFirst(m *Method) *prepared {
 		t.translate(m, p)
 		registers = p.body.Registers
 	}
-	// Threads that race here agree on the room, which the store of entry publishes.
-	m.room = regs(registers*regSize + int(frameSize) + stackReserve)
-	if m.prepared.CompareAndSwap(nil, p) && p.body != nil && p.leaf == nil {
+	t.VM.quickening.Lock()
+	defer t.VM.quickening.Unlock()
+	if first := m.prepared.Load(); first != nil {
+		return first
+	}
+	m.room = regs(registers*regSize + int(frameSize) + stackReserve) // which either store publishes
+	if m.prepared.Store(p); p.body != nil && p.leaf == nil {
 		m.entry.Store(&p.body.Instrs[0])
 	}
-	return m.prepared.Load()
+	return p
 }
 
 func newPrepared(m *Method) *prepared {

@@ -10,10 +10,29 @@ import (
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 )
 
-// become replaces an instruction with one whose operand is a pointer.
-func become[T any](pc *code.Instr, op code.Op, p *T) {
-	operand[T](pc).set(p)
-	pc.Become(op)
+// quicken replaces an unresolved instruction, after set has given it the operands of the
+// quick one. Of threads that race, only the first writes: others may be running its work.
+func (t *Thread) quicken(pc *code.Instr, op code.Op, set func()) {
+	t.VM.quickening.Lock()
+	defer t.VM.quickening.Unlock()
+	if pc.Load() >= code.Ldc {
+		set()
+		pc.Become(op)
+	}
+}
+
+// become is quicken for an operand that is a pointer.
+func become[T any](t *Thread, pc *code.Instr, op code.Op, p *T) {
+	t.quicken(pc, op, func() { operand[T](pc).set(p) })
+}
+
+// becomeWith is quicken for an operand K.
+func (t *Thread) becomeWith(pc *code.Instr, op code.Op, k int32) {
+	t.quicken(pc, op, func() { pc.K = k })
+}
+
+func (t *Thread) becomeConstant(pc *code.Instr, v Value) {
+	t.quicken(pc, code.Const, func() { *pc.Wide() = int64(v) })
 }
 
 // link resolves what an instruction names, and replaces it with a quick one. While the
@@ -25,10 +44,9 @@ func (t *Thread) link(op code.Op, pc *code.Instr, fp regs) {
 	switch op {
 	case code.Ldc:
 		if r := t.resolveConstant(c, index); r.root != nil {
-			become(pc, code.LoadRoot, r.root)
+			become(t, pc, code.LoadRoot, r.root)
 		} else {
-			*pc.Wide() = int64(r.value)
-			pc.Become(code.Const)
+			t.becomeConstant(pc, r.value)
 		}
 	case code.GetField, code.PutField, code.GetStatic, code.PutStatic:
 		t.linkField(op, pc, fp, t.resolveField(c, index))
@@ -38,27 +56,27 @@ func (t *Thread) link(op code.Op, pc *code.Instr, fp regs) {
 			t.Throw("java/lang/InstantiationError", class.String())
 		}
 		if t.Initialize(class); class.IsInitialized() {
-			become(pc, code.Allocate, class)
+			become(t, pc, code.Allocate, class)
 		} else {
 			t.finish(Object(t.New(class)))
 		}
 	case code.NewArray:
-		become(pc, code.AllocateArray, t.ArrayClass(t.ResolveClass(c, index)))
+		become(t, pc, code.AllocateArray, t.ArrayClass(t.ResolveClass(c, index)))
 	case code.NewPrimitiveArray:
-		become(pc, code.AllocateArray, t.ArrayClass(t.VM.primitives["ZCFDBSIJ"[index-4]]))
+		become(t, pc, code.AllocateArray, t.ArrayClass(t.VM.primitives["ZCFDBSIJ"[index-4]]))
 	case code.NewMultiArray:
 		t.finish(Object(t.newMultiArray(pc, fp, t.ResolveClass(c, index))))
 	case code.CheckCast, code.InstanceOf:
 		switch {
 		case fp.ref(pc.B) != nil: // null needs no class, which may be missing
-			become(pc, code.Cast+op-code.CheckCast, t.ResolveClass(c, index))
+			become(t, pc, code.Cast+op-code.CheckCast, t.ResolveClass(c, index))
 		case op == code.InstanceOf:
 			t.finish(Bool(false))
 		default:
 			top.pc.set(pc.Next())
 		}
 	case code.InvokeDynamic:
-		become(pc, code.CallLinked, t.linkDynamic(c, pc, index))
+		become(t, pc, code.CallLinked, t.linkDynamic(c, pc, index))
 	default:
 		t.linkCall(op, pc, fp, t.resolveMethod(c, index))
 	}
@@ -73,18 +91,18 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 	}
 	switch {
 	case r.site != nil:
-		become(pc, code.CallLinked, r.site)
+		become(t, pc, code.CallLinked, r.site)
 	case op == code.InvokeStatic:
 		switch t.Initialize(m.Class); {
 		case !m.Class.IsInitialized():
 			t.call(m, passFirst(pc, fp))
 		case len(m.plainCode()) == 1 && m.plainCode()[0] == byte(bytecode.Return):
-			pc.Become(code.Nop)
+			t.becomeWith(pc, code.Nop, 0)
 		default:
-			become(pc, code.CallStatic, m)
+			become(t, pc, code.CallStatic, m)
 		}
 	case m.Class == t.VM.ObjectClass && m.Name == classfile.Constructor:
-		pc.Become(code.Constructed)
+		t.becomeWith(pc, code.Constructed, 0)
 	case op == code.InvokeSpecial:
 		if m = t.Special(t.top.get().method.get().Class, r.class, m); m.IsStatic() {
 			t.Throwf(incompatibleChange, "Expecting non-static method %v", m)
@@ -93,21 +111,19 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 	case !m.IsVirtual():
 		t.linkDirect(pc, m)
 	case m.index >= 0:
-		pc.K = m.index
-		pc.Become(code.CallVirtual)
+		t.becomeWith(pc, code.CallVirtual, m.index)
 	default:
-		become(pc, code.CallInterface, m)
+		become(t, pc, code.CallInterface, m)
 	}
 }
 
 // linkDirect makes a field access of a call of a getter.
 func (t *Thread) linkDirect(pc *code.Instr, m *Method) {
 	if f := m.gets(); f != nil && f != t.VM.referent {
-		pc.K = int32(f.Offset - headerSize)
-		pc.Become(quickFields[code.GetField][strings.IndexByte(kinds, f.Kind())])
+		t.becomeWith(pc, quickFields[code.GetField][strings.IndexByte(kinds, f.Kind())], int32(f.Offset - headerSize))
 		return
 	}
-	become(pc, code.CallDirect, m)
+	become(t, pc, code.CallDirect, m)
 }
 
 // plainCode returns the bytecode of a method, if running that is all that a call does.
@@ -156,16 +172,16 @@ func (t *Thread) linkField(op code.Op, pc *code.Instr, fp regs, f *Field) {
 	quick, distance := quickFields[op][strings.IndexByte(kinds, f.Kind())], int32(f.Offset-headerSize)
 	switch {
 	case op == code.GetStatic && f.Flags.Has(classfile.Final) && f.Kind() != 'L' && f.Class.File.Major >= classfile.Java9:
-		*pc.Wide() = int64(t.Load(f.Class.Statics(), f.Offset, f.Kind()))
-		pc.Become(code.Const)
+		t.becomeConstant(pc, t.Load(f.Class.Statics(), f.Offset, f.Kind()))
 	case quick == code.Nop || distance > math.MaxUint16 || f == t.VM.referent || f.Flags.Has(classfile.Volatile) && (write || !ordered):
-		become(pc, code.ReadField+code.Op(Bool(write)), f)
+		become(t, pc, code.ReadField+code.Op(Bool(write)), f)
 	case f.IsStatic():
-		pc.C = code.Reg(distance)
-		become(pc, quick, f.Class.statics)
+		t.quicken(pc, quick, func() {
+			pc.C = code.Reg(distance)
+			operand[Ref](pc).set(f.Class.statics)
+		})
 	default:
-		pc.K = distance
-		pc.Become(quick)
+		t.becomeWith(pc, quick, distance)
 	}
 }
 

@@ -71,6 +71,9 @@ type VM struct {
 	// Roots, by group.
 	universe, dictionary, codeCache roots
 
+	// quickening orders the writers of methods and instructions, whose readers take no lock.
+	quickening sync.Mutex //tenure:leaf
+
 	strings  stringTable
 	monitors monitorTable
 	pending  pendingList

@@ -43,7 +43,7 @@ func (vm *VM) operate(r attach.Request, out io.Writer) error {
 		return err
 	}
 	// For "getversion", this keeps a newer client to the first version of the protocol.
-	return fmt.Errorf("Operation %s not recognized!", r.Operation) //nolint:revive // HotSpot's text
+	return fmt.Errorf("Operation %s not recognized!", r.Operation)
 }
 
 func isLive(operation, objects string) (bool, error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 
@@ -55,7 +56,7 @@ func goroutines() []byte {
 		if n := runtime.Stack(text, true); n < size {
 			return text[:n]
 		} else if size == most {
-			return append(text, "\n...and more\n"...)
+			return slices.Concat(text, []byte("\n...and more\n"))
 		}
 	}
 }

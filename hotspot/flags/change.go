@@ -39,7 +39,7 @@ func (s *Settings) Change(cfg *config.Config, name, value string, by Setter) (*S
 	changed := shown.Config
 	changed.Generations = cfg.Generations // showing fills some of it in
 	if _, err := changed.Resolve(); err != nil {
-		return nil, fmt.Errorf("%s error: value violates its flag's constraint.", name) //nolint:revive // HotSpot's text
+		return nil, fmt.Errorf("%s error: value violates its flag's constraint.", name)
 	}
 	*cfg = changed
 	next := *s

@@ -72,7 +72,8 @@ var order = binary.LittleEndian
 // offsets, whatever their values.
 func encode(buffer []byte, counters []Counter) []byte {
 	const littleEndian, major, minor, accessible = 1, 2, 0, 1
-	b := append(buffer[:0], 0xca, 0xfe, 0xc0, 0xc0, littleEndian, major, minor, accessible)
+	b := buffer[:0]
+	b = append(b, 0xca, 0xfe, 0xc0, 0xc0, littleEndian, major, minor, accessible)
 	b = append(b, make([]byte, headerSize-len(b))...)
 	for i := range counters {
 		b = counters[i].appendTo(b)

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,7 +19,6 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/internal/workload"
 )
 
 // ending makes the test binary a program that publishes a heap and then ends that way.
@@ -192,42 +190,5 @@ func TestRequests(t *testing.T) {
 	}
 	if left, _ := filepath.Glob("*"); len(left) != 1 {
 		t.Errorf("the folder holds %v", left)
-	}
-}
-
-// BenchmarkPublishing runs binarytrees with and without being published, by turns, and
-// reports what publishing adds to the median time, whose target is 1%, and to the pauses.
-func BenchmarkPublishing(b *testing.B) {
-	trees, err := workload.Find("binarytrees")
-	must(b, err)
-	for _, collector := range []string{"Serial", "G1"} {
-		b.Run(collector, func(b *testing.B) {
-			vm, err := hotspot.Start([]string{"-Xms512m", "-Xmx512m", "-XX:+Use" + collector + "GC"}, options(io.Discard, io.Discard))
-			must(b, err)
-			defer func() { must(b, vm.Close()) }()
-			run := func(published bool) (wall, paused float64) {
-				if published {
-					must(b, vm.Publish())
-					defer vm.Withdraw()
-				}
-				start, before := time.Now(), vm.Totals().Pauses.Time
-				must(b, trees.Run(vm.Heap, []string{"18"}, io.Discard))
-				return time.Since(start).Seconds(), (vm.Totals().Pauses.Time - before).Seconds()
-			}
-			run(false) // touches the pages
-			var ratios []float64
-			var paused [2]float64
-			for round := 0; b.Loop(); round++ {
-				var wall [2]float64
-				for _, i := range []int{round % 2, 1 - round%2} {
-					took, stopped := run(i == 1)
-					wall[i], paused[i] = took, paused[i]+stopped
-				}
-				ratios = append(ratios, wall[1]/wall[0])
-			}
-			slices.Sort(ratios)
-			b.ReportMetric(100*(ratios[len(ratios)/2]-1), "%time")
-			b.ReportMetric(100*(paused[1]/paused[0]-1), "%pause")
-		})
 	}
 }

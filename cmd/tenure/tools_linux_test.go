@@ -25,7 +25,8 @@ const succeeded = `^exit status 0$`
 func startStill(t *testing.T, flags ...string) *process {
 	t.Helper()
 	wait := "-XX:OnOutOfMemoryError=echo still && read _ < /proc/%p/fd/0"
-	p := start(t, "Executing", slices.Concat([]string{"tenure", "run", "-Xmx8m", wait}, flags, []string{"binarytrees", "22"})...)
+	const noCycle = "-XX:CMSWaitDuration=3600000" // or CMS would collect the full heap unasked
+	p := start(t, "Executing", slices.Concat([]string{"tenure", "run", "-Xmx8m", wait, noCycle}, flags, []string{"binarytrees", "22"})...)
 	p.readUntil(t, "still")
 	t.Cleanup(func() { _ = p.input.Close() })
 	return p

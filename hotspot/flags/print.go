@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenure-gc/tenure/config"
 )
@@ -26,15 +27,15 @@ func (s Settings) showing(cfg config.Config) *Settings {
 }
 
 // defaults returns the values that flags have when neither the user nor a
-// collector has a say. Those of ergonomic flags mean nothing.
-func defaults() *Settings {
+// collector has a say. Those of ergonomic flags mean nothing. The result is shared.
+var defaults = sync.OnceValue(func() *Settings {
 	cfg, err := config.Config{Collector: config.Serial, Machine: config.Machine{RAM: config.GB}}.Resolve()
 	if err != nil {
 		panic("flags: the default configuration is invalid: " + err.Error())
 	}
 	cfg.Collector = config.Default
 	return Settings{Tools: defaultTools}.showing(cfg)
-}
+})
 
 // values returns every flag as it is in cfg, by name.
 func (s *Settings) values(cfg config.Config) []Value {

@@ -60,6 +60,7 @@ type Result struct {
 // cause [event.HeapDump]. Dump takes no memory from the heap, and a few megabytes of
 // Go's. It is a safepoint.
 func Dump(m *tenure.Mutator, path string, o Options) (Result, error) {
+	//tenure:ignore dump waits under the Blocking that it is given
 	return dump(m.Heap(), path, o, m.Blocking, func(f func(*tenure.Snapshot)) { m.Inspect(o.Live, event.HeapDump, f) })
 }
 

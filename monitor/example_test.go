@@ -33,7 +33,7 @@ func hold(heap *tenure.Heap) {
 
 func ExampleRead() {
 	heap := newHeap()
-	defer heap.Close()
+	defer func() { _ = heap.Close() }()
 	hold(heap)
 
 	s := monitor.Read(heap)
@@ -47,7 +47,7 @@ func ExampleRead() {
 
 func ExampleOnLowMemory() {
 	heap := newHeap()
-	defer heap.Close()
+	defer func() { _ = heap.Close() }()
 
 	shed := make(chan tenure.Bytes, 2)
 	threshold, err := monitor.OnLowMemory(heap, 0.6, func(a monitor.Alarm) {
@@ -67,7 +67,7 @@ func ExampleOnLowMemory() {
 
 func ExampleLogger() {
 	heap := newHeap()
-	defer heap.Close()
+	defer func() { _ = heap.Close() }()
 
 	steady := func(_ []string, a slog.Attr) slog.Attr { // leaves out what varies
 		if a.Key != "level" && a.Key != "msg" && a.Key != "kind" && a.Key != "cause" {

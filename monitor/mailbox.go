@@ -10,7 +10,7 @@ const maxWaiting = 1024
 type mailbox[T any] struct {
 	deliver func(T)
 
-	mu      sync.Mutex
+	mu      sync.Mutex //tenure:leaf
 	waiting []T
 	running bool
 }

@@ -111,7 +111,8 @@ func newThreshold(heap *tenure.Heap, level tenure.Bytes, f func(Alarm), look fun
 // compare sounds the alarm at a crossing, and again if a collection has not helped.
 func (t *Threshold) compare(pool string, u Usage, collected bool) {
 	level, was := tenure.Bytes(t.level.Load()), t.raised
-	if t.raised = level > 0 && u.Used >= level; t.raised == was && !(was && collected) {
+	t.raised = level > 0 && u.Used >= level
+	if again := t.raised && collected; t.raised == was && !again {
 		return
 	}
 	if t.raised {

@@ -49,8 +49,9 @@ var mutators = []feature{
 			close(done)
 		})
 	}},
-	{"safepoint: 1 or 10 running", "mutator", 1, timeToSafepoint},
-	{"safepoint: 100 or 1,000 running", "mutator", 100, timeToSafepoint},
+	{"safepoint: 1 or 10 running", "mutator", 1, timeToSafepoint(time.Millisecond)},
+	{"safepoint: 100 or 1,000 running", "mutator", 100, timeToSafepoint(time.Millisecond)},
+	{"safepoint: the same, pauses in a row", "mutator", 100, timeToSafepoint(0)},
 	{"heaps: start, use, close N MB", "heap", 400, func(t *trial, m *tenure.Mutator, n int) {
 		const heaps = 50
 		t.time(heaps, func() {
@@ -162,18 +163,21 @@ func allocators(t *trial, m *tenure.Mutator, n int) {
 	})
 }
 
-func timeToSafepoint(t *trial, m *tenure.Mutator, n int) {
-	var done atomic.Bool
-	t.beside(m, n, func(m *tenure.Mutator) {
-		for !done.Load() {
-			for range 100_000 {
-				m.Poll()
+// timeToSafepoint takes the wait for n busy mutators to stop, in pauses that lie so far apart.
+func timeToSafepoint(gap time.Duration) func(*trial, *tenure.Mutator, int) {
+	return func(t *trial, m *tenure.Mutator, n int) {
+		var done atomic.Bool
+		t.beside(m, n, func(m *tenure.Mutator) {
+			for !done.Load() {
+				for range 20_000 {
+					m.Poll()
+				}
+				runtime.Gosched() // or each turn of the goroutine that measures would take n time slices to come
 			}
-			runtime.Gosched() // or each turn of the goroutine that measures would take n time slices to come
-		}
-	}, func() {
-		t.timePauses(m, func(p event.Pauses) time.Duration { return p.TimeToStop })
-		t.nanos /= float64(n)
-		done.Store(true)
-	})
+		}, func() {
+			t.timePauses(m, gap, func(p event.Pauses) time.Duration { return p.TimeToStop })
+			t.nanos /= float64(n)
+			done.Store(true)
+		})
+	}
 }

@@ -56,13 +56,14 @@ func (t *trial) time(units int, f func()) {
 // background work that follows a full collection.
 func (t *trial) timeYoungPauses(m *tenure.Mutator) {
 	m.Collect()
-	t.timePauses(m, func(p event.Pauses) time.Duration { return p.Time })
+	t.timePauses(m, 0, func(p event.Pauses) time.Duration { return p.Time })
 }
 
 // timePauses takes the median growth of some total over a young pause.
-func (t *trial) timePauses(m *tenure.Mutator, total func(event.Pauses) time.Duration) {
+func (t *trial) timePauses(m *tenure.Mutator, gap time.Duration, total func(event.Pauses) time.Duration) {
 	var lengths [21]time.Duration
 	for i := range lengths {
+		m.Blocking(func() { time.Sleep(gap) })
 		before := total(t.heap.Totals().Pauses)
 		tenure.NewObject[node](m)
 		m.CollectYoung()

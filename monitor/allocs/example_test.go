@@ -14,7 +14,7 @@ func ExampleStart() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer heap.Close()
+	defer func() { _ = heap.Close() }()
 
 	profiler := allocs.Start(heap, allocs.DefaultInterval)
 	defer profiler.Stop()

@@ -21,7 +21,7 @@ func ExampleNewCollector() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer heap.Close()
+	defer func() { _ = heap.Close() }()
 
 	registry := prometheus.NewRegistry() // serve it with promhttp.HandlerFor
 	registry.MustRegister(metrics.NewCollector(heap, prometheus.Labels{"heap": "cache"}))

@@ -56,7 +56,7 @@ func (b *Beans) addAlarms(all vm.Natives) {
 				return vm.Void
 			}
 			var err error
-			if alarm.threshold, err = watch(b.heap, p.id, level, func(news monitor.Alarm) { b.sound(alarm, news) }); err != nil {
+			if alarm.threshold, err = watch(b.heap, p.id, level, func(news monitor.Alarm) { b.sound(alarm, news) }); err != nil { //tenure:ignore the callback has a goroutine of its own
 				panic(err) // the class library asks only for what the bean said it supports
 			}
 			return vm.Void

@@ -117,16 +117,11 @@ func infoOf(l *gc.Layout, obj mem.Range) ObjectInfo {
 // SampleAllocations has sampled called for one new object in about every interval
 // bytes that a mutator allocates, or for every object if interval is zero, until stop
 // is called. Samplers are independent of each other, and with none, allocation pays
-// nothing for them. A nil sampled stops them all. A Do that is running follows within
-// 16 KB.
+// nothing for them. A Do that is running follows within 16 KB.
 //
 // sampled runs on the allocating goroutine, before the object is returned. It may make
 // handles and cleanups, but must not allocate, block or reach any other safepoint.
 func (h *Heap) SampleAllocations(interval Bytes, sampled func(m *Mutator, obj ObjectInfo)) (stop func()) {
-	if sampled == nil {
-		h.core.RemoveSamplers()
-		return func() {}
-	}
 	return h.core.AddSampler(gc.Sampler{Interval: interval, Sampled: func(t *gc.Thread, l *gc.Layout, obj mem.Range) {
 		sampled((*Mutator)(unsafe.Pointer(t)), infoOf(l, obj))
 	}})

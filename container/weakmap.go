@@ -2,6 +2,7 @@ package container
 
 import (
 	"iter"
+	"math"
 
 	"github.com/tenure-gc/tenure"
 )
@@ -9,8 +10,8 @@ import (
 // A WeakMap maps objects, by identity, to values, without keeping the objects alive.
 // It keeps a value alive only while its key is, even if the value refers to the key.
 //
-// A collection that finds a key dead frees its value too. The entry itself goes at the
-// next Set, Delete or Len, so all three need the lock of a map that is shared.
+// A collection that finds a key dead frees its value too. The entry itself goes at a
+// later Set or Delete, or the next Len, so all three need the lock of a map that is shared.
 type WeakMap[K any] struct {
 	_ tenure.Standalone
 	// The Data of each ephemeron is its hash, by which it is found once the key is gone.
@@ -25,7 +26,7 @@ func NewWeakMap[K any](m *tenure.Mutator) *WeakMap[K] { return tenure.NewObject[
 
 // Len returns the number of keys that no collection has yet found dead.
 func (t *WeakMap[K]) Len(m *tenure.Mutator) int {
-	t.sweep(m)
+	t.sweep(m, math.MaxInt)
 	return t.table.Len()
 }
 
@@ -42,7 +43,7 @@ func (t *WeakMap[K]) Set(m *tenure.Mutator, key *K, value tenure.Value) {
 	if key == nil {
 		panic("container: the key of a WeakMap is nil")
 	}
-	t.sweep(m)
+	t.sweep(m, sweepStep)
 	if e := t.find(m, key); e != nil {
 		e.SetValue(m, value)
 		return
@@ -63,7 +64,7 @@ func (t *WeakMap[K]) Set(m *tenure.Mutator, key *K, value tenure.Value) {
 
 // Delete removes a key, and reports whether it was there.
 func (t *WeakMap[K]) Delete(m *tenure.Mutator, key *K) bool {
-	t.sweep(m)
+	t.sweep(m, sweepStep)
 	e := t.find(m, key)
 	if e == nil {
 		return false
@@ -97,13 +98,18 @@ func (t *WeakMap[K]) remove(m *tenure.Mutator, e *tenure.Reference[tenure.Object
 	t.table.remove(m, hash(h), func(k *weakKey[K]) bool { return tenure.RefOf(k.Get(m)) == tenure.RefOf(e) })
 }
 
-// sweep removes the entries whose keys have died.
-func (t *WeakMap[K]) sweep(m *tenure.Mutator) {
+// sweepStep is how many dead entries a change removes. That is far more than it can add,
+// and few enough to hold up no pause.
+const sweepStep = 256
+
+// sweep removes at most so many of the entries whose keys have died.
+func (t *WeakMap[K]) sweep(m *tenure.Mutator, most int) {
 	queue := t.dead.Get(m)
-	if queue == nil {
-		return
-	}
-	for dead := queue.Poll(m); dead != nil; dead = queue.Poll(m) {
+	for ; queue != nil && most > 0; most-- {
+		dead := queue.Poll(m)
+		if dead == nil {
+			return
+		}
 		t.remove(m, dead)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/container"
+	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
 // A note is a value that refers to its own key.
@@ -116,6 +117,26 @@ func TestWeakMapHasNoNilKey(t *testing.T) {
 		wantPanic(t, "key of a WeakMap is nil", func() { table.Get().Set(m, nil, tenure.Int(1)) })
 		if _, ok := table.Get().Get(m, nil); ok || table.Get().Delete(m, nil) {
 			t.Error("nil has an entry")
+		}
+	})
+}
+
+func TestWeakMapWorksWhileManyDeadEntriesAwaitTheirSweep(t *testing.T) {
+	heaptest.OpenUnverified(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
+		table := tenure.Keep(m, container.NewWeakMap[box](m))
+		for i := range 2000 {
+			key := newBox(m, i)
+			table.Get().Set(m, key, tenure.Int(0))
+		}
+		m.Collect()
+		kept, deleted := tenure.Keep(m, newBox(m, 1)), tenure.Keep(m, newBox(m, 2))
+		table.Get().Set(m, kept.Get(), tenure.Int(1))
+		table.Get().Set(m, deleted.Get(), tenure.Int(2))
+		if !table.Get().Delete(m, deleted.Get()) || table.Get().Delete(m, nil) {
+			t.Error("Delete missed a live key, or took nil for a dead one")
+		}
+		if v, _ := table.Get().Get(m, kept.Get()); v != tenure.Int(1) || table.Get().Len(m) != 1 {
+			t.Errorf("the value is %v, among %d", v, table.Get().Len(m))
 		}
 	})
 }

@@ -23,9 +23,6 @@ func (s *Sampler) gap() mem.Bytes {
 // AddSampler adds s, and returns the function that removes it.
 func (c *Core) AddSampler(s Sampler) (remove func()) { return c.samplers.add(s) }
 
-// RemoveSamplers removes them all.
-func (c *Core) RemoveSamplers() { c.samplers.change(func([]*Sampler) []*Sampler { return nil }) }
-
 // sampling is one thread's progress toward the next sample of each sampler.
 type sampling struct {
 	of *[]*Sampler

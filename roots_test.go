@@ -56,7 +56,7 @@ func TestHandlesOfHundredsOfMutatorsAreRoots(t *testing.T) {
 func TestMixedPausesUpdateEveryKindOfRoot(t *testing.T) {
 	cfg := g1(16 * mb)
 	cfg.G1.FixedInitiating, cfg.G1.WastePercent = true, new(0)
-	h := heaptest.Open(t, cfg)
+	h, stepper := heaptest.OpenStepped(t, cfg)
 	provided := make([]*node, 2)
 	h.AddRoots("strong", func(v tenure.RootVisitor) { tenure.VisitPointer(v, &provided[0]) })
 	h.AddWeakRoots("weak", func(v tenure.RootVisitor) { tenure.VisitPointer(v, &provided[1]) })
@@ -67,7 +67,9 @@ func TestMixedPausesUpdateEveryKindOfRoot(t *testing.T) {
 		m.AllocatePermanent(64, tenure.RefOf(kept.Get()))
 		m.Collect()
 		before := address(kept.Get())
-		heaptest.CollectConcurrently(m)
+		heaptest.StartCycle(m)
+		m.CollectYoung() // before its region is a candidate
+		stepper.Finish(m)
 		m.CollectYoung()
 		m.CollectYoung()
 		equal(t, "the last pause", lastStep(t, h).Kind, event.YoungMixed)

@@ -49,7 +49,7 @@ func (r *resolver) defaultPermanent() Bytes {
 		limit = 64 * MB
 	}
 	sideTables := r.MaxHeap / 16 // at most
-	return min(limit, max(mem.Less(r.addressSpace, r.MaxHeap+sideTables)/6, MB))
+	return min(limit, max(mem.Less(r.addressSpace, r.MaxHeap+sideTables)/6, 16*MB))
 }
 
 // compressedReach is the largest heap that 32-bit references can address, with

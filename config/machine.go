@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/tenure-gc/tenure/internal/mem"
 )
 
 // usableRAM is the smaller of physical memory and the cgroup limit. Finding the
@@ -19,6 +21,13 @@ var usableRAM = sync.OnceValue(func() Bytes {
 	}
 	return ram
 })
+
+// spareAddressSpace is what "ulimit -v" leaves, less a fixed part for the rest of the
+// process: Go's heap grows by 64 MB at a time, and running out of it is fatal.
+func spareAddressSpace() Bytes {
+	left := mem.AddressSpaceLeft()
+	return max(mem.Less(left, 256*MB), left/4)
+}
 
 func (m *Machine) resolve() {
 	if m.RAM == 0 {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/tenure-gc/tenure/internal/mem"
 )
 
 // Resolve checks c and returns it with every open choice made. Any error is an
@@ -29,7 +27,7 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	if err := c.checkRanges(); err != nil {
 		return Config{}, nil, err
 	}
-	r := resolver{Config: c, given: &c, addressSpace: mem.AddressSpaceLeft()}
+	r := resolver{Config: c, given: &c, addressSpace: spareAddressSpace()}
 	r.Machine.resolve()
 	r.Memory.Alignment = cmp.Or(r.Memory.Alignment, 8)
 	r.Memory.MinAddress = cmp.Or(r.Memory.MinAddress, 2*GB)
@@ -62,7 +60,7 @@ type resolver struct {
 	Config
 	given    *Config
 	warnings []string
-	// addressSpace is how much more the process may map.
+	// addressSpace is what the default sizes may plan with.
 	addressSpace Bytes
 }
 

@@ -66,7 +66,7 @@ func TestDefaultsFitALimitOnAddressSpace(t *testing.T) {
 		const room = 800 * mem.MB
 		limit(t, unix.RLIMIT_AS, "VmSize", room)
 		cfg.Machine.RAM = 64 * mem.GB
-		for asked, least := range map[mem.Bytes]mem.Bytes{0: room / 4, room * 3 / 4: room * 3 / 4} {
+		for asked, least := range map[mem.Bytes]mem.Bytes{0: room / 5, room * 3 / 4: room * 3 / 4} {
 			cfg.MaxHeap = asked
 			h, err := tenure.New(cfg)
 			if err != nil {

@@ -50,10 +50,10 @@ func TestEveryStoreRemembersItsYoungObject(t *testing.T) {
 // Under a goal that no pause can meet, the refiner is always wanted. Pauses come at
 // every stage of its work.
 func TestRefinerKeepsTheCardsThatPausesNeed(t *testing.T) {
-	const length, perCard = 50_000, 64
+	const length, perCard = 60_000, 64
 	cfg := g1(16 * mb)
 	cfg.Sizing.PauseGoal = time.Millisecond
-	cfg.Generations.InitialYoung, cfg.Generations.MaxTenuringThreshold = 2*mb, new(0)
+	cfg.Generations.InitialYoung, cfg.Generations.MaxYoung, cfg.Generations.MaxTenuringThreshold = 4*mb, 4*mb, new(0)
 	heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
 		table, old := tenure.Keep(m, newNodeArray(m, length)), tenure.Keep(m, newNode(m, 0))
 		m.Collect()
@@ -62,10 +62,10 @@ func TestRefinerKeepsTheCardsThatPausesNeed(t *testing.T) {
 			for i := 0; i < length; i += perCard {
 				table.Get().At(i).Set(m, old.Get())
 			}
-			for i := 0; i < length; i += 50 * perCard {
+			for i := 0; i < length; i += 8 * perCard {
 				table.Get().At(i).Set(m, young)
 			}
-			litter(m, 64*kb)
+			litter(m, 1100*kb) // half of eden is then in use, which starts the refiner
 			for range round % 4 { // a handshake needs one poll, and the scan after it more
 				time.Sleep(100 * time.Microsecond) //tenure:ignore the refiner is to wait for this mutator
 				m.Poll()

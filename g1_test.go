@@ -82,6 +82,26 @@ func TestHumongousObjectThatIsOnlyWeaklyHeld(t *testing.T) {
 	})
 }
 
+// The program has taken the array's element elsewhere, trusting the marker to find it there.
+func TestDeadHumongousArrayLastsUntilItIsMarked(t *testing.T) {
+	h, stepper := heaptest.OpenStepped(t, g1(16*mb))
+	h.Run(func(m *tenure.Mutator) {
+		element := tenure.Keep(m, newNode(m, 7))
+		m.Collect()
+		array := tenure.Keep(m, newNodeArray(m, 100_000))
+		array.Get().At(0).Set(m, element.Get())
+		element.Set(nil)
+		heaptest.StartCycle(m)
+		element.Set(array.Get().At(0).Get(m))
+		array.Set(nil)
+		m.CollectYoung()
+		stepper.Finish(m)
+		equal(t, "the key", element.Get().Key, 7)
+		m.CollectYoung()
+		equal(t, "humongous regions", h.Usage().Humongous.Regions, 0)
+	})
+}
+
 func TestHumongousRequestStartsMarking(t *testing.T) {
 	h, stepper := heaptest.OpenStepped(t, g1(16*mb))
 	h.Run(func(m *tenure.Mutator) {

@@ -179,16 +179,6 @@ var interleavings = map[string]interleaving{
 		s.then = func() { s.keep((*tenure.Ephemeron[node])(unsafe.Pointer(s.near().At(1).Get(s.m))).Value(s.m).Ref()) }
 		return func() {}
 	},
-	"death of a large array that held the prize": func(s *stage) func() {
-		s.hide(tenure.RefOf(s.arrays.New(s.m, 70_000)))
-		prize := s.prize()
-		s.arrays.Cast(s.hidden()).At(0).Set(s.m, prize)
-		return func() {
-			s.keep(s.arrays.Cast(s.hidden()).At(0).Get(s.m))
-			s.hide(nil)
-			s.m.CollectYoung()
-		}
-	},
 	"poll a queue": func(s *stage) func() {
 		queue := tenure.Keep(s.m, tenure.NewQueue(s.m))
 		s.far().At(1).Set(s.m, tenure.RefOf(queue.Get()))

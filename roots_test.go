@@ -33,6 +33,8 @@ func TestHandlesOfHundredsOfMutatorsAreRoots(t *testing.T) {
 	inEach(t, heaptest.Collectors(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
 		var ready, done sync.WaitGroup
 		collected := make(chan struct{})
+		release := sync.OnceFunc(func() { close(collected) })
+		defer release() // if the heap breaks
 		ready.Add(mutators)
 		for key := range int64(mutators) {
 			done.Go(func() {
@@ -47,7 +49,7 @@ func TestHandlesOfHundredsOfMutatorsAreRoots(t *testing.T) {
 		m.Blocking(ready.Wait)
 		m.CollectYoung()
 		m.Collect()
-		close(collected)
+		release()
 		m.Blocking(done.Wait)
 	})
 }

@@ -102,8 +102,8 @@ type ObjectInfo struct {
 func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
 	m.Inspect(live, event.HeapInspection, func(s *Snapshot) {
 		for obj := range s.Objects(1)[0] {
-			at := mem.Addr(obj.Address)
-			if l := m.layoutOf(at); l != nil && !visit(infoOf(l, at.Span(obj.Size))) {
+			at := mem.Addr(obj.Address())
+			if l := m.layoutOf(at); l != nil && !visit(infoOf(l, at.Span(obj.Size()))) {
 				return
 			}
 		}

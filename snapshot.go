@@ -57,15 +57,21 @@ type Address uint64
 // AddressOf returns where obj lies until the next safepoint.
 func AddressOf(obj Ref) Address { return Address(ValueOf(obj).bits) }
 
-// A RawObject is an object in a [Snapshot].
-type RawObject struct {
-	Address Address
-	Layout  LayoutID
-	Size    Bytes
-	// Bytes starts at offset zero, and for an array ends with the last element. It must
-	// not be changed. Numbers are little-endian.
-	Bytes []byte
+// A RawObject is the bytes of an object in a [Snapshot], from offset zero to the end of
+// an instance, or of an array's last element. They must not be changed. Numbers are
+// little-endian.
+type RawObject []byte
+
+// Address returns where the object lies, or zero for nil.
+func (o RawObject) Address() Address { return Address(mem.AddrOf(unsafe.SliceData(o))) }
+
+// Layout returns the id of the object's layout.
+func (o RawObject) Layout() LayoutID {
+	return LayoutID(object.Header(binary.LittleEndian.Uint64(o)).ID())
 }
+
+// Size returns the bytes that the object takes, with its padding.
+func (o RawObject) Size() Bytes { return Bytes(cap(o)) }
 
 // Layouts describes every layout, in the order of their ids.
 func (s *Snapshot) Layouts() iter.Seq[LayoutInfo] {
@@ -92,37 +98,41 @@ func (s *Snapshot) Layouts() iter.Seq[LayoutInfo] {
 // object once. An array that another mutator is still clearing has a layout that
 // [Snapshot.Layouts] does not list, and nothing refers to it.
 func (s *Snapshot) Objects(n int) []iter.Seq[RawObject] {
-	next := s.view.Parts()
+	v, next := s.view, s.view.Parts()
 	return slices.Repeat([]iter.Seq[RawObject]{func(yield func(RawObject) bool) {
 		for part := next(); !part.IsEmpty(); part = next() {
-			if !s.view.Walk(part, func(obj mem.Range, shape *object.Shape) bool {
-				return s.view.IsCondemned(obj.Start) || yield(rawObject(obj, shape))
-			}) {
-				return
+			for at := part.Start; at < part.End; {
+				obj := rawObject(&v.Format, at)
+				if !object.HeaderOf(at).ID().IsFiller() && !v.IsCondemned(at) && !yield(obj) {
+					return
+				}
+				at = at.Plus(obj.Size())
 			}
 		}
 	}}, n)
 }
 
-func rawObject(obj mem.Range, shape *object.Shape) RawObject {
-	id := LayoutID(object.HeaderOf(obj.Start).ID())
-	return RawObject{Address(obj.Start), id, obj.Size(), unsafe.Slice(mem.At[byte](obj.Start), shape.Bytes(obj.Start))}
+func rawObject(f *object.Format, at mem.Addr) RawObject {
+	shape := f.ShapeOf(at)
+	size := mem.Addr(shape.Base)
+	if shape.Element != 0 {
+		size = shape.Bytes(at)
+	}
+	return unsafe.Slice((*byte)(at.Pointer()), f.Align(size))[:size]
 }
 
-// Object returns the object at an address, or false for nil. An address that the
+// Object returns the object at an address, or nil for zero. An address that the
 // snapshot did not give out is harmless, but may yield bytes that are no object.
-func (s *Snapshot) Object(at Address) (RawObject, bool) {
+func (s *Snapshot) Object(at Address) RawObject {
 	obj := mem.Addr(at)
 	space := s.view.SpaceOf(obj)
 	if obj%8 != 0 || space.IsEmpty() || space.End.Minus(obj) < object.MinSize || s.layouts.withID(object.HeaderOf(obj).ID()) == nil {
-		return RawObject{}, false
+		return nil
 	}
-	shape := s.view.ShapeOf(obj)
-	end := obj + s.view.Size(obj, shape)
-	if end > space.End {
-		return RawObject{}, false
+	if raw := rawObject(&s.view.Format, obj); raw.Size() <= space.End.Minus(obj) {
+		return raw
 	}
-	return rawObject(mem.Range{Start: obj, End: end}, shape), true
+	return nil
 }
 
 // Target returns the object that a reference or a [Value] refers to, or zero, given

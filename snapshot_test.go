@@ -75,19 +75,19 @@ func TestGoroutinesShareASnapshotsObjects(t *testing.T) {
 					walking.Go(func() {
 						for obj := range objects {
 							mu.Lock()
-							seen[obj.Address]++
+							seen[obj.Address()]++
 							mu.Unlock()
 						}
 					})
 				}
 				walking.Wait()
 				for _, nothing := range []tenure.Address{0, head + 1, head + 16, 1 << 47} {
-					if _, ok := s.Object(nothing); ok {
+					if s.Object(nothing) != nil {
 						t.Errorf("there is an object at %#x, and the head is at %#x", nothing, head)
 					}
 				}
 				links := 0
-				for obj, ok := s.Object(head); ok && seen[obj.Address] == 1; obj, ok = s.Object(s.Target(obj.Bytes[8:12])) {
+				for obj := s.Object(head); seen[obj.Address()] == 1; obj = s.Object(s.Target(obj[8:12])) {
 					links++
 				}
 				if links != count {

@@ -37,18 +37,18 @@ func count(model *heapmodel.Model) Histogram {
 	tallies := make([]Histogram, len(shares))
 	var counting sync.WaitGroup
 	for i, objects := range shares {
-		rows := make(Histogram, len(layouts.all))
+		rows := make(Histogram, len(layouts.all), len(layouts.all)+2) // no two share a cache line
 		tallies[i] = rows
 		counting.Go(func() {
 			for obj := range objects {
-				at, instances := layouts.find(obj.Layout), int64(1)
+				at, instances := layouts.find(obj.Layout()), int64(1)
 				if partOf := layouts.all[at].PartOf; partOf != nil {
 					if whole, is := partOf(obj); is {
 						at, instances = layouts.find(whole), 0
 					}
 				}
 				rows[at].Instances += instances
-				rows[at].Bytes += obj.Size
+				rows[at].Bytes += obj.Size()
 			}
 		})
 	}

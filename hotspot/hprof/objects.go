@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/heapmodel"
 )
@@ -29,6 +31,8 @@ type encoder struct {
 	truncated int
 
 	intBox, floatBox, constantBox id
+
+	_ cpu.CacheLinePad // from the next goroutine's encoder
 }
 
 func newEncoder(model *heapmodel.Model, out *output) *encoder {
@@ -37,16 +41,13 @@ func newEncoder(model *heapmodel.Model, out *output) *encoder {
 }
 
 func (e *encoder) writeObjects(objects iter.Seq[tenure.RawObject], plans *plans) {
-	for obj := range objects {
-		at := plans.find(obj.Layout)
-		p := plans.byLayout[at]
-		if p == nil || p.picky && isOmitted(&plans.all[at], obj) {
-			continue
+	objects(func(obj tenure.RawObject) bool {
+		at := plans.find(obj.Layout())
+		if p := plans.byLayout[at]; p != nil && !(p.picky && isOmitted(&plans.all[at], obj)) {
+			e.write(p, obj.Address(), obj)
 		}
-		if e.write(p, obj.Address, obj.Bytes); e.failed() {
-			return
-		}
-	}
+		return !e.failed()
+	})
 	e.flush()
 }
 
@@ -56,7 +57,7 @@ func isOmitted(l *heapmodel.Layout, obj tenure.RawObject) bool {
 			return true
 		}
 	}
-	return l.IsClass != nil && l.IsClass(obj.Address)
+	return l.IsClass != nil && l.IsClass(obj.Address())
 }
 
 func (e *encoder) write(p *plan, obj id, from []byte) {

@@ -7,12 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/agent"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/hotspot/hprof"
 	"github.com/tenure-gc/tenure/hotspot/java"
 	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
@@ -31,6 +33,7 @@ func TestMain(m *testing.M) {
 func watch(args []string) (status int) {
 	var (
 		heap                      *tenure.Heap
+		language                  hprof.Language
 		tool                      *agent.Agent
 		made                      agent.Tag
 		stack                     []java.Frame
@@ -39,7 +42,7 @@ func watch(args []string) (status int) {
 		exhausted                 error
 	)
 	status = java.Main(args, func(vm *java.VM) {
-		heap = vm.Heap
+		heap, language = vm.Heap, vm.Language()
 		tool = agent.Attach(heap, agent.Callbacks{
 			ObjectAllocated: func(m *tenure.Mutator, obj tenure.ObjectInfo) {
 				calls := vm.Stack(m) // of every object, to show that it is safe during the boot too
@@ -71,6 +74,7 @@ func watch(args []string) (status int) {
 			}
 			return true
 		})
+		printHistogram(m, language)
 		return nil
 	})
 	heap.Flush()
@@ -83,8 +87,27 @@ func watch(args []string) (status int) {
 	return status
 }
 
+// printHistogram prints the rows that every run has, and any that HotSpot would not.
+func printHistogram(m *tenure.Mutator, language hprof.Language) {
+	var rows []string
+	var bytes tenure.Bytes
+	for _, row := range hprof.Count(m, hprof.Options{Language: language}) {
+		bytes += row.Bytes
+		switch module, _, _ := strings.Cut(row.Module, ".0."); {
+		case strings.Contains(row.Name, "Watched"), strings.Contains(row.Name, "tenure"), strings.Contains(row.Name, " "):
+			rows = append(rows, fmt.Sprintf("%s:%d:%s", row.Name, row.Instances, module))
+		case row.Name == "[B", row.Name == "java.lang.Class":
+			rows = append(rows, row.Name+":"+module)
+		}
+	}
+	m.Walk(false, func(obj tenure.ObjectInfo) bool { bytes -= obj.Size; return true })
+	slices.Sort(rows)
+	fmt.Println(rows, "bytes left out", int64(bytes))
+}
+
 func TestAnAgentWatchesAProgram(t *testing.T) {
 	const want = `caught
+[Watched$Item:3: [B:java.base@17 [LWatched$Item;:1: java.lang.Class:java.base@17] bytes left out 0
 made 10 at [Watched.make(Watched.java:8) Watched.main(Watched.java:12)]
 freed [1 2 3 4 5 6 7] live [8 9 10] arrays 1 error <nil>
 exhausted: Java heap space

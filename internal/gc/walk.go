@@ -121,8 +121,12 @@ func (v *View) SpaceOf(a mem.Addr) mem.Range {
 	return v.Spaces[i]
 }
 
-// partSize is small enough that a part is still in cache after its end has been found.
-const partSize = 128 * mem.KB
+const (
+	// partSize is small enough that a part is still in cache after its end has been found.
+	partSize = 128 * mem.KB
+	// While there are plentyOfSpaces left, as with regions, they are handed out whole.
+	plentyOfSpaces = 16
+)
 
 // Parts returns a function that hands out the spaces a part at a time, to any number of
 // goroutines, and then empty ranges. Each part is whole objects.
@@ -137,7 +141,7 @@ func (v *View) Parts() (next func() mem.Range) {
 			rest, spaces = spaces[0], spaces[1:]
 		}
 		part := rest
-		if rest.Size() > partSize {
+		if rest.Size() > partSize && len(spaces) < plentyOfSpaces {
 			part.End = part.Start
 			for limit := part.Start.Plus(partSize); part.End < limit; {
 				part.End += v.Size(part.End, v.ShapeOf(part.End))

@@ -169,8 +169,8 @@ func PartID(whole ID, offset int) ID { return whole + ID(offset) + 1<<48 }
 // Follow returns the id that a field of kind Referent is shown as.
 func (m *Model) Follow(field []byte) ID {
 	const start, end = 8, 16 // a referent is the first field of its reference
-	if reference, ok := m.Object(m.Target(field)); ok {
-		return m.Target(reference.Bytes[start:end])
+	if reference := m.Object(m.Target(field)); reference != nil {
+		return m.Target(reference[start:end])
 	}
 	return 0
 }

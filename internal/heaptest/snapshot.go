@@ -17,7 +17,7 @@ func CheckSnapshot(m *tenure.Mutator) (err error) {
 			layouts[l.ID] = l
 		}
 		for obj := range s.Objects(1)[0] {
-			listed[obj.Address] = layouts[obj.Layout].Type != nil
+			listed[obj.Address()] = layouts[obj.Layout()].Type != nil
 		}
 		holder := "a root"
 		check := func(target tenure.Address) {
@@ -27,9 +27,9 @@ func CheckSnapshot(m *tenure.Mutator) (err error) {
 		}
 		s.Roots(check)
 		for obj := range s.Objects(1)[0] {
-			if l := layouts[obj.Layout]; l.Type != nil {
+			if l := layouts[obj.Layout()]; l.Type != nil {
 				holder = l.Type.Name
-				eachTarget(s, l.Type, obj.Bytes[l.Offset:], check)
+				eachTarget(s, l.Type, obj[l.Offset:], check)
 			}
 		}
 	})

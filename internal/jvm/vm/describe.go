@@ -70,8 +70,8 @@ func (d *describer) class(c *Class) *heapmodel.Class {
 			model.Stride = model.Element.Size
 		}
 	}
-	statics, _ := d.Object(tenure.AddressOf(c.Statics()))
-	d.helpers[statics.Address] = true
+	statics := d.Object(tenure.AddressOf(c.Statics()))
+	d.helpers[statics.Address()] = true
 	for i := range c.Fields {
 		f := &c.Fields[i]
 		switch field := d.field(f.Name, f.Kind(), f.Offset); {
@@ -101,7 +101,7 @@ func (d *describer) field(name string, kind byte, offset tenure.Offset) heapmode
 }
 
 func (d *describer) static(f heapmodel.Field, holder tenure.RawObject) heapmodel.Static {
-	field := holder.Bytes[f.Offset:][:f.Size]
+	field := holder[f.Offset:][:f.Size]
 	if f.Kind == heapmodel.Reference {
 		return heapmodel.Static{Name: f.Name, Kind: f.Kind, Bits: uint64(d.Target(field))}
 	}
@@ -111,14 +111,14 @@ func (d *describer) static(f heapmodel.Field, holder tenure.RawObject) heapmodel
 }
 
 func (d *describer) refAt(obj tenure.Address, offset tenure.Offset) tenure.Address {
-	raw, _ := d.Object(obj)
+	raw := d.Object(obj)
 	return tenure.Address(d.static(d.field("", 'L', offset), raw).Bits)
 }
 
 // follow reads a reference field of a mirror or a class loader.
 func (d *describer) follow(obj tenure.Address, field string) tenure.Address {
-	raw, _ := d.Object(obj)
-	return d.refAt(obj, d.vm.layouts[raw.Layout].layout.Offset(field))
+	raw := d.Object(obj)
+	return d.refAt(obj, d.vm.layouts[raw.Layout()].layout.Offset(field))
 }
 
 // held returns what a mirror or a loader was made to keep alive, and notes the links.
@@ -161,21 +161,23 @@ func (d *describer) hideHelpers() {
 	change(classLayout, func(l *heapmodel.Layout) { l.IsClass = func(obj tenure.Address) bool { return d.mirrors[obj] } })
 	change(links.ID(), func(l *heapmodel.Layout) {
 		l.PartOf = func(obj tenure.RawObject) (tenure.LayoutID, bool) {
-			return classLayout, obj.Size == links.Size(2) && d.helpers[obj.Address]
+			return classLayout, obj.Size() == links.Size(2) && d.helpers[obj.Address()]
 		}
 	})
 	ofClass := heapmodel.Layout{PartOf: func(tenure.RawObject) (tenure.LayoutID, bool) { return classLayout, true }}
 	for id := range vm.staticsOf {
 		d.Layouts[id] = ofClass
 	}
-	queue, _ := d.Object(tenure.AddressOf(*vm.pending.queue))
-	d.Layouts[queue.Layout], d.helpers[queue.Address] = ofClass, true
+	queue := d.Object(tenure.AddressOf(*vm.pending.queue))
+	d.Layouts[queue.Layout()], d.helpers[queue.Address()] = ofClass, true
 	for l := range d.Snapshot.Layouts() {
 		if l.Strength != 0 {
 			data := l.Offset + l.Type.Fields[len(l.Type.Fields)-1].Offset
 			d.Layouts[l.ID] = heapmodel.Layout{PartOf: func(obj tenure.RawObject) (tenure.LayoutID, bool) {
-				reference, _ := d.Object(d.Target(obj.Bytes[data:][:8]))
-				return reference.Layout, true
+				if reference := d.Object(d.Target(obj[data:][:8])); reference != nil {
+					return reference.Layout(), true
+				}
+				return classLayout, true // it is still being made, or is an agent's
 			}}
 		}
 	}

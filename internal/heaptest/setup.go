@@ -46,7 +46,7 @@ func Combinations() []Setup {
 func All() []Setup {
 	var setups []Setup
 	for _, s := range Combinations() {
-		counts := []int{1, 2, 7}
+		counts := []int{2, 1, 7}
 		if s.Config.Collector == config.Serial || *s.Config.Workers == 0 {
 			counts = []int{min(*s.Config.Workers, 1)}
 		}
@@ -66,10 +66,18 @@ func Only(setups []Setup, collectors ...config.Collector) []Setup {
 	return slices.DeleteFunc(slices.Clone(setups), func(s Setup) bool { return !slices.Contains(collectors, s.Config.Collector) })
 }
 
-// Each runs f as a subtest for each setup, one after another.
+// Each runs f as a subtest for each setup, one after another. With -short, which is for
+// emulators, it takes only the first of each collector in each width.
 func Each(t *testing.T, setups []Setup, f func(t *testing.T, cfg config.Config)) {
 	t.Helper()
-	for _, s := range setups {
+	for i, s := range setups {
+		if testing.Short() && slices.ContainsFunc(setups[:i], s.isLike) {
+			continue
+		}
 		t.Run(s.Name, func(t *testing.T) { f(t, s.Config) })
 	}
+}
+
+func (s Setup) isLike(other Setup) bool {
+	return s.Config.Collector == other.Config.Collector && s.Config.Memory.WideReferences == other.Config.Memory.WideReferences
 }

@@ -39,10 +39,10 @@ func (d *description) instance(t reflect.Type) error {
 }
 
 func (d *description) array(element reflect.Type, base Bytes) error {
-	if element.Size() == 0 {
+	d.name, d.Base, d.Element = "[]"+element.String(), base, Bytes(element.Size())
+	if d.Element == 0 {
 		return errors.New("the elements have no size")
 	}
-	d.name, d.Base, d.Element = "[]"+element.String(), base, Bytes(element.Size())
 	d.contents = func() *TypeInfo { return arrayType(d.name, typeOf(element, d.wideHeap), d.Element) }
 	note(&d.held, element, d.name)
 	return d.walkAll(element, 0)
@@ -69,7 +69,7 @@ func (d *description) walk(t reflect.Type, offset Bytes, path string) error {
 	case kind == reflect.Struct:
 		return d.walkStruct(t, offset, path)
 	case kind != reflect.Array:
-		return fmt.Errorf("%s is a %v, which holds a Go pointer; use a Field, an Array or a Host", path, t)
+		return fmt.Errorf("%s is a %v, which holds a Go pointer; use %s", path, t, substitute(kind))
 	}
 	note(&d.held, t.Elem(), path)
 	for i := range t.Len() {
@@ -80,6 +80,28 @@ func (d *description) walk(t reflect.Type, offset Bytes, path string) error {
 		}
 	}
 	return nil
+}
+
+// substitute names what an object has in place of a kind of Go value.
+func substitute(kind reflect.Kind) string {
+	switch kind {
+	case reflect.Pointer:
+		return "a Field"
+	case reflect.String:
+		return "a Field[container.String]"
+	case reflect.Slice:
+		return "a Field of an Array or a container.List"
+	case reflect.Map:
+		return "a Field of one of package container's maps"
+	case reflect.Interface:
+		return "a ValueField, or a Field of a Host"
+	default:
+		return "a Field of a Host"
+	}
+}
+
+func (d *description) refused(reason error) error {
+	return fmt.Errorf("tenure: no layout for %s: %w", d.name, reason)
 }
 
 func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) error {

@@ -2,7 +2,6 @@ package tenure
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"sync"
@@ -106,7 +105,7 @@ func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*g
 	}
 	d := &description{wideHeap: h.core.Wide}
 	if err := describe(d); err != nil {
-		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
+		return nil, d.refused(err)
 	}
 	return h.register(key, d)
 }
@@ -124,7 +123,7 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 		return l, nil
 	}
 	if err := d.check(r.targets, r.held); err != nil {
-		return nil, fmt.Errorf("tenure: no layout for %v: %w", key, err)
+		return nil, d.refused(err)
 	}
 	block := c.Perm.Allocate(c.LayoutSize(d.Spec), true)
 	if block.IsEmpty() {

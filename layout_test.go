@@ -67,6 +67,10 @@ func TestLayoutOfNamesWhatItRefuses(t *testing.T) {
 	} {
 		wantRefusal(t, err, message)
 	}
+	wantRefusal(t, arrayRefusal[struct{}](h), "no layout for []struct {}: ")
+	wantRefusal(t, arrayRefusal[string](h), "no layout for []string: ")
+	wantRefusal(t, refusal[struct{ S string }](h), "use a Field[container.String]")
+	wantRefusal(t, refusal[struct{ B []byte }](h), "use a Field of an Array")
 	wantError(t, refusal[standalone](h), nil)
 	h.Run(func(m *tenure.Mutator) {
 		wantPanic(t, "NewObject", "holds a Go pointer", func() { tenure.NewObject[string](m) })

@@ -1,4 +1,5 @@
-// Tenure runs workloads on a managed heap, with HotSpot's flags and logs:
+// Tenure runs workloads and Java programs on a managed heap, with HotSpot's flags
+// and logs, and turns such logs into reports:
 //
 //	tenure run -Xmx512m -XX:+UseSerialGC -Xlog:gc binarytrees 18
 //
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
@@ -30,8 +32,10 @@ func dispatch(args []string) (status int) {
 	case len(args) == 0:
 		_ = usage(os.Stderr) // there is nowhere left to report a failure
 		return 1
-	case isHelp(args[0]), args[0] == "run" && len(args) > 1 && isHelp(args[1]):
-		return report(usage(os.Stdout))
+	case isHelp(args[0]):
+		return help(args[1:])
+	case args[0] == "run" && len(args) > 1 && isHelp(args[1]):
+		return help(nil)
 	}
 	switch args[0] {
 	case "java":
@@ -43,7 +47,37 @@ func dispatch(args []string) (status int) {
 	case "version", "-version", "--version":
 		return report(version(os.Stdout))
 	}
-	return report(fmt.Errorf(`unknown command %q; see "tenure help"`, args[0]))
+	return report(unknownCommand(args[0]))
+}
+
+// help is "tenure help", which may name a command or a workload.
+func help(topics []string) (status int) {
+	if len(topics) == 0 {
+		return report(usage(os.Stdout))
+	}
+	switch topic := topics[0]; {
+	case topic == "java", topic == "report":
+		return dispatch([]string{topic, "--help"})
+	case topic == "run", topic == "version", isHelp(topic), isWorkload(topic):
+		return help(nil)
+	default:
+		return report(unknownCommand(topic))
+	}
+}
+
+func unknownCommand(word string) error {
+	switch {
+	case isWorkload(word):
+		return fmt.Errorf(`%s is a workload; use "tenure run %[1]s"`, word)
+	case strings.HasPrefix(word, "-"), strings.HasPrefix(word, "@"):
+		return fmt.Errorf(`the command comes before %q, as in "tenure run -Xmx512m"; see "tenure help"`, word)
+	}
+	return fmt.Errorf(`unknown command %q; there are run, java, report, version and help`, word)
+}
+
+func isWorkload(name string) bool {
+	_, err := workload.Find(name)
+	return err == nil
 }
 
 func isHelp(arg string) bool {
@@ -69,7 +103,7 @@ Usage:
   tenure java [flags] CLASS ARGS	run a Java program; also -jar FILE
   tenure report FILE... -o PAGE	turn GC logs, also those of a JDK, into one HTML page
   tenure version	print the version
-  tenure help	print this text
+  tenure help [COMMAND]	print this text, or more about java or report
 
 Workloads:
 `)

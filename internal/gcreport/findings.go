@@ -183,10 +183,21 @@ func toolCauses() []string {
 func (l *Log) overhead() (finding, bool) {
 	share, ok := l.pausedShare()
 	_, asked := l.caused(anyKind, append(toolCauses(), "System.gc()")...)
+	cure, try := "With more room, collections come less often and find more dead.", l.moreRoom()
+	// A larger heap does nothing if the young generation is kept from using this one.
+	switch {
+	case l.uses(gcparse.G1) && 2*l.peak < l.peakCapacity:
+		cure = "Half of the heap went unused. A low pause goal keeps eden small, and so does a fixed -Xmn."
+		// The log does not give the goal, so never name one below the default.
+		try = fmt.Sprintf("-XX:MaxGCPauseMillis=%d", max(longPause, 2*l.all.longest).Milliseconds())
+	case 4*l.peak < l.peakCapacity:
+		cure = "Most of the heap went unused. With a larger young generation, collections come less often."
+		try = "-Xmn" + twice(l.peakCapacity/4)
+	}
 	return finding{
 		"Pauses take much of the time",
-		fmt.Sprintf("The program stood still for %s of %s. With more room, collections come less often and find more dead.", percent(share), span(l.Elapsed)),
-		l.moreRoom(),
+		fmt.Sprintf("The program stood still for %s of %s. %s", percent(share), span(l.Elapsed), cure),
+		try,
 	}, ok && l.all.count >= 10 && l.all.total-asked >= l.Elapsed/10
 }
 

@@ -135,6 +135,9 @@ func TestFindings(t *testing.T) {
 		return repeated(6, func(i int) string { return pause(i, "Full ("+cause+")", 99, after(i), 100, 5) })
 	}
 	constant := func(n int) func(int) int { return func(int) int { return n } }
+	busy := func(before int) string {
+		return repeated(20, func(i int) string { return pause(i, "Young (Allocation Failure)", before, 5, 100, 150) })
+	}
 	const g1, serial = "[0.000s] Using G1\n", "[0.000s] Using Serial\n"
 	for _, c := range []struct{ log, want string }{
 		{serial + repeated(50, young), ""},
@@ -152,7 +155,10 @@ func TestFindings(t *testing.T) {
 		{serial + pause(0, "Young (Allocation Failure)", 9, 5, 100, 300), "-XX:+UseG1GC"},
 		{g1 + pause(0, "Young (Normal) (G1 Evacuation Pause)", 9, 5, 100, 300), "-XX:MaxGCPauseMillis=100"},
 		{g1 + strings.ReplaceAll(repeated(5, young), "Allocation Failure", "G1 Humongous Allocation"), "-XX:G1HeapRegionSize=4m"},
-		{serial + "Heap Max Capacity: 1G\n" + strings.ReplaceAll(repeated(20, young), " 1.000ms", " 150.000ms"), "-Xms200m"},
+		{serial + "Heap Max Capacity: 1G\n" + busy(60), "-Xms200m"},
+		{serial + busy(15), "-Xmn56m"},
+		{g1 + busy(60), "-Xms200m -Xmx200m"},
+		{g1 + busy(40), "-XX:MaxGCPauseMillis=300"},
 		{sample(t, "jdk8-parnew-cms-failures"),
 			"-XX:CMSInitiatingOccupancyFraction=60 -XX:+UseCMSInitiatingOccupancyOnly; -Xms32m -Xmx32m; -XX:NewRatio=1 -XX:SurvivorRatio=4"},
 	} {

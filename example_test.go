@@ -49,15 +49,17 @@ func Example() {
 	nodes, err := tenure.LayoutOf[Node](heap)
 	check(err)
 
+	var key int64
 	check(heap.Do(func(m *tenure.Mutator) error {
 		root := tenure.Keep(m, nodes.New(m)) // a handle follows its object
 		leaf := nodes.New(m)                 // a *Node, good until the next safepoint
 		leaf.Key = 7
 		root.Get().Left.Set(m, leaf)
 		m.Collect()
-		fmt.Println(root.Get().Left.Get(m).Key)
+		key = root.Get().Left.Get(m).Key // data leaves Do as a copy
 		return nil
 	}))
+	fmt.Println(key) // 7
 	check(heap.Close())
 	// Output: 7
 }
@@ -95,6 +97,40 @@ func ExampleMutator_Reserve() {
 		fmt.Println(parent.Left.Get(m) == child)
 	})
 	// Output: true
+}
+
+func ExampleNewGlobal() {
+	withHeap(func(heap *tenure.Heap, nodes *tenure.Layout[Node]) error {
+		var root tenure.Global[Node]
+		check(heap.Do(func(m *tenure.Mutator) error {
+			root = tenure.NewGlobal(m, nodes.New(m))
+			return nil
+		}))
+		defer root.Release()
+
+		var key int64
+		check(heap.Do(func(m *tenure.Mutator) error { // later, on any goroutine
+			root.Get(m).Key++
+			key = root.Get(m).Key
+			return nil
+		}))
+		fmt.Println(key)
+		return nil
+	})
+	// Output: 1
+}
+
+func ExampleNewArray() {
+	withMutator(func(m *tenure.Mutator, nodes *tenure.Layout[Node]) {
+		table := tenure.Keep(m, tenure.NewArray[tenure.Field[Node]](m, 8))
+		node := nodes.New(m)
+		table.Get().At(3).Set(m, node)
+
+		bytes := tenure.NewArray[byte](m, 5)
+		copy(tenure.View(bytes), "hello") // a []byte, good until the next safepoint
+		fmt.Println(table.Get().Len(), string(tenure.View(bytes)))
+	})
+	// Output: 8 hello
 }
 
 func ExampleMutator_Lock() {

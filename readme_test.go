@@ -4,8 +4,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/tenure-gc/tenure"
 )
 
 func TestReadmeExampleRunsAsItSays(t *testing.T) {
@@ -20,4 +24,31 @@ func TestReadmeExampleRunsAsItSays(t *testing.T) {
 	printed, err := exec.CommandContext(t.Context(), "go", "run", file).CombinedOutput()
 	wantError(t, err, nil)
 	equal(t, "the output", string(printed), promised+"\n")
+}
+
+func TestTuningNamesRealSettings(t *testing.T) {
+	flags := string(must(os.ReadFile("docs/flags.md"))) // generated from the table of flags
+	_, table, _ := strings.Cut(string(must(os.ReadFile("docs/tuning.md"))), "| Symptom |")
+	rows := regexp.MustCompile(`(?m)^\| .*\|(.*)\|(.*)\|`).FindAllStringSubmatch(table, -1)
+	if len(rows) == 0 {
+		t.Fatal("there are no symptoms")
+	}
+	name := regexp.MustCompile("`([-A-Z][\\w.]+)")
+	for _, row := range rows {
+		for _, flag := range name.FindAllStringSubmatch(row[1], -1) {
+			if !strings.Contains(flags, "| `"+flag[1]+"`") && !strings.Contains(flags, "| `"+flag[1]+"<size>`") {
+				t.Errorf("there is no flag %s", flag[1])
+			}
+		}
+		for _, field := range name.FindAllStringSubmatch(row[2], -1) {
+			holder := reflect.TypeFor[tenure.Config]()
+			for part := range strings.SplitSeq(field[1], ".") {
+				found, ok := holder.FieldByName(part)
+				if !ok {
+					t.Fatalf("there is no Config.%s", field[1])
+				}
+				holder = found.Type
+			}
+		}
+	}
 }

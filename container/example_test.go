@@ -40,6 +40,25 @@ func ExampleStringMap() {
 	// not 1
 }
 
+type Page struct {
+	Title tenure.Field[container.String]
+	Links tenure.Field[container.List[tenure.Field[Page]]]
+}
+
+func Example() {
+	run(func(m *tenure.Mutator) {
+		page := tenure.Keep(m, tenure.NewObject[Page](m))
+		title := container.NewString(m, "home") // allocate first, then Get the holder
+		page.Get().Title.Set(m, title)
+		links := container.NewList[tenure.Field[Page]](m)
+		page.Get().Links.Set(m, links)
+
+		page.Get().Links.Get(m).Push(m).Set(m, page.Get()) // the argument is read after Push
+		fmt.Println(page.Get().Links.Get(m).At(m, 0).Get(m).Title.Get(m).String())
+	})
+	// Output: home
+}
+
 func ExampleList() {
 	run(func(m *tenure.Mutator) {
 		names := tenure.Keep(m, container.NewList[tenure.Field[container.String]](m))

@@ -65,7 +65,7 @@ func TestRefinerKeepsTheCardsThatPausesNeed(t *testing.T) {
 			for i := 0; i < length; i += 8 * perCard {
 				table.Get().At(i).Set(m, young)
 			}
-			litter(m, 1100*kb) // half of eden is then in use, which starts the refiner
+			litter(m, 1100*kb)    // half of eden is then in use, which starts the refiner
 			for range round % 4 { // a handshake needs one poll, and the scan after it more
 				time.Sleep(100 * time.Microsecond) //tenure:ignore the refiner is to wait for this mutator
 				m.Poll()

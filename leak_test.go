@@ -13,7 +13,7 @@ import (
 
 // hoard takes memory of every kind until there is none left.
 func hoard(m *tenure.Mutator, cleanups *atomic.Int64) {
-	for {
+	for range m.Heap().Config().MaxHeap / kb { // far more than fit
 		block := tenure.Keep(m, tenure.NewArray[byte](m, int(100*kb)))
 		defer tenure.NewGlobal(m, block.Get()).Release()
 		defer tenure.NewWeakGlobal(m, block.Get()).Release()

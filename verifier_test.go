@@ -79,7 +79,7 @@ func TestVerifierCatchesWhatMarkingMissed(t *testing.T) {
 			held := make(chan struct{})
 			core.Stepper = func(event.ConcurrentPhase) { <-held }
 			heaptest.StartCycle(m)
-			kept.Set(unrooted)
+			kept.Set(unrooted) //tenure:ignore this is the mistake that the verifier must find
 			close(held)
 			heaptest.CollectConcurrently(m)
 		})

@@ -24,6 +24,7 @@ func threadOf(m *tenure.Mutator) *gc.Thread {
 func StartCycle(m *tenure.Mutator) {
 	t := threadOf(m)
 	if policy, ok := t.Core.Policy.(gc.Concurrent); ok {
+		//tenure:ignore a pause steps out of the heap to wait
 		t.Core.Pause(t, func() bool { return !t.Core.InCycle() }, func(p *gc.Pause) { policy.StartCycle(p, event.Explicit) })
 	}
 	m.Poll()
@@ -32,6 +33,6 @@ func StartCycle(m *tenure.Mutator) {
 // CollectConcurrently is Collect as it is with Config.ExplicitConcurrent.
 func CollectConcurrently(m *tenure.Mutator) {
 	t := threadOf(m)
-	t.Core.CollectConcurrently(t, event.Explicit)
+	t.Core.CollectConcurrently(t, event.Explicit) //tenure:ignore it steps out of the heap to wait
 	m.Poll()
 }

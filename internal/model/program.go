@@ -88,6 +88,7 @@ func (p *program) start(m *tenure.Mutator, ballastSize tenure.Bytes) {
 // addHandles gives the program scoped handles too, which ties it to the present Do.
 func (p *program) addHandles() {
 	for range rootsOfEachKind {
+		//tenure:ignore the handles are the registers
 		handle, value := tenure.Keep[tenure.Object](p.m, nil), tenure.KeepValue(p.m, tenure.Value{})
 		p.registers = append(p.registers,
 			register{get: handle.Get, set: handle.Set},

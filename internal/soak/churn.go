@@ -66,10 +66,10 @@ func churn(out io.Writer, name string, length time.Duration) error {
 			}
 			tenure.NewArray[byte](m, r.IntN(int(config.MB))) // humongous, half of the time
 			allocated += m.Allocated()
-			size, err := resident()
-			sizes = append(sizes, size)
-			return err
+			return nil
 		})
+		size, unknown := resident()
+		sizes, err = append(sizes, size), errors.Join(err, unknown)
 	}
 	if err = errors.Join(err, heap.Close()); err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -19,6 +19,7 @@ func addSystem(all vm.Natives) {
 	addProcesses(all)
 	addHost(all)
 	addUser(all)
+	addWatches(all)
 }
 
 // syscall runs f outside the heap, again whenever a signal interrupts it.

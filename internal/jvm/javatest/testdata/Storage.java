@@ -110,6 +110,16 @@ public class Storage extends Check {
         fails(() -> new ProcessBuilder("./missing").start());
     }
 
+    static void watches() throws Exception {
+        Path folder = Files.createDirectory(Path.of("watched"));
+        try (var service = folder.getFileSystem().newWatchService()) {
+            var key = folder.register(service, StandardWatchEventKinds.ENTRY_CREATE);
+            Files.createFile(folder.resolve("new"));
+            for (var event : service.take().pollEvents()) show(event.kind(), event.context());
+            key.cancel();
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         hidden = new File("").getCanonicalPath();
         streams();
@@ -117,6 +127,7 @@ public class Storage extends Check {
         channels();
         zip();
         processes();
+        watches();
         show(TimeZone.getDefault().getID(), System.console(), System.in.read(), Files.size(Path.of(java.net.URI.create("jrt:/java.base/java/lang/Object.class"))));
     }
 }

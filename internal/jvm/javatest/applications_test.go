@@ -81,6 +81,11 @@ func TestBootUnderConstantCollections(t *testing.T) {
 	needLong(t)
 	args := []string{"-Xmx16m", "-cp", compile(t, find(t, "testdata/applications/Lambdas.java")...), "Lambdas"}
 	_, want := onHotSpot(t, args...)
+	t.Run("every allocation", func(t *testing.T) { // which the verifier would make last three minutes
+		t.Parallel()
+		_, got := onTenure(t, slices.Concat(stress("1"), []string{"-XX:+UseSerialGC"}, args)...)
+		compare(t, got, want)
+	})
 	for _, c := range collectors {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

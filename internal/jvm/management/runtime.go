@@ -51,6 +51,11 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		on := a.Bool(1)
 		t.M.Blocking(func() { b.flags.SetVerbose(on) })
 	})
-	all[class+"getVerboseClass"] = vm.Nothing // class loading is never logged
+	all[class+"getVerboseClass"] = vm.Nothing
+	all["sun/management/ClassLoadingImpl.setVerboseClass"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+		if a.Bool(0) {
+			t.Throw("java/lang/UnsupportedOperationException", "Tenure does not log class loading")
+		}
+	})
 	all["com/sun/management/internal/OperatingSystemImpl.initialize0"] = vm.Nothing
 }

@@ -180,7 +180,6 @@ func (t *Thread) startMainThread() {
 	*Scalar[int32](t, t.object, "priority") = 5
 	t.markAlive()
 	t.Call(vm.threadClass.DeclaredMethod(classfile.Constructor, groupAndName), Object(t.object), Object(main.Get()), Object(name.Get()))
-	t.Call(t.method(t.Class(group), "add", "(Ljava/lang/Thread;)V"), Object(main.Get()), Object(t.object))
 }
 
 func (t *Thread) startLibrary() {

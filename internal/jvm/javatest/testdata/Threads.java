@@ -17,6 +17,7 @@ public class Threads extends Check {
     }
 
     public static void main(String[] args) throws Exception {
+        show(Thread.activeCount());
         var lock = new Object();
         int hash = lock.hashCode();
         var map = new ConcurrentHashMap<Integer, List<Integer>>();

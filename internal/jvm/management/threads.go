@@ -30,7 +30,7 @@ func addThreads(all vm.Natives) {
 	all[threadBean+"findDeadlockedThreads0"] = findDeadlocked(true)
 	all[threadBean+"getThreadInfo1"] = vm.Do(func(t *vm.Thread, a vm.Args) {
 		for i, in := range t.Inspect(listed(t, a.Ref(0))) {
-			info := newThreadInfo(t, in, a.Int(1), false)
+			info := tenure.Scope(t.M, func() vm.Ref { return newThreadInfo(t, in, a.Int(1), false) })
 			t.SetElement(a.Ref(2), i, info)
 		}
 	})

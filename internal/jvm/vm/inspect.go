@@ -86,7 +86,7 @@ func (t *Thread) inspect(threads []*Thread, synchronizers bool) []Inspection {
 		t.inPause(look)
 	}
 	for i := range all {
-		t.keepSighting(&all[i], &seen[i])
+		t.keepSighting(&all[i], &seen[i]) //tenure:ignore the handles are the point
 	}
 	return all
 }
@@ -172,7 +172,7 @@ func (t *Thread) keepSighting(in *Inspection, s *sighting) {
 		in.Synchronizers = append(in.Synchronizers, tenure.Keep(t.M, obj))
 	}
 	for _, mirror := range s.mirrors {
-		tenure.Keep(t.M, mirror)
+		tenure.Keep(t.M, mirror) //tenure:ignore it keeps the frames' classes loaded
 	}
 }
 

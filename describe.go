@@ -86,7 +86,7 @@ func (d *description) walk(t reflect.Type, offset Bytes, path string) error {
 func substitute(kind reflect.Kind) string {
 	switch kind {
 	case reflect.Pointer:
-		return "a Field"
+		return "a Field, with a Host for what must stay a Go value"
 	case reflect.String:
 		return "a Field[container.String]"
 	case reflect.Slice:

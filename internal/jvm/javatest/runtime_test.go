@@ -37,6 +37,7 @@ func TestRuntime(t *testing.T) {
 	same("failed resolution", nil, "Resolution")
 	same("linkage", nil, "Linkage")
 	same("loader without a lock", nil, "Loaders", "race")
+	same("dump after unloading", []string{"-XX:SoftRefLRUPolicyMSPerMB=0"}, "Loaders", "dump")
 	same("security manager", nil, "-Djava.security.manager=allow", "Sandbox", classes)
 	same("user", nil, "-Djava.util.prefs.userRoot=.", "User")
 	same("boot class path", nil, "-Xbootclasspath/a:absent:"+jar(t, classes, "Appended"), "Appended")

@@ -37,10 +37,10 @@ func processors(t *vm.Thread) map[string]share {
 	shares := map[string]share{}
 	for line := range strings.Lines(readProc(t, "/proc/stat")) {
 		var name string
-		var user, nice, system, idle, waiting, hard, soft, stolen time.Duration
+		var user, nice, system, idle, waiting, hard, soft, stolen int64
 		if _, err := fmt.Sscan(line, &name, &user, &nice, &system, &idle, &waiting, &hard, &soft, &stolen); err == nil && strings.HasPrefix(name, "cpu") {
 			used := user + nice + system + hard + soft
-			shares[name] = share{used * tick, (used + idle + waiting + stolen) * tick}
+			shares[name] = share{time.Duration(used) * tick, time.Duration(used+idle+waiting+stolen) * tick}
 		}
 	}
 	return shares

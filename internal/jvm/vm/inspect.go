@@ -115,13 +115,21 @@ func (t *Thread) findSynchronizers(class *Class, seen []sighting, look func()) {
 			}
 			delete(byThread, nil)
 		}
-		if layouts := t.VM.layouts; int(info.Layout) < len(layouts) && layouts[info.Layout] != nil && layouts[info.Layout].Is(class) {
+		if c := t.VM.classWith(info.Layout); c != nil && c.Is(class) {
 			for _, s := range byThread[t.Reach(info.Ref, ownerAt)] {
 				s.synchronizers = append(s.synchronizers, info.Ref)
 			}
 		}
 		return true
 	})
+}
+
+// classWith returns nil for a layout of the heap's own, which may have the id of a dead class's.
+func (vm *VM) classWith(id tenure.LayoutID) *Class {
+	if int(id) < len(vm.layouts) && vm.layouts[id] != nil && vm.layouts[id].Mirror() != nil {
+		return vm.layouts[id]
+	}
+	return nil
 }
 
 // lockOwners gives the java.lang.Thread for each locked object, in a pause.

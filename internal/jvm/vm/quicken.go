@@ -120,7 +120,7 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 // linkDirect makes a field access of a call of a getter.
 func (t *Thread) linkDirect(pc *code.Instr, m *Method) {
 	if f := m.gets(); f != nil && f != t.VM.referent {
-		t.becomeWith(pc, quickFields[code.GetField][strings.IndexByte(kinds, f.Kind())], int32(f.Offset - headerSize))
+		t.becomeWith(pc, quickFields[code.GetField][strings.IndexByte(kinds, f.Kind())], int32(f.Offset-headerSize))
 		return
 	}
 	become(t, pc, code.CallDirect, m)

@@ -147,9 +147,14 @@ func (vm *VM) sweep() {
 	vm.sweepAt = 2*(len(vm.mortals)+len(vm.loaders)) + 64
 }
 
+// sweepIfDue is for a running thread that holds mu.
 func (vm *VM) sweepIfDue() {
-	if len(vm.mortals)+len(vm.loaders) >= vm.sweepAt {
+	if len(vm.mortals)+len(vm.loaders) >= vm.sweepAt || len(vm.spent) > 0 {
 		vm.sweep()
+		for _, h := range vm.spent {
+			h.Release()
+		}
+		vm.spent = nil
 	}
 }
 
@@ -160,7 +165,7 @@ func (vm *VM) sweepLoaders() {
 			return false
 		}
 		for _, m := range l.modules {
-			m.object.Release()
+			vm.spent = append(vm.spent, m.object) // this may be a pause, in which Release would wait
 		}
 		l.classes, l.constraints = nil, nil // another loader's constraint may still lead here
 		return true

@@ -66,6 +66,7 @@ type VM struct {
 	intrinsics map[signature]*Method
 	threads    []*Thread
 	byMutator  map[*tenure.Mutator]*Thread
+	spent      []handle // of the modules of dead loaders
 	sweepAt    int
 	unloaded   int64
 	// Roots, by group.

@@ -87,6 +87,11 @@ public class Loaders {
         switch (args[0]) {
             case "race" -> race();
             case "cycle" -> cycle();
+            case "dump" -> { // which is the first to find that a module has died
+                var bean = ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class);
+                Proxy.newProxyInstance(new Loader(), new Class<?>[] {Api.class}, (p, m, a) -> null);
+                bean.dumpHeap("heap.hprof", true);
+            }
             default -> {
                 int loaders = 400;
                 long before = churn(loaders), growth = churn(loaders) - before;

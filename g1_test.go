@@ -225,13 +225,13 @@ func TestPeriodicChecks(t *testing.T) {
 	}
 	h.Run(func(m *tenure.Mutator) {
 		heaptest.StartCycle(m)
-		h.SetPeriodicInterval(time.Millisecond)
+		collectWhenIdle(t, h, time.Millisecond)
 		m.Blocking(func() { eventually(t, "a check during a cycle", seen(event.PeriodicMarking)) })
 		stepper.Release()
 		m.Blocking(func() {
 			eventually(t, "a collection", func() bool { return countSteps(h, causedBy(event.G1Periodic)) > 0 })
 		})
-		h.SetPeriodicInterval(20 * time.Millisecond)
+		collectWhenIdle(t, h, 20 * time.Millisecond)
 		eventually(t, "a check just after a collection", func() bool { m.CollectYoung(); return seen(event.PeriodicTooSoon)() })
 	})
 	first := h.Steps()[slices.IndexFunc(h.Steps(), causedBy(event.G1Periodic))]
@@ -265,4 +265,9 @@ func TestLargeArrayAcrossUncommittedRegions(t *testing.T) {
 		wantError(t, try(m, func() { tenure.NewArray[byte](m, 90<<20) }), nil)
 		live.check(t, m)
 	})
+}
+
+func collectWhenIdle(t *testing.T, h *heaptest.Heap, interval time.Duration) {
+	t.Helper()
+	wantError(t, h.Tune(func(cfg *tenure.Config) error { cfg.G1.PeriodicInterval = interval; return nil }), nil)
 }

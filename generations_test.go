@@ -119,7 +119,7 @@ func TestAdaptiveSizingFollowsItsGoals(t *testing.T) {
 			return float64(h.Usage().Eden.Capacity) / float64(before)
 		}
 		equal(t, "eden grows for throughput", growth(config.Sizing{Adaptive: new(true), TimeRatio: new(1 << 30)}) > 2, true)
-		equal(t, "the pause goal comes first", growth(config.Sizing{Adaptive: new(true), TimeRatio: new(1 << 30), PauseGoal: time.Nanosecond}) < 0.5, true)
+		equal(t, "the pause goal comes first", growth(config.Sizing{Adaptive: new(true), TimeRatio: new(1 << 30), PauseGoal: time.Microsecond}) < 0.5, true)
 		equal(t, "eden without the policy", growth(config.Sizing{Adaptive: new(false), TimeRatio: new(1 << 30)}), 1)
 	})
 }

@@ -163,7 +163,7 @@ func TestIdleG1HeapGivesMemoryBack(t *testing.T) {
 					dies.grow(m, 63*kb)
 				}
 				dies.drop()
-				h.SetPeriodicInterval(time.Millisecond)
+				collectWhenIdle(t, h, time.Millisecond)
 				m.Blocking(func() { eventually(t, "the memory to go back", func() bool { return resident(h) < 12*mb }) })
 				stays.check(t, m)
 			})

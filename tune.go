@@ -47,16 +47,6 @@ func (h *Heap) Tune(change func(*Config) error) error {
 	return nil
 }
 
-// SetPeriodicInterval makes a G1 heap collect, and give memory back, whenever it
-// has gone that long without a collection. Zero turns that off. Other collectors
-// ignore it.
-func (h *Heap) SetPeriodicInterval(interval time.Duration) {
-	_ = h.Tune(func(cfg *Config) error { // no such value is refused
-		cfg.G1.PeriodicInterval = max(interval, 0)
-		return nil
-	})
-}
-
 func (h *Heap) schedule(interval time.Duration) {
 	if policy, ok := h.core.Policy.(*g1.Heap); ok {
 		policy.SetPeriodicInterval(interval)

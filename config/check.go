@@ -28,7 +28,14 @@ func within[T ~int | ~int64 | ~uint64 | ~float64](field string, v *T, low, high 
 
 func percent[T int | float64](field string, v *T) error { return within(field, v, 0, 100) }
 func count(field string, v *int) error                  { return within(field, v, 0, math.MaxInt32) }
-func duration(field string, v *time.Duration) error     { return within(field, v, 0, math.MaxInt64) }
+
+// duration refuses what was surely meant as a number of milliseconds, as the flags take.
+func duration(field string, v *time.Duration, least time.Duration) error {
+	if v != nil && *v > 0 && *v < least {
+		return Checking.errorf("%s=%v is less than %v; it is a time.Duration, such as %d * time.Millisecond", field, *v, least, *v)
+	}
+	return within(field, v, 0, math.MaxInt64)
+}
 
 // checkRanges judges each field alone. It runs before any arithmetic, which
 // may therefore assume that nothing is negative.
@@ -37,8 +44,8 @@ func (c *Config) checkRanges() error {
 	return cmp.Or(
 		within("Collector", (*int)(&c.Collector), int(Default), int(G1)),
 		within("Workers", c.Workers, 0, MostWorkers),
-		duration("SoftLifetimePerMB", c.SoftLifetimePerMB),
-		duration("SafepointTimeout", &c.SafepointTimeout),
+		duration("SoftLifetimePerMB", c.SoftLifetimePerMB, time.Millisecond),
+		duration("SafepointTimeout", &c.SafepointTimeout, time.Millisecond),
 		count("Machine.CPUs", &c.Machine.CPUs),
 		percent("Machine.MaxRAMPercent", c.Machine.MaxRAMPercent),
 		percent("Machine.MinRAMPercent", c.Machine.MinRAMPercent),
@@ -52,7 +59,7 @@ func (c *Config) checkRanges() error {
 		percent("Generations.TargetSurvivorPercent", g.TargetSurvivorPercent),
 		percent("Sizing.MinFreePercent", s.MinFreePercent),
 		percent("Sizing.MaxFreePercent", s.MaxFreePercent),
-		duration("Sizing.PauseGoal", &s.PauseGoal),
+		duration("Sizing.PauseGoal", &s.PauseGoal, time.Microsecond),
 		count("Sizing.TimeRatio", s.TimeRatio),
 		percent("Sizing.OverheadTimePercent", s.OverheadTimePercent),
 		percent("Sizing.OverheadFreePercent", s.OverheadFreePercent),
@@ -65,7 +72,7 @@ func (c *Config) checkRanges() error {
 		percent("CMS.InitiatingPercent", c.CMS.InitiatingPercent),
 		percent("CMS.TriggerPercent", c.CMS.TriggerPercent),
 		percent("CMS.BootstrapPercent", c.CMS.BootstrapPercent),
-		duration("CMS.Wait", c.CMS.Wait),
+		duration("CMS.Wait", c.CMS.Wait, time.Millisecond),
 		within("G1.RegionSize", &c.G1.RegionSize, 0, LargestRegion),
 		within("G1.ConcurrentWorkers", &c.G1.ConcurrentWorkers, 0, MostWorkers),
 		percent("G1.InitiatingPercent", c.G1.InitiatingPercent),
@@ -75,7 +82,7 @@ func (c *Config) checkRanges() error {
 		percent("G1.MixedLivePercent", c.G1.MixedLivePercent),
 		count("G1.MixedCountTarget", &c.G1.MixedCountTarget),
 		percent("G1.WastePercent", c.G1.WastePercent),
-		duration("G1.PeriodicInterval", &c.G1.PeriodicInterval),
+		duration("G1.PeriodicInterval", &c.G1.PeriodicInterval, time.Millisecond),
 		within("G1.PeriodicMaxLoad", &c.G1.PeriodicMaxLoad, 0, math.MaxFloat64),
 		count("Checks.YoungEvery", &c.Checks.YoungEvery),
 		count("Checks.FullEvery", &c.Checks.FullEvery),

@@ -202,3 +202,14 @@ func BenchmarkResolve(b *testing.B) {
 		}
 	}
 }
+
+func TestDurationWithoutItsUnitIsRefused(t *testing.T) {
+	for want, cfg := range map[string]Config{
+		"Sizing.PauseGoal=10ns is less than 1µs; it is a time.Duration, such as 10 * time.Millisecond":  {Sizing: Sizing{PauseGoal: 10}},
+		"SafepointTimeout=5µs is less than 1ms; it is a time.Duration, such as 5000 * time.Millisecond": {SafepointTimeout: 5000},
+	} {
+		if _, err := cfg.Resolve(); err == nil || err.Error() != want {
+			t.Errorf("got the error %v, want %s", err, want)
+		}
+	}
+}

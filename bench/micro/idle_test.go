@@ -37,7 +37,7 @@ func BenchmarkIdle(b *testing.B) {
 			return nil
 		}))
 		b.ReportMetric(residentMB(b)-start, "full-MB")
-		heap.SetPeriodicInterval(100 * time.Millisecond)
+		must(b, heap.Tune(func(cfg *tenure.Config) error { cfg.G1.PeriodicInterval = 100 * time.Millisecond; return nil }))
 		time.Sleep(2 * time.Second)
 		b.ReportMetric(residentMB(b)-start, "idle-MB")
 		b.ReportMetric(0, "ns/op")

@@ -84,27 +84,34 @@ func checkEncoding(t *testing.T, m *tenure.Mutator) {
 
 func reservationOf(h *heaptest.Heap) mem.Range { return heaptest.CoreOf(h.Heap).Reservation.Range }
 
-func mappings(t *testing.T, r mem.Range) (count int) {
-	t.Helper()
+// mappings returns the parts of r that are mapped alike, with their permissions.
+func mappings(r mem.Range) map[mem.Range]string {
+	parts := map[mem.Range]string{}
 	for line := range strings.Lines(string(must(os.ReadFile("/proc/self/maps")))) {
 		var mapping mem.Range
-		must(fmt.Sscanf(line, "%x-%x", &mapping.Start, &mapping.End))
+		var access string
+		must(fmt.Sscanf(line, "%x-%x %s", &mapping.Start, &mapping.End, &access))
 		if mapping.Overlaps(r) {
-			count++
+			parts[mapping.Clip(r)] = access
 		}
 	}
-	return count
+	return parts
 }
 
 // resident returns the memory that backs a heap and its tables.
 func resident(h *heaptest.Heap) (size tenure.Bytes) {
-	r := reservationOf(h)
-	pages := make([]byte, r.Size()/mem.PageSize)
-	if _, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(r.Start), uintptr(r.Size()), uintptr(unsafe.Pointer(&pages[0]))); errno != 0 {
-		panic(errno)
-	}
-	for _, page := range pages {
-		size += tenure.Bytes(page&1) * mem.PageSize
+	for r, access := range mappings(reservationOf(h)) {
+		pages := make([]byte, r.Size()/mem.PageSize)
+		_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(r.Start), uintptr(r.Size()), uintptr(unsafe.Pointer(&pages[0])))
+		// QEMU refuses to look at memory that cannot be read, as this may have just become.
+		if errno == unix.ENOMEM && access[0] == 'r' {
+			return resident(h)
+		} else if errno != 0 && errno != unix.ENOMEM {
+			panic(errno)
+		}
+		for _, page := range pages {
+			size += tenure.Bytes(page&1) * mem.PageSize
+		}
 	}
 	return size
 }
@@ -122,7 +129,7 @@ func TestSmallHeapIsOneMappingAndHardlyAnyMemory(t *testing.T) {
 				m.Collect()
 			}
 		})
-		equal(t, "mappings after growing and shrinking", mappings(t, reservationOf(h)), 1)
+		equal(t, "mappings after growing and shrinking", len(mappings(reservationOf(h))), 1)
 	})
 }
 

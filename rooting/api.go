@@ -27,7 +27,7 @@ var callbacks = map[string]param{
 	"Scope":            {Called: true, Where: inScope, Returned: true},
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},
-	"Mutator.Inspect":  {Called: true, Preceded: true},
+	"Mutator.Inspect":  {Called: true, Where: outside, Preceded: true},
 	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
 }
 

@@ -43,7 +43,7 @@ func newEncoder(model *heapmodel.Model, out *output) *encoder {
 func (e *encoder) writeObjects(objects iter.Seq[tenure.RawObject], plans *plans) {
 	objects(func(obj tenure.RawObject) bool {
 		at := plans.find(obj.Layout())
-		if p := plans.byLayout[at]; p != nil && !(p.picky && isOmitted(&plans.all[at], obj)) {
+		if p := plans.byLayout[at]; p != nil && (!p.picky || !isOmitted(&plans.all[at], obj)) {
 			e.write(p, obj.Address(), obj)
 		}
 		return !e.failed()

@@ -2,7 +2,7 @@ import com.sun.management.HotSpotDiagnosticMXBean;
 import java.io.File;
 import java.lang.management.ManagementFactory;
 
-/** Dump SHAPE COUNT FILE: prints the nanoseconds and bytes of a dump of all objects, and of a live one. */
+/** Dump SHAPE COUNT FILE: prints the nanoseconds and bytes of a dump of all objects, and of a live one, twice. */
 public class Dump {
     static final class Node { Node left, right; int key; }
 
@@ -40,7 +40,7 @@ public class Dump {
         };
         System.gc();
         var bean = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
-        for (boolean live : new boolean[] {false, true}) {
+        for (boolean live : new boolean[] {false, true, false, true}) {
             File file = new File(args[2]);
             long start = System.nanoTime();
             bean.dumpHeap(file.getPath(), live);

@@ -40,8 +40,11 @@ func main() {
 	}
 }
 
-// dumps are one of all objects, and a live one.
-type dumps [2]hprof.Result
+// dumps are one of all objects and a live one, twice. The quicker of each counts, since a
+// virtual machine is slow to hand over fresh pages for the file cache.
+type dumps [4]hprof.Result
+
+func (d *dumps) seconds(i int) float64 { return min(d[i].Elapsed, d[i+2].Elapsed).Seconds() }
 
 func run(ctx context.Context, mb int, out io.Writer) (err error) {
 	if mb < 1 || mb > 8192 {
@@ -69,7 +72,7 @@ func run(ctx context.Context, mb int, out io.Writer) (err error) {
 			return err
 		}
 		for i, objects := range []string{"all", "live"} {
-			a, b := ours[i].Elapsed.Seconds(), theirs[i].Elapsed.Seconds()
+			a, b := ours.seconds(i), theirs.seconds(i)
 			fmt.Fprintf(out, "| %s | %s | %.2f | %.2f | %.2f | %d | %d |\n", s.name, objects, a, b, a/b, ours[i].Bytes>>20, theirs[i].Bytes>>20)
 		}
 	}
@@ -86,7 +89,7 @@ func onTenure(ctx context.Context, s shape, count int, size config.Bytes, dir st
 		m.Collect()
 		path := filepath.Join(dir, "tenure.hprof")
 		for i := 0; i < len(d) && err == nil; i++ {
-			if d[i], err = hprof.Dump(m, path, hprof.Options{Live: i == 1}); err == nil {
+			if d[i], err = hprof.Dump(m, path, hprof.Options{Live: i%2 == 1}); err == nil {
 				m.Blocking(func() { err = os.Remove(path) })
 			}
 		}
@@ -107,6 +110,8 @@ func onHotSpot(ctx context.Context, kit jdk.JDK, s shape, count int, size config
 	if err != nil {
 		return d, fmt.Errorf("%s: %w", cmd.Path, err)
 	}
-	_, err = fmt.Fscan(bytes.NewReader(figures), &d[0].Elapsed, &d[0].Bytes, &d[1].Elapsed, &d[1].Bytes)
+	for i, lines := 0, bytes.NewReader(figures); i < len(d) && err == nil; i++ {
+		_, err = fmt.Fscan(lines, &d[i].Elapsed, &d[i].Bytes)
+	}
 	return d, err
 }

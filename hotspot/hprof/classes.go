@@ -2,7 +2,6 @@ package hprof
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -16,7 +15,7 @@ type id = heapmodel.ID
 
 // write dumps a model: first the names, classes, threads and roots, and then the objects.
 // It returns how many arrays were too long.
-func write(file io.WriterAt, model *heapmodel.Model) (truncated int, err error) {
+func write(file destination, model *heapmodel.Model) (truncated int, err error) {
 	out := &output{file: file}
 	p := preamble{Model: model, heap: newSegment(out), names: map[string]id{}, serials: map[id]int{}}
 	p.writeNames()
@@ -40,7 +39,7 @@ func write(file io.WriterAt, model *heapmodel.Model) (truncated int, err error) 
 	for _, e := range encoders {
 		truncated += e.truncated
 	}
-	return truncated, nil
+	return truncated, file.trim(out.size.Load())
 }
 
 // A preamble writes all that is not an object.

@@ -65,3 +65,5 @@ func (c *compressor) commit(compressed []byte, at int64, size int) error {
 	}
 	return c.err
 }
+
+func (c *compressor) trim(int64) error { return nil }

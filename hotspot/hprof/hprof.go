@@ -87,7 +87,7 @@ func dump(heap *tenure.Heap, path string, o Options, blocking func(func()), insp
 	if err != nil {
 		return Result{}, err
 	}
-	var sink io.WriterAt = file
+	var sink destination = &plainFile{File: file}
 	if o.Gzip != 0 {
 		sink = newCompressor(file, o.Gzip)
 	}

@@ -40,6 +40,13 @@ const (
 
 var be = binary.BigEndian
 
+// A destination is a [plainFile] or a [compressor].
+type destination interface {
+	io.WriterAt
+	// trim is called once a whole dump of the given size has been written.
+	trim(size int64) error
+}
+
 // An output is a file that several goroutines write at once, each to the ranges that it
 // has reserved. Segments may come in any order.
 type output struct {

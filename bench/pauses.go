@@ -3,11 +3,11 @@ package main
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tenure-gc/tenure/internal/gcparse"
+	"github.com/tenure-gc/tenure/internal/percentile"
 )
 
 // pauses is what a GC log says of the stops of the world.
@@ -23,13 +23,7 @@ func (p pauses) total() (sum float64) {
 	return sum
 }
 
-// percentile goes by the nearest rank, so p99 of under 100 pauses is the longest.
-func (p pauses) percentile(percent int) float64 {
-	if len(p.millis) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(p.millis))[(len(p.millis)*percent+99)/100-1]
-}
+func (p pauses) percentile(percent int) float64 { return percentile.Of(p.millis, percent) }
 
 const decimal = `(\d+(?:\.\d+)?)`
 

@@ -34,6 +34,9 @@ type Step struct {
 	TLABs      []TLAB    // on the step that retired them
 }
 
+// End returns when the step was over.
+func (s Step) End() time.Time { return s.At.Add(s.Duration) }
+
 // A Kind says what a step does.
 type Kind int
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/internal/pipe"
 )
 
 // Options connects a VM to its program. Every field may be nil.
@@ -61,7 +62,7 @@ type VM struct {
 }
 
 func newVM(heap *tenure.Heap, settings *flags.Settings, env flags.Env) *VM {
-	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: gclog.SurvivePipe(env.Stdout)}
+	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: pipe.Survive(env.Stdout)}
 	vm.settings.Store(settings)
 	onFailure, onClose := heap.OnOutOfMemory(vm.outOfMemory), heap.OnClose(vm.Withdraw)
 	vm.followDumpFlags(&settings.Tools)

@@ -118,14 +118,12 @@ func (m *model) collectors(t *event.Totals) [2]Collector {
 	if m.collector.IsCMS() {
 		old.Count += t.Cycles.Count
 		old.Time += t.Cycles.Time
-		if ended(&t.Cycles.Last).After(ended(&old.Last)) {
+		if t.Cycles.Last.End().After(old.Last.End()) {
 			old.Last = t.Cycles.Last
 		}
 	}
 	return [2]Collector{young, old}
 }
-
-func ended(s *event.Step) time.Time { return s.At.Add(s.Duration) }
 
 func (m *model) usage(p event.Pool, initial tenure.Bytes, s event.Space) Usage {
 	u := Usage{initial, s.Used, s.Capacity, s.Reserved}

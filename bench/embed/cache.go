@@ -15,7 +15,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/examples/lru/cache"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
 // Each cache runs in a process of its own, so that its memory and its cycles of Go's
@@ -31,7 +33,7 @@ type cacheJob struct {
 type cacheResult struct {
 	Load, GoCycle time.Duration
 	Alone, Beside traffic
-	PeakKB        int
+	PeakRSS       config.Bytes
 }
 
 // traffic is the outcome of one timed run.
@@ -73,7 +75,7 @@ func compareCaches(out io.Writer, s settings) error {
 	millis := func(d time.Duration) float64 { return d.Seconds() * 1000 }
 	row("load, s", "%.2f", func(r cacheResult) float64 { return r.Load.Seconds() })
 	row("Go's collection cycle, ms", "%.2f", func(r cacheResult) float64 { return millis(r.GoCycle) })
-	row("peak RSS, MB", "%.0f", func(r cacheResult) float64 { return float64(r.PeakKB) / 1024 })
+	row("peak RSS, MB", "%.0f", func(r cacheResult) float64 { return float64(r.PeakRSS) / float64(config.MB) })
 	row("hits, %", "%.1f", func(r cacheResult) float64 { return 100 * r.Alone.HitRate })
 	rows := func(label string, t func(cacheResult) traffic) {
 		row(label+": operations/s", "%.0f", func(r cacheResult) float64 { return t(r).PerSecond })
@@ -113,7 +115,7 @@ func runChild(encoded string, out io.Writer) error {
 	runtime.GC() // finishes any cycle that is under way
 	r.GoCycle = timed(runtime.GC)
 	runtime.KeepAlive(c)
-	if r.PeakKB, err = memoryKB("VmHWM"); err != nil {
+	if r.PeakRSS, err = resident.Peak(); err != nil {
 		return err
 	}
 	return json.NewEncoder(out).Encode(r)

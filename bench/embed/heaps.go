@@ -5,32 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/container"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
-// memoryKB returns one of Linux's figures for this process.
-func memoryKB(field string) (kb int, err error) {
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		return 0, fmt.Errorf("memory is measured only on Linux: %w", err)
-	}
-	_, figure, _ := strings.Cut(string(status), field+":")
-	_, err = fmt.Sscan(figure, &kb)
-	return kb, err
-}
-
-func residentKB() (int, error) {
+func settledSize() (config.Bytes, error) {
 	debug.FreeOSMemory()
-	return memoryKB("VmRSS")
+	return resident.Now()
 }
 
 var smallHeap = tenure.Config{MaxHeap: 16 * config.MB}
@@ -43,7 +31,7 @@ func settle(m *tenure.Mutator) error {
 }
 
 func manyHeaps(out io.Writer, s settings) error {
-	before, err := residentKB()
+	before, err := settledSize()
 	if err != nil {
 		return err
 	}
@@ -58,7 +46,7 @@ func manyHeaps(out io.Writer, s settings) error {
 		}
 	})
 	goroutines = runtime.NumGoroutine() - goroutines
-	after, measuring := residentKB()
+	after, measuring := settledSize()
 	closing := timed(func() {
 		for _, heap := range heaps {
 			err = cmp.Or(err, heap.Close())
@@ -69,7 +57,7 @@ func manyHeaps(out io.Writer, s settings) error {
 	}
 	each := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(s.heaps) }
 	fmt.Fprintf(out, "%d live heaps of 16 MB, each with a map\n", s.heaps)
-	fmt.Fprintf(out, "RSS each, KB\t%.1f\n", float64(after-before)/float64(s.heaps))
+	fmt.Fprintf(out, "RSS each, KB\t%.1f\n", (float64(after)-float64(before))/1024/float64(s.heaps))
 	fmt.Fprintf(out, "goroutines while idle\t%d\n", goroutines)
 	fmt.Fprintf(out, "create and make the map, µs\t%.1f\nclose, µs\t%.1f\n", each(opening), each(closing))
 	fmt.Fprintf(out, "one at a time: create and close, µs\t%.1f\n", cycle(func(*tenure.Mutator) error { return nil }))

@@ -1,13 +1,12 @@
 package micro
 
 import (
-	"fmt"
-	"os"
 	"testing"
 	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
 type parcel struct {
@@ -46,12 +45,9 @@ func BenchmarkIdle(b *testing.B) {
 }
 
 func residentMB(b *testing.B) float64 {
-	text, err := os.ReadFile("/proc/self/statm")
+	size, err := resident.Now()
 	if err != nil {
-		b.Skip("resident memory is read from /proc:", err)
+		b.Skip(err)
 	}
-	var mapped, resident int
-	_, err = fmt.Sscan(string(text), &mapped, &resident)
-	must(b, err)
-	return float64(resident*os.Getpagesize()) / (1 << 20)
+	return float64(size) / float64(config.MB)
 }

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/percentile"
 )
 
 // A feature is a row of the table.
@@ -69,8 +69,7 @@ func (t *trial) timePauses(m *tenure.Mutator, gap time.Duration, total func(even
 		m.CollectYoung()
 		lengths[i] = total(t.heap.Totals().Pauses) - before
 	}
-	slices.Sort(lengths[:])
-	t.nanos = float64(lengths[len(lengths)/2])
+	t.nanos = float64(percentile.Of(lengths[:], 50))
 }
 
 // scaled applies the -size flag to an amount of work that does not depend on N.

@@ -14,7 +14,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/internal/pipe"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
@@ -88,7 +88,7 @@ type afterLogs struct{ vm *hotspot.VM }
 
 func (w afterLogs) Write(text []byte) (int, error) {
 	w.vm.AwaitStdout()
-	n, err := gclog.SurvivePipe(os.Stdout).Write(text)
+	n, err := pipe.Survive(os.Stdout).Write(text)
 	if errors.Is(err, syscall.EPIPE) {
 		w.vm.Withdraw() // the next write ends the process, by SIGPIPE
 		return os.Stdout.Write(text)

@@ -3,12 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/percentile"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
 // A summary adds up a heap's events.
@@ -57,13 +58,12 @@ func (s *summary) write(out io.Writer, cfg config.Config) error {
 	}
 	elapsed, pauses := s.end.Sub(s.start).Seconds(), "none"
 	if n := len(s.pauses); n > 0 {
-		slices.Sort(s.pauses)
-		percentile := func(percent int) float64 { return s.pauses[(n*percent+99)/100-1].Seconds() * 1000 }
+		millis := func(percent int) float64 { return percentile.Of(s.pauses, percent).Seconds() * 1000 }
 		pauses = fmt.Sprintf("%d (%d full), %.0f ms in all; median %.2f ms, p99 %.2f ms, longest %.2f ms",
-			n, s.full, paused.Seconds()*1000, percentile(50), percentile(99), percentile(100))
+			n, s.full, paused.Seconds()*1000, millis(50), millis(99), millis(100))
 	}
 	process := ""
-	if peak, ok := peakResident(); ok {
+	if peak, err := resident.Peak(); err == nil {
 		process = fmt.Sprintf("; %.0f MB resident in the whole process", megabytes(peak))
 	}
 	_, err := fmt.Fprintf(out, `

@@ -137,18 +137,6 @@ func (l *Log) flush(at time.Time) {
 // A program that prints there calls it first, to keep the order.
 func (l *Log) AwaitStdout() { l.legacy.console.drained() }
 
-// Enabled reports whether more than warnings are logged. Without a listener,
-// a heap's warnings go unseen.
-func (l *Log) Enabled() bool {
-	for tags := range tagSetCount {
-		if l.unified.enabled(info, tags) {
-			return true
-		}
-	}
-	o := l.legacy.opts
-	return o.printsPauses() || o.PrintGCApplicationStoppedTime || o.PrintCompressedOopsMode
-}
-
 // TracesAllocations reports whether the log needs [config.Checks.TraceAllocations].
 func (l *Log) TracesAllocations() bool { return l.unified.enabled(trace, gcAlloc) }
 

@@ -51,8 +51,6 @@ func young(u event.Usage) event.Space {
 	return event.Space{Used: u.Eden.Used + u.From.Used + u.To.Used, Capacity: u.Eden.Capacity + u.From.Capacity}
 }
 
-func endOf(s event.Step) time.Time { return s.At.Add(s.Duration) }
-
 // collections counts the steps that "Heap before GC" numbers.
 type collections struct{ all, full int }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/tenure-gc/tenure/internal/pipe"
 )
 
 // A sink gathers the text of one event for one destination.
@@ -18,7 +20,7 @@ type sink struct {
 }
 
 func newSink(name string, to io.Writer) *sink {
-	s := &sink{outlet: outlet{name: name, to: survivePipe(to), mayBlock: true}}
+	s := &sink{outlet: outlet{name: name, to: pipe.Survive(to), mayBlock: true}}
 	if f, ok := to.(*os.File); ok {
 		s.mayBlock = !isRegular(f.Stat())
 	}

@@ -4,8 +4,20 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 )
+
+// Summary returns the table of spaces that jcmd's GC.heap_info prints. cfg is the heap's
+// resolved configuration.
+func Summary(cfg config.Config, placement event.Init, u event.Usage) (string, error) {
+	h, err := newHeap(cfg)
+	if err != nil {
+		return "", err
+	}
+	h.init = placement
+	return strings.Join(h.summary(u, jdk17), "\n") + "\n", nil
+}
 
 // A dialect is a JDK whose wording a summary follows.
 type dialect int

@@ -30,7 +30,7 @@ func (u *unified) step(s event.Step) {
 	u.retiredTLABs(s)
 	u.phases(s)
 
-	u.now = endOf(s)
+	u.now = s.End()
 	if isCollection(s.Kind) || s.Kind == event.Remark {
 		r := s.References
 		u.printf(debug, gcRef, "Ref Counts: Soft: %d Weak: %d Final: %d Phantom: %d", r.Soft, r.Weak, r.Final, r.Phantom)
@@ -110,7 +110,7 @@ func (u *unified) workers(s event.Step) {
 
 func (u *unified) phases(s event.Step) {
 	if u.isG1() && s.Kind.IsYoung() {
-		u.now = endOf(s)
+		u.now = s.End()
 		for _, p := range s.Phases {
 			if p.Detail {
 				u.printf(debug, gcPhases, "    %s: %.1fms", p.Name, millis(p.Duration))

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
 	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
@@ -57,8 +58,8 @@ func TestSelections(t *testing.T) {
 
 func TestWhatALogNeeds(t *testing.T) {
 	for _, tt := range []struct {
-		opts            gclog.Options
-		enabled, traces bool
+		opts           gclog.Options
+		writes, traces bool
 	}{
 		{gclog.Options{}, false, false},
 		{gclog.Options{PrintGCTimeStamps: true}, false, false},
@@ -70,8 +71,9 @@ func TestWhatALogNeeds(t *testing.T) {
 		{xlog("-Xlog:gc+alloc=trace:stderr"), true, true},
 		{xlog("-Xlog:gc+alloc=trace,gc*=off"), false, false},
 	} {
-		if log := open(t, tt.opts, io.Discard, io.Discard); log.Enabled() != tt.enabled || log.TracesAllocations() != tt.traces {
-			t.Errorf("%+v: Enabled is %t and TracesAllocations is %t", tt.opts, log.Enabled(), log.TracesAllocations())
+		out, errs := run(t, tt.opts, serial, youngPause(0), event.Allocation{})
+		if log := open(t, tt.opts, io.Discard, io.Discard); (out+errs != "") != tt.writes || log.TracesAllocations() != tt.traces {
+			t.Errorf("%+v: it wrote %q, and TracesAllocations is %t", tt.opts, out+errs, log.TracesAllocations())
 		}
 	}
 	out, _ := run(t, gclog.Options{VerboseGC: true}, serial)

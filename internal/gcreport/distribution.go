@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"github.com/tenure-gc/tenure/internal/percentile"
 )
 
 // A distribution holds the lengths of some pauses. The count, the total and the
@@ -46,9 +48,8 @@ func (d *distribution) tally(length time.Duration) {
 	d.buckets[i]++
 }
 
-// percentile goes by the nearest rank, so p99 of under 100 pauses is the longest.
 func (d *distribution) percentile(perMille int) time.Duration {
-	rank := (d.count*perMille + 999) / 1000
+	rank := percentile.Rank(d.count, perMille)
 	if rank == d.count {
 		return d.longest
 	}

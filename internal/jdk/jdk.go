@@ -34,10 +34,6 @@ func (j JDK) Tool(name string) string {
 
 var installed = sync.OnceValue(func() []JDK { return inspect(Candidates()) })
 
-// All returns the installed JDKs in order of preference: those listed in
-// TENURE_JDKS, then JAVA_HOME, the java on PATH and the usual folders.
-func All() []JDK { return slices.Clone(installed()) }
-
 // Find returns the preferred JDK of a major version.
 func Find(major int) (JDK, error) {
 	for _, j := range installed() {
@@ -56,7 +52,8 @@ func Newest() (JDK, error) {
 	return slices.MaxFunc(installed(), func(a, b JDK) int { return cmp.Compare(a.Major, b.Major) }), nil
 }
 
-// Candidates returns the folders that may be the home of a JDK, best first.
+// Candidates returns the folders that may be the home of a JDK, best first: those
+// listed in TENURE_JDKS, then JAVA_HOME, the java on PATH and the usual folders.
 func Candidates() []string {
 	homes := append(filepath.SplitList(os.Getenv("TENURE_JDKS")), os.Getenv("JAVA_HOME"))
 	if java, err := exec.LookPath("java"); err == nil {

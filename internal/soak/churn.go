@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
 var churned = []config.Collector{config.Serial, config.Parallel, config.CMS, config.G1}
@@ -68,7 +68,7 @@ func churn(out io.Writer, name string, length time.Duration) error {
 			allocated += m.Allocated()
 			return nil
 		})
-		size, unknown := resident()
+		size, unknown := resident.Now()
 		sizes, err = append(sizes, size), errors.Join(err, unknown)
 	}
 	if err = errors.Join(err, heap.Close()); err != nil {
@@ -112,14 +112,4 @@ func peaksOf(sizes []config.Bytes) (peaks [quarters]config.Bytes) {
 func grows(peaks [quarters]config.Bytes) bool {
 	settled := max(peaks[0], peaks[1])
 	return peaks[3] > settled+settled/20
-}
-
-func resident() (config.Bytes, error) {
-	text, err := os.ReadFile("/proc/self/statm")
-	if err != nil {
-		return 0, fmt.Errorf("measuring resident memory needs Linux: %w", err)
-	}
-	var mapped, pages config.Bytes
-	_, err = fmt.Sscan(string(text), &mapped, &pages)
-	return pages * config.Bytes(os.Getpagesize()), err
 }

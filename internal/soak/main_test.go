@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/resident"
 )
 
 func TestFailureIsReportedWithItsSeedAndConfiguration(t *testing.T) {
@@ -71,7 +72,7 @@ func TestChurnMeasuresTheProcess(t *testing.T) {
 	if err := churn(t.Output(), "Serial", 0); err != nil && !strings.Contains(err.Error(), "grows") {
 		t.Error(err)
 	}
-	if size, err := resident(); err != nil || size < config.MB || size > config.GB {
+	if size, err := resident.Now(); err != nil || size < config.MB || size > config.GB {
 		t.Errorf("got %d, %v", size, err)
 	}
 }

@@ -80,7 +80,7 @@ func (b *Beans) newInfo(t *vm.Thread, builder vm.Ref, c monitor.Collector) vm.Re
 	before, after := usages(c.Last.Before), usages(c.Last.After)
 	extra := t.ArrayOf(t.VM.ObjectClass, 1, func(int) vm.Ref { return t.Box(vm.Int(int32(c.Last.Workers)), 'I') })
 	return t.Construct(gcInfo, "(L"+infoBuilder+";JJJ[L"+api+"MemoryUsage;[L"+api+"MemoryUsage;[Ljava/lang/Object;)V",
-		vm.Object(keptBuilder.Get()), vm.Long(int64(c.Count)), b.millisAt(c.Last.At), b.millisAt(c.Last.At.Add(c.Last.Duration)),
+		vm.Object(keptBuilder.Get()), vm.Long(int64(c.Count)), b.millisAt(c.Last.At), b.millisAt(c.Last.End()),
 		vm.Object(before.Get()), vm.Object(after.Get()), vm.Object(extra))
 }
 
@@ -89,6 +89,6 @@ func (b *Beans) announce(t *vm.Thread, m *manager, c monitor.Collector) {
 	info := keep(b.newInfo(t, t.CallVirtual("getGcInfoBuilder", "()L"+infoBuilder+";", vm.Object(m.bean)).Ref(), c))
 	name, action, cause := keep(t.NewString(m.name)), keep(t.NewString(m.action)), keep(t.NewString(string(c.Last.Cause)))
 	t.CallVirtual("createGCNotification", "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;L"+gcInfo+";)V",
-		vm.Object(m.bean), vm.Long(c.Last.At.Add(c.Last.Duration).UnixMilli()),
+		vm.Object(m.bean), vm.Long(c.Last.End().UnixMilli()),
 		vm.Object(name.Get()), vm.Object(action.Get()), vm.Object(cause.Get()), vm.Object(info.Get()))
 }

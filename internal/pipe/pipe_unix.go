@@ -1,6 +1,6 @@
 //go:build unix
 
-package gclog
+package pipe
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 	"syscall"
 )
 
-// survivePipe returns a writer for which a closed pipe is only an error.
+// Survive returns a writer for which a closed pipe is only an error.
 // [os.File.Write] ends the process when that happens to stdout or stderr,
 // unless SIGPIPE is handled, and signals are not a library's to take.
-func survivePipe(w io.Writer) io.Writer {
+func Survive(w io.Writer) io.Writer {
 	if f, ok := w.(*os.File); ok {
 		return directWriter{f}
 	}

@@ -1,0 +1,28 @@
+// Package resident reads how much memory the process holds. It works only on Linux.
+package resident
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/tenure-gc/tenure/config"
+)
+
+// Now returns the resident set size.
+func Now() (config.Bytes, error) { return read("VmRSS:") }
+
+// Peak returns the most that the process has held. getrusage would include the peak of
+// the program that started it, such as "go run".
+func Peak() (config.Bytes, error) { return read("VmHWM:") }
+
+func read(label string) (config.Bytes, error) {
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		return 0, fmt.Errorf("measuring resident memory needs Linux: %w", err)
+	}
+	_, figure, _ := strings.Cut(string(status), label)
+	var kb config.Bytes
+	_, err = fmt.Sscan(figure, &kb)
+	return kb * config.KB, err
+}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/perm"
 )
 
 // A Mutator is one goroutine's access to a heap. It is valid until its [Heap.Do]
@@ -163,52 +161,3 @@ func (m *Mutator) Interrupter() func(error) {
 // full, to test what a failure leaves behind. Zero cancels that. A Reserve counts
 // as one, and the allocations that it covers as none.
 func (m *Mutator) FailAllocation(n int) { m.t.FailAfter(n) }
-
-// Collect collects the whole heap, as System.gc() does. It is a safepoint.
-func (m *Mutator) Collect() {
-	switch c := m.t.Core; {
-	case c.Config.IgnoreExplicit:
-	case c.Config.ExplicitConcurrent:
-		c.CollectConcurrently(&m.t, event.Explicit)
-	default:
-		c.CollectFull(&m.t, event.Explicit)
-	}
-	m.Poll()
-}
-
-// CollectFor runs a full collection on behalf of a tool, whatever the configuration
-// says about explicit ones. It is a safepoint.
-func (m *Mutator) CollectFor(cause event.Cause) {
-	m.t.Core.CollectFull(&m.t, cmp.Or(cause, event.Explicit))
-	m.Poll()
-}
-
-// CollectYoung collects the young generation. It is a safepoint.
-func (m *Mutator) CollectYoung() {
-	if c := m.t.Core; !c.Config.IgnoreExplicit {
-		c.CollectYoung(&m.t, event.ExplicitYoung)
-	}
-	m.Poll()
-}
-
-// AllocatePermanent returns zeroed memory in the permanent space, aligned to 64
-// bytes. It never moves, and is not traced. It lasts until a full collection or a
-// concurrent cycle finds its owner dead, or for as long as the heap if owner is nil.
-// AllocatePermanent may reach a safepoint.
-func (m *Mutator) AllocatePermanent(size Bytes, owner Ref) []byte {
-	block, kept := m.permanent(size, "metadata", owner)
-	if kept != 0 {
-		m.t.Core.Perm.Own(perm.Owned{Range: block}, kept)
-	}
-	return mem.Slice[byte](block)[:size:size]
-}
-
-// permanent allocates a block, and returns where its owner is afterwards.
-func (m *Mutator) permanent(size Bytes, name string, owner Ref) (block mem.Range, moved mem.Addr) {
-	m.Scope(func() {
-		kept := Keep(m, owner)
-		block = m.t.AllocatePermanent(size, name)
-		moved = addrOf(m, kept.Get())
-	})
-	return block, moved
-}

@@ -1,0 +1,56 @@
+package gc
+
+import (
+	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/verify"
+)
+
+// A Request asks a policy for from Need to Want bytes.
+type Request struct {
+	Need, Want mem.Bytes
+	// Object says that the memory is for one object, which may be placed in the
+	// old generation. Otherwise it is a buffer, and must be young.
+	Object bool
+}
+
+// A Policy decides where objects go, and what to collect when.
+type Policy interface {
+	// Allocate returns memory if it can do so without a pause, or else an empty
+	// range. Running mutators call it at the same time.
+	Allocate(Request) mem.Range
+	// Relieve runs the cheapest collection that may make room for a request.
+	Relieve(*Pause, Request)
+	// Expand is Allocate after a collection, growing the heap if need be.
+	Expand(*Pause, Request) mem.Range
+	// Young and Full collect for a cause that the policy did not choose.
+	Young(*Pause, event.Cause)
+	Full(*Pause, FullRequest)
+	// Limits returns the size of eden and of the largest buffer.
+	Limits() (eden, buffer mem.Bytes)
+	// Usage leaves out the permanent space and external memory.
+	Usage() event.Usage
+	// Used is Usage().Used, but cheap.
+	Used() mem.Bytes
+	// Describe adds the spaces, in any order, to a heap that is to be walked.
+	Describe(*verify.Heap)
+}
+
+// A Concurrent policy can collect the old generation beside the mutators.
+type Concurrent interface {
+	// StartCycle begins a cycle. None may be under way.
+	StartCycle(*Pause, event.Cause)
+}
+
+// A Pinner is a policy that can collect around an object that must not move.
+type Pinner interface {
+	Pin(obj mem.Addr, delta int32)
+}
+
+// A FullRequest describes a full collection.
+type FullRequest struct {
+	// Cause is empty for a failed allocation, which each policy names its own way.
+	Cause event.Cause
+	// LastDitch clears soft references, and does all else that can make room.
+	LastDitch bool
+}

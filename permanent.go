@@ -1,0 +1,28 @@
+package tenure
+
+import (
+	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/perm"
+)
+
+// AllocatePermanent returns zeroed memory in the permanent space, aligned to 64
+// bytes. It never moves, and is not traced. It lasts until a full collection or a
+// concurrent cycle finds its owner dead, or for as long as the heap if owner is nil.
+// AllocatePermanent may reach a safepoint.
+func (m *Mutator) AllocatePermanent(size Bytes, owner Ref) []byte {
+	block, kept := m.permanent(size, "metadata", owner)
+	if kept != 0 {
+		m.t.Core.Perm.Own(perm.Owned{Range: block}, kept)
+	}
+	return mem.Slice[byte](block)[:size:size]
+}
+
+// permanent allocates a block, and returns where its owner is afterwards.
+func (m *Mutator) permanent(size Bytes, name string, owner Ref) (block mem.Range, moved mem.Addr) {
+	m.Scope(func() {
+		kept := Keep(m, owner)
+		block = m.t.AllocatePermanent(size, name)
+		moved = addrOf(m, kept.Get())
+	})
+	return block, moved
+}

@@ -37,7 +37,7 @@ func describeArray[E any](d *description) error {
 	return d.array(reflect.TypeFor[E](), object.HeaderSize+Bytes(unsafe.Offsetof(a.elements)))
 }
 
-// NewArray is [NewObject] for arrays.
+// NewArray is [NewObject] for arrays. It may reach a safepoint.
 func NewArray[E any](m *Mutator, length int) *Array[E] {
 	return (*Array[E])(gc.Array(&m.t, m.layoutFor(reflect.TypeFor[builtinKey[Array[E]]](), describeArray[E]), length))
 }

@@ -8,8 +8,10 @@
 // # Safepoints
 //
 // Collections move objects, and they happen only at safepoints: calls that
-// allocate, [Mutator.Poll], [Mutator.Blocking] and [Mutator.Lock]. Each says so. A
-// pointer into the heap, or a view of it, is good until the next safepoint. To
+// allocate, [Mutator.Poll], [Mutator.Blocking] and [Mutator.Lock], and the like. Each
+// says so, and a call that does not is none.
+//
+// A pointer into the heap, or a view of it, is good until the next safepoint. To
 // hold an object across one, keep it in a [Handle], or in a [Global] to outlive Do.
 //
 // A collection waits for every mutator to reach a safepoint. So code inside Do

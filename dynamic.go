@@ -169,13 +169,14 @@ func (l *DynamicLayout) addSlot(kind Kind, at Bytes) {
 // New returns a zeroed instance. It may reach a safepoint, and fails as [Layout.New] does.
 func (l *DynamicLayout) New(m *Mutator) Ref { return Ref(gc.Instance(&m.t, &l.core, gc.InstanceSlow)) }
 
-// NewArray is New for the layout of an array.
+// NewArray is New for the layout of an array. It may reach a safepoint.
 func (l *DynamicLayout) NewArray(m *Mutator, length int) Ref {
 	return Ref(gc.Array(&m.t, &l.core, length))
 }
 
 // NewReference is New for a layout with a strength, and otherwise like the function
-// [NewReference]. [Mutator.AsReference] gives access to the referent.
+// [NewReference]. [Mutator.AsReference] gives access to the referent. It may reach a
+// safepoint.
 func (l *DynamicLayout) NewReference(m *Mutator, referent Ref, queue *Queue) Ref {
 	if l.spec.Strength == object.Strong {
 		panic("tenure: " + l.core.Name + " is not the layout of a reference")

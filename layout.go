@@ -36,7 +36,8 @@ func LayoutOf[T any](h *Heap) (*Layout[T], error) {
 func (l *Layout[T]) New(m *Mutator) *T { return (*T)(gc.Instance(&m.t, &l.core, gc.InstanceSlow)) }
 
 // NewObject is [Layout.New] for code that has nowhere to keep a layout, and is a few
-// nanoseconds slower. It panics with the error that [LayoutOf] would return.
+// nanoseconds slower. It panics with the error that [LayoutOf] would return. It may
+// reach a safepoint.
 func NewObject[T any](m *Mutator) *T {
 	return (*T)(gc.Instance(&m.t, m.layoutFor(reflect.TypeFor[T](), describeInstance[T]), gc.InstanceSlow))
 }

@@ -122,7 +122,7 @@ func (m *Mutator) Lock(l TryLocker) {
 	}
 }
 
-// RLock is [Mutator.Lock] for reading.
+// RLock is [Mutator.Lock] for reading. It may reach a safepoint.
 func (m *Mutator) RLock(l *sync.RWMutex) {
 	if !l.TryRLock() {
 		m.t.Blocking(l.RLock)

@@ -142,7 +142,8 @@ func (r *Reference[T]) Clear(m *Mutator) {
 // returns the key.
 type Ephemeron[K any] struct{ Reference[K] }
 
-// NewEphemeron is [NewReference] for an ephemeron, whose key must not be nil.
+// NewEphemeron is [NewReference] for an ephemeron, whose key must not be nil. It may
+// reach a safepoint.
 func NewEphemeron[K any](m *Mutator, key *K, value Value, queue *Queue) *Ephemeron[K] {
 	objectOf(m, key)
 	l := builtin[Ephemeron[Object]](m, "tenure.Ephemeron", func() object.Spec { return referenceSpec(object.Ephemeron) })

@@ -27,8 +27,8 @@ type Callbacks struct {
 	ResourceExhausted func(error)
 }
 
-// RootGroup is the name under which the logs time an agent's tags and references.
-const RootGroup = "Tool interface"
+// rootGroup is the name under which the logs time an agent's tags and references.
+const rootGroup = "Tool interface"
 
 // An Agent is one tool's attachment to a heap. Each has tags of its own. Any number
 // of goroutines may use it at once.
@@ -42,8 +42,8 @@ type Agent struct {
 func Attach(heap *tenure.Heap, callbacks Callbacks) *Agent {
 	a := &Agent{callbacks: callbacks, tags: tags{byHash: map[uint32][]int{}}}
 	a.detach = []func(){
-		heap.AddWeakRoots(RootGroup, a.tags.visit),
-		heap.AddRoots(RootGroup, a.tags.visitHeld),
+		heap.AddWeakRoots(rootGroup, a.tags.visit),
+		heap.AddRoots(rootGroup, a.tags.visitHeld),
 		heap.Subscribe(a.listen),
 	}
 	if callbacks.ObjectAllocated != nil {

@@ -124,7 +124,7 @@ func TestGuideShowsTheRealMessages(t *testing.T) {
 }
 
 // The safepoints of the API are inferred from its code. Its comments are a second,
-// independent account of them.
+// independent account of them: a function is a safepoint only if it says so.
 func TestSafepointsAgreeWithTheAPIsComments(t *testing.T) {
 	isOne, isNone := regexp.MustCompile(`(may reach|is) a safepoint`), regexp.MustCompile(`(is not|None .*is) a safepoint`)
 	api := under(t, "")
@@ -137,7 +137,7 @@ func TestSafepointsAgreeWithTheAPIsComments(t *testing.T) {
 		}
 		summaries[funcName(fn)] = s
 		doc := strings.Join(strings.Fields(decl.Doc.Text()), " ")
-		if denied := isNone.MatchString(doc); (denied || isOne.MatchString(doc)) && denied != (s.Safepoint == never) {
+		if says := isOne.MatchString(doc) && !isNone.MatchString(doc); says != (s.Safepoint != never) {
 			t.Errorf("%s has %v, but its comment is %q", funcName(fn), s, doc)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 var rootGroups = []string{
-	"Universe", "Global handles", "Weak handles", "Threads", "Monitors", "Management", agent.RootGroup,
+	"Universe", "Global handles", "Weak handles", "Threads", "Monitors", "Management", "Tool interface",
 	"System dictionary", "String table", "Code cache", "Unloadable classes",
 }
 

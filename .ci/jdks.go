@@ -1,6 +1,6 @@
 //go:build ignore
 
-// Jdks prints the major version of each JDK that the tests will find.
+// Jdks prints those of the major versions that the tests need which they will find.
 package main
 
 import (
@@ -10,7 +10,9 @@ import (
 )
 
 func main() {
-	for _, kit := range jdk.All() {
-		fmt.Println(kit.Major)
+	for _, major := range []int{8, 17, 25} {
+		if _, err := jdk.Find(major); err == nil {
+			fmt.Println(major)
+		}
 	}
 }

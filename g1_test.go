@@ -231,7 +231,7 @@ func TestPeriodicChecks(t *testing.T) {
 		m.Blocking(func() {
 			eventually(t, "a collection", func() bool { return countSteps(h, causedBy(event.G1Periodic)) > 0 })
 		})
-		collectWhenIdle(t, h, 20 * time.Millisecond)
+		collectWhenIdle(t, h, 20*time.Millisecond)
 		eventually(t, "a check just after a collection", func() bool { m.CollectYoung(); return seen(event.PeriodicTooSoon)() })
 	})
 	first := h.Steps()[slices.IndexFunc(h.Steps(), causedBy(event.G1Periodic))]

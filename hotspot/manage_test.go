@@ -14,14 +14,10 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/hotspot/flags"
+	"github.com/tenure-gc/tenure/internal/testkit"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func startVM(t *testing.T, stdout io.Writer, line string) *hotspot.VM {
 	t.Helper()

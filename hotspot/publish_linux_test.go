@@ -19,6 +19,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
+	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 )
 
 // ending makes the test binary a program that publishes a heap and then ends that way.
@@ -53,11 +54,7 @@ func TestMain(m *testing.M) {
 	os.Exit(7)
 }
 
-func files(pid int) []string {
-	counters, _ := filepath.Glob("/tmp/hsperfdata_*/" + strconv.Itoa(pid))
-	socket, _ := filepath.Glob("/tmp/.java_pid" + strconv.Itoa(pid))
-	return append(counters, socket...)
-}
+func files(pid int) []string { return jdktest.ToolFiles(strconv.Itoa(pid)) }
 
 func TestFilesGoHoweverTheProgramEnds(t *testing.T) {
 	if signal.Ignored(os.Interrupt) { // as in a background job, whose children would inherit that

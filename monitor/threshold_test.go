@@ -9,6 +9,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/testkit"
 	"github.com/tenure-gc/tenure/monitor"
 )
 
@@ -36,12 +37,7 @@ func expect(t *testing.T, in inbox[monitor.Alarm], raised bool, count int) monit
 	return a
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestUsageThresholdNeedsNoPauseAndNoListener(t *testing.T) {
 	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg config.Config) {

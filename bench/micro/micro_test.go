@@ -1,11 +1,11 @@
 package micro
 
 import (
-	"cmp"
 	"testing"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/testkit"
 )
 
 // The loops count to b.N, since b.Loop costs as much as some of these operations,
@@ -40,12 +40,7 @@ type fixture struct {
 	next, key                  tenure.Offset
 }
 
-func must(b *testing.B, errs ...error) {
-	b.Helper()
-	if err := cmp.Or(errs...); err != nil {
-		b.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func newFixture(b *testing.B) *fixture {
 	heap, err := tenure.New(tenure.Config{MaxHeap: 96 << 20, InitialHeap: 96 << 20, Collector: config.Serial})

@@ -20,7 +20,7 @@ func account(t *testing.T, line ...string) (text, folder string) {
 	cmd := command(t, append([]string{"sh", "-c", `ulimit -c 0; mkdir dumps; : > taken; exec "$@"`, "sh"}, line...)...)
 	out, _ := cmd.CombinedOutput() // the state is added
 	pid := strconv.Itoa(cmd.Process.Pid)
-	if left := files(pid); len(left) > 0 && line[0] == "tenure" {
+	if left := jdktest.ToolFiles(pid); len(left) > 0 && line[0] == "tenure" {
 		t.Errorf("%v left %v", line, left)
 	}
 	text = regexp.MustCompile(`\[\d+ bytes in \d+\.\d{3} secs\]`).ReplaceAllString(string(out), "[...]")

@@ -17,14 +17,10 @@ import (
 
 	"github.com/tenure-gc/tenure/internal/jdk"
 	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func match(t *testing.T, text string, patterns ...string) {
 	t.Helper()
@@ -86,13 +82,6 @@ func (p *process) finish() (state string) {
 	}
 	_ = p.Wait() // the state says more
 	return p.ProcessState.String()
-}
-
-// files returns the counter file and the socket, as far as they exist.
-func files(pid string) []string {
-	counters, _ := filepath.Glob("/tmp/hsperfdata_*/" + pid)
-	socket, _ := filepath.Glob("/tmp/.java_pid" + pid)
-	return append(counters, socket...)
 }
 
 // tool runs a line such as "jcmd PID help" on the process.

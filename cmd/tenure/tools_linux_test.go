@@ -182,8 +182,8 @@ func TestToolsOnJava(t *testing.T) {
 	eachJDK(t, func(t *testing.T, kit jdk.JDK) {
 		collector := map[int]string{17: "-XX:+UseConcMarkSweepGC", 25: "-XX:+UseParallelGC"}[kit.Major]
 		p := start(t, "ready", "tenure", "java", "-Xmx32m", collector, "-XX:-StartAttachListener", "-cp", classes, "Stuck")
-		if len(files(p.pid)) != 1 {
-			t.Errorf("before any tool has come, there are %v", files(p.pid))
+		if len(jdktest.ToolFiles(p.pid)) != 1 {
+			t.Errorf("before any tool has come, there are %v", jdktest.ToolFiles(p.pid))
 		}
 		dump := p.tool(t, kit, "jstack -l PID")
 		if got := stacks(dump); got != want {
@@ -204,8 +204,8 @@ func TestToolsOnJava(t *testing.T) {
 		must(t, err)
 		match(t, p.readUntil(t, "message"), `^message: null$`)
 		must(t, p.input.Close())
-		if state := p.finish(); state != "exit status 0" || len(files(p.pid)) > 0 {
-			t.Errorf("got %s, leaving %v", state, files(p.pid))
+		if state := p.finish(); state != "exit status 0" || len(jdktest.ToolFiles(p.pid)) > 0 {
+			t.Errorf("got %s, leaving %v", state, jdktest.ToolFiles(p.pid))
 		}
 	})
 }
@@ -221,10 +221,10 @@ func TestSignalsLeaveNoFiles(t *testing.T) {
 			start(t, "Pause", "tenure", "run", "-Xmx8m", "-Xlog:gc", "cache", "1000", "999999999999"),
 			start(t, "ready", "tenure", "java", "-cp", classes, "Stuck"),
 		} {
-			before := files(p.pid)
+			before := jdktest.ToolFiles(p.pid)
 			must(t, p.Process.Signal(signal))
-			if state := p.finish(); state != "exit status "+strconv.Itoa(128+int(signal)) || len(before) != 2 || len(files(p.pid)) > 0 {
-				t.Errorf("%v, %v: got %s; %v became %v", p.Args, signal, state, before, files(p.pid))
+			if state := p.finish(); state != "exit status "+strconv.Itoa(128+int(signal)) || len(before) != 2 || len(jdktest.ToolFiles(p.pid)) > 0 {
+				t.Errorf("%v, %v: got %s; %v became %v", p.Args, signal, state, before, jdktest.ToolFiles(p.pid))
 			}
 		}
 	}
@@ -239,7 +239,7 @@ func TestClosedPipeLeavesNoFiles(t *testing.T) {
 	cmd.Stdout = writer
 	err = cmd.Run()
 	must(t, writer.Close())
-	if left := files(strconv.Itoa(cmd.Process.Pid)); cmd.ProcessState.String() != "signal: broken pipe" || len(left) > 0 {
+	if left := jdktest.ToolFiles(strconv.Itoa(cmd.Process.Pid)); cmd.ProcessState.String() != "signal: broken pipe" || len(left) > 0 {
 		t.Errorf("got %v, leaving %v", err, left)
 	}
 }
@@ -253,7 +253,7 @@ func TestFlagsKeepToolsOut(t *testing.T) {
 		"-XX:+DisableAttachMechanism": {"hsperfdata", "The VM does not support the attach mechanism"},
 	} {
 		p := startStill(t, flag)
-		if got := files(p.pid); len(got) != 1 || !strings.Contains(got[0], c.file) {
+		if got := jdktest.ToolFiles(p.pid); len(got) != 1 || !strings.Contains(got[0], c.file) {
 			t.Errorf("%s: there are %v", flag, got)
 		}
 		match(t, p.jcmd(t, kit, "PerfCounter.print"), c.answer)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/internal/testkit"
 )
 
 func files(t *testing.T) []string {
@@ -30,12 +31,7 @@ func wantFiles(t *testing.T, want ...string) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func youngPauses(n int) []event.Event {
 	var events []event.Event

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -33,6 +34,16 @@ func Jar(t testing.TB, name, pkg string) string {
 	t.Helper()
 	path := "/usr/share/java/" + name + ".jar"
 	if _, err := os.Stat(path); err != nil {
+		endIfMissing(t, fmt.Errorf("install the Debian package %s: %w", pkg, err))
+	}
+	return path
+}
+
+// Program returns the path of a program that Debian's package pkg installs, or ends the test.
+func Program(t testing.TB, name, pkg string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
 		endIfMissing(t, fmt.Errorf("install the Debian package %s: %w", pkg, err))
 	}
 	return path

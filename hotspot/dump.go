@@ -12,6 +12,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
+	"github.com/tenure-gc/tenure/internal/oserror"
 )
 
 // dump is called outside the heap. A gzipLevel of zero is no compression.
@@ -30,7 +31,7 @@ func reportDump(out io.Writer, path string, dump func() (hprof.Result, error)) {
 	fmt.Fprintf(out, "Dumping heap to %s ...\n", path)
 	result, err := dump()
 	if err != nil {
-		fmt.Fprintf(out, "Unable to create %s: %s\n", path, hprof.Reason(err))
+		fmt.Fprintf(out, "Unable to create %s: %s\n", path, oserror.Reason(err))
 		return
 	}
 	if result.Truncated > 0 {

@@ -12,13 +12,14 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
+	"github.com/tenure-gc/tenure/internal/release"
 )
 
 // The reports that tools, SIGQUIT and the flags for running out of memory share. Each is
 // made outside the heap.
 
 func (vm *VM) printThreads(out io.Writer, locks bool) error {
-	fmt.Fprintf(out, "%s\nFull thread dump %s (%s):\n\n", time.Now().Format(time.DateTime), vmName, version())
+	fmt.Fprintf(out, "%s\nFull thread dump %s (%s):\n\n", time.Now().Format(time.DateTime), vmName, release.Version())
 	return vm.Program.Threads(out, locks || vm.Tools().PrintLocks)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/internal/dcmd"
+	"github.com/tenure-gc/tenure/internal/release"
 )
 
 // jcmd runs diagnostic commands.
@@ -115,7 +116,7 @@ func (vm *VM) programCommands(out io.Writer) []dcmd.Command {
 	}, {
 		Name: "VM.version", About: "Prints the versions of Tenure and of Go.", Impact: "Low",
 		Run: func(dcmd.Args) error {
-			fmt.Fprintf(out, "%s version %s\n%s\n", vmName, version(), runtime.Version())
+			fmt.Fprintf(out, "%s version %s\n%s\n", vmName, release.Version(), runtime.Version())
 			return nil
 		},
 	}}

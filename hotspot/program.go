@@ -5,13 +5,12 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
+	"github.com/tenure-gc/tenure/internal/release"
 )
 
 // A Program is what lives on a heap. The defaults describe a Go program, and a language's
@@ -42,7 +41,7 @@ func goProgram(settings *flags.Settings, flush func()) Program {
 		},
 		Properties: func(out io.Writer) error {
 			_, err := fmt.Fprintf(out, "java.vm.name=%s\njava.vm.version=%s\ngo.version=%s\nos.arch=%s\n",
-				vmName, version(), runtime.Version(), runtime.GOARCH)
+				vmName, release.Version(), runtime.Version(), runtime.GOARCH)
 			return err
 		},
 		RunFinalization: func() error { flush(); return nil },
@@ -62,15 +61,3 @@ func goroutines() []byte {
 }
 
 const vmName = "Tenure 64-Bit VM"
-
-// version returns that of this module.
-var version = sync.OnceValue(func() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&build.Main}, build.Deps...) {
-			if m.Path == "github.com/tenure-gc/tenure" && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(unknown)"
-})

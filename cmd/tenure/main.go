@@ -12,11 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
+	"github.com/tenure-gc/tenure/internal/release"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
@@ -123,10 +123,6 @@ The flags are HotSpot's. JAVA_TOOL_OPTIONS is read too. The common ones:
 }
 
 func version(out io.Writer) error {
-	number := "(unknown)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		number = build.Main.Version
-	}
-	_, err := fmt.Fprintf(out, "tenure %s %s %s/%s\n", number, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(out, "tenure %s %s %s/%s\n", release.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

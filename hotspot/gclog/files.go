@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/oserror"
 )
 
 // expandName fills in a file name's %p and %t.
@@ -196,12 +197,5 @@ func (f *ringFile) rotateIfFull(now time.Time) error {
 	return f.begin(fmt.Sprintf("%s GC log file created %s\n", date, oneLine(f.savedName())))
 }
 
-// systemError words err as C's strerror would: without the operation and the
-// path, and with a capital.
-func systemError(err error) error {
-	text := err.Error()
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		text = pathErr.Err.Error()
-	}
-	return message{strings.ToUpper(text[:1]) + text[1:], err}
-}
+// systemError keeps err, under the words of C's strerror.
+func systemError(err error) error { return message{oserror.Reason(err), err} }

@@ -14,6 +14,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/oserror"
 )
 
 func tempPath(t *testing.T) string { return filepath.Join(t.TempDir(), "heap.hprof") }
@@ -94,7 +95,7 @@ func TestAFileThatExistsIsLeftAlone(t *testing.T) {
 func TestRefusalsLeaveNoFile(t *testing.T) {
 	path := tempPath(t)
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
-		if _, err := Dump(m, path, Options{Gzip: 10}); err == nil || Reason(err) != "Compression level out of range (1-9): 10" {
+		if _, err := Dump(m, path, Options{Gzip: 10}); err == nil || oserror.Reason(err) != "Compression level out of range (1-9): 10" {
 			t.Errorf("got %v", err)
 		}
 		spec := tenure.Spec{Name: "Broad"}

@@ -21,8 +21,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -121,15 +119,3 @@ func finish(file *os.File, err error) error {
 const maxWorkers = 4
 
 func workerCount() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
-
-// Reason returns the cause of an error from [Dump] in HotSpot's words, such as "File exists".
-func Reason(err error) string {
-	if named, ok := errors.AsType[*fs.PathError](err); ok {
-		err = named.Err
-	}
-	text := err.Error()
-	if _, system := errors.AsType[syscall.Errno](err); system {
-		return strings.ToUpper(text[:1]) + text[1:]
-	}
-	return text
-}

@@ -13,8 +13,8 @@ import (
 const (
 	BlockShift = 9
 	BlockSize  = 1 << BlockShift
-	PageShift  = BlockShift + 6
-	PageSize   = 1 << PageShift
+	pageShift  = BlockShift + 6
+	PageSize   = 1 << pageShift
 
 	blockBytes = 16
 )

@@ -22,7 +22,7 @@ type Worklist struct {
 }
 
 func worklistWords(heap mem.Bytes) (pages, groups, roots mem.Bytes) {
-	pages = heap>>PageShift + 1
+	pages = heap>>pageShift + 1
 	groups = pages/64 + 1
 	return pages, groups, groups/64 + 1
 }
@@ -45,13 +45,13 @@ func (w *Worklist) page(i mem.Addr) *uint64 { return (*uint64)((w.pages + i*8).P
 // Has reports whether the block of obj is in the set.
 func (w *Worklist) Has(obj mem.Addr) bool {
 	offset := obj - w.heap
-	return atomic.LoadUint64(w.page(offset>>PageShift))>>(offset>>BlockShift&63)&1 != 0
+	return atomic.LoadUint64(w.page(offset>>pageShift))>>(offset>>BlockShift&63)&1 != 0
 }
 
 // Add puts the block of obj in the set. The object's seen bit must be set first.
 func (w *Worklist) Add(obj mem.Addr, shared bool) {
 	offset := obj - w.heap
-	page := offset >> PageShift
+	page := offset >> pageShift
 	Or(w.page(page), 1<<(offset>>BlockShift&63), shared)
 	ensure(&w.groups[page>>6], page, shared)
 	ensure(&w.roots[page>>12], page>>6, shared)
@@ -76,14 +76,14 @@ func (w *Worklist) IsEmpty() bool {
 // Take removes the first page at or after from, wrapping around at the end of
 // the heap, and returns its blocks. They are zero if the set is empty.
 func (w *Worklist) Take(from mem.Addr) (page mem.Addr, blocks uint64) {
-	for i := (from - w.heap) >> PageShift; ; {
+	for i := (from - w.heap) >> pageShift; ; {
 		group := i >> 6
 		if int(group) < len(w.groups) {
 			if rest := atomic.LoadUint64(&w.groups[group]) >> (i & 63); rest != 0 {
 				i += mem.Addr(bits.TrailingZeros64(rest))
 				atomic.AndUint64(&w.groups[group], ^(1 << (i & 63)))
 				if blocks = atomic.SwapUint64(w.page(i), 0); blocks != 0 {
-					return w.heap + i<<PageShift, blocks
+					return w.heap + i<<pageShift, blocks
 				}
 				continue
 			}

@@ -59,9 +59,9 @@ func (t *Thread) arraySlow(l *Layout, length int) unsafe.Pointer {
 func (t *Thread) checkLayout(l *Layout) {
 	t.MustBeRunning()
 	if l.Core == nil {
-		panic(ErrFreedLayout)
+		panic(errFreedLayout)
 	} else if l.Core != t.Core {
-		panic(ErrForeignLayout)
+		panic(errForeignLayout)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 // The panics for a store that would corrupt the heap.
 var (
 	ErrForeignSlot   = errors.New("tenure: the field or object is nil, or lies in Go's memory or another heap")
-	ErrForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but into Go's memory or another heap")
+	errForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but into Go's memory or another heap")
 )
 
 // The two stores are plain functions with their slow paths for parameters so that
@@ -63,7 +63,7 @@ func StoreTaggedSlow(t *Thread, slot, v mem.Addr) { t.Write(object.WideSlot(slot
 // anything outside the heap.
 func (t *Thread) Tagged(v mem.Addr) mem.Addr {
 	if v != 0 && !object.IsTagged(v) && !t.Heap.Contains(v) {
-		panic(ErrForeignObject)
+		panic(errForeignObject)
 	}
 	return v
 }
@@ -75,7 +75,7 @@ func (t *Thread) Object(body mem.Addr) mem.Addr {
 		return 0
 	}
 	if !t.Heap.Contains(body) {
-		panic(ErrForeignObject)
+		panic(errForeignObject)
 	}
 	return body - object.HeaderSize
 }

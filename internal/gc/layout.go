@@ -33,8 +33,8 @@ type Layout struct {
 
 // The panics for a layout that cannot be used.
 var (
-	ErrForeignLayout = errors.New("tenure: the layout belongs to another heap")
-	ErrFreedLayout   = errors.New("tenure: the layout was freed when its owner died")
+	errForeignLayout = errors.New("tenure: the layout belongs to another heap")
+	errFreedLayout   = errors.New("tenure: the layout was freed when its owner died")
 )
 
 // LayoutSize returns the permanent memory that a layout needs. Spec.Base need

@@ -119,8 +119,8 @@ func (t *Thread) FailAfter(n int) { t.limits.failAfter, t.Limit, t.buffer.promis
 // Allocated returns the bytes that the present call has allocated.
 func (t *Thread) Allocated() mem.Bytes { return t.buffer.allocated(t.Top) - t.limits.baseline }
 
-// ErrNotInside is the panic for a mutator that is used where it is not valid.
-var ErrNotInside = errors.New("tenure: a Mutator was used after its Do returned, or inside Blocking")
+// errNotInside is the panic for a mutator that is used where it is not valid.
+var errNotInside = errors.New("tenure: a Mutator was used after its Do returned, or inside Blocking")
 
 // MustBeRunning panics unless t may use the heap.
 func (t *Thread) MustBeRunning() {
@@ -130,7 +130,7 @@ func (t *Thread) MustBeRunning() {
 	if t.Core.World.IsClosing() {
 		panic(safepoint.ErrClosed)
 	}
-	panic(ErrNotInside)
+	panic(errNotInside)
 }
 
 // Yield lets a waiting pause run.

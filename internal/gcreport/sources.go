@@ -21,8 +21,8 @@ type Source struct {
 	Once     bool // it cannot be opened again, as a pipe cannot
 }
 
-// MaxLogs is how many logs one page can show.
-const MaxLogs = 26
+// maxLogs is how many logs one page can show.
+const maxLogs = 26
 
 // Read reads the logs in the sources, joining those that rotation has split. It
 // copies the bytes that it reads to progress.
@@ -31,8 +31,8 @@ func Read(sources []Source, progress io.Writer) ([]*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(chains) > MaxLogs {
-		return nil, fmt.Errorf("a page can show %d logs, and these files hold %d", MaxLogs, len(chains))
+	if len(chains) > maxLogs {
+		return nil, fmt.Errorf("a page can show %d logs, and these files hold %d", maxLogs, len(chains))
 	}
 	var logs []*Log
 	for _, pieces := range chains {

@@ -4,7 +4,7 @@ import "slices"
 
 // The classes that a dump refers to whatever the language.
 const (
-	ObjectClass = "java/lang/Object"
+	objectClass = "java/lang/Object"
 	ObjectArray = "[Ljava/lang/Object;"
 
 	IntBox      = "tenure.Int"
@@ -23,21 +23,21 @@ var referent = Field{Name: "referent", Kind: Reference, Offset: 8, Size: 8}
 
 // addExpectedClasses adds those that analysers look up by name, unless the language has.
 func (m *Model) addExpectedClasses() {
-	m.expect(ObjectClass, "")
+	m.expect(objectClass, "")
 	for _, name := range []string{"java/lang/Class", "java/lang/ClassLoader", "java/lang/String", "java/lang/Thread",
 		ObjectArray, "[Z", "[C", "[F", "[D", "[B", "[S", "[I", "[J"} {
-		m.expect(name, ObjectClass)
+		m.expect(name, objectClass)
 	}
-	m.expect(referenceClass, ObjectClass, referent)
+	m.expect(referenceClass, objectClass, referent)
 	for _, name := range []string{softClass, weakClass, finalClass, phantomClass} {
 		m.expect(name, referenceClass)
 	}
 }
 
 func (m *Model) addBoxes() {
-	m.expect(IntBox, ObjectClass, Field{Name: "value", Kind: Long, Size: 8})
-	m.expect(FloatBox, ObjectClass, Field{Name: "value", Kind: Double, Size: 8})
-	m.expect(ConstantBox, ObjectClass, Field{Name: "value", Kind: Int, Size: 4})
+	m.expect(IntBox, objectClass, Field{Name: "value", Kind: Long, Size: 8})
+	m.expect(FloatBox, objectClass, Field{Name: "value", Kind: Double, Size: 8})
+	m.expect(ConstantBox, objectClass, Field{Name: "value", Kind: Int, Size: 4})
 }
 
 func (m *Model) expect(name, super string, fields ...Field) {

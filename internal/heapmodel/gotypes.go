@@ -47,7 +47,7 @@ func (g *goTypes) layoutClass(l tenure.LayoutInfo) *Class {
 
 // describe returns a class without an id.
 func (g *goTypes) describe(t *tenure.TypeInfo, offset int) *Class {
-	c := &Class{Name: className(t.Name), Super: g.boot[ObjectClass], Size: int(t.Size)}
+	c := &Class{Name: className(t.Name), Super: g.boot[objectClass], Size: int(t.Size)}
 	if t.Kind != reflect.Slice {
 		c.Fields = g.flatten(nil, "", t, offset)
 		return c

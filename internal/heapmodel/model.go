@@ -139,7 +139,7 @@ func Build(heap *tenure.Heap, s *tenure.Snapshot, language Language) *Model {
 	m.HasSizes = len(m.Classes) == 0
 	m.addExpectedClasses()
 	// VisualVM takes this to be a header and a reference, and sizes arrays by it.
-	m.boot[ObjectClass].Size = 8 + ReferenceSize(heap)
+	m.boot[objectClass].Size = 8 + ReferenceSize(heap)
 	g := goTypes{Model: m, classes: map[classKey]*Class{}}
 	for l := range s.Layouts() {
 		if _, described := m.Layouts[l.ID]; !described {

@@ -2,11 +2,11 @@ package library
 
 import (
 	"errors"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/internal/oserror"
 )
 
 func addSystem(all vm.Natives) {
@@ -39,10 +39,7 @@ func attempt(t *vm.Thread, f func() error) error {
 }
 
 // reason words an error as the C library does.
-func reason(err error) string {
-	text := errnoOf(err).Error()
-	return strings.ToUpper(text[:1]) + text[1:]
-}
+func reason(err error) string { return oserror.Reason(errnoOf(err)) }
 
 func errnoOf(err error) unix.Errno {
 	errno := unix.EIO

@@ -51,8 +51,8 @@ func Verify(class *classfile.Class, loader Hierarchy) error {
 // A Method is what [bytecode.Load] gives, with the kinds in each frame.
 type Method struct {
 	*bytecode.Body
-	MaxLocals, MaxStack int
-	frames              [][]Kind
+	MaxLocals int
+	frames    [][]Kind
 }
 
 // Frame returns the locals and then the operand stack as they are before the
@@ -67,7 +67,7 @@ func (m *Method) Frame(position int) []Kind { return m.frames[position] }
 // been verified. It loads no class and may be called from any goroutine.
 func Analyze(class *classfile.Class, member *classfile.Member) (*Method, error) {
 	code := class.Code(member)
-	result := &Method{MaxLocals: code.MaxLocals, MaxStack: code.MaxStack}
+	result := &Method{MaxLocals: code.MaxLocals}
 	u := &universe{class: class}
 	err := u.run(member, code, bytecode.Load, func(m *machine) {
 		m.frames = make([][]Kind, len(m.body.Instructions))

@@ -21,7 +21,7 @@ import (
 // stands in for analysistest, which wants a comment for each fact and would load
 // the standard library once for each test.
 var analyzed = sync.OnceValues(func() (*checker.Graph, error) {
-	patterns := []string{apiPath + "/internal/workload"}
+	patterns := []string{apiPath + "/internal/workload", apiPath + "/container"}
 	for _, glob := range []string{"testdata/*", "../examples/mistakes/testdata/*"} {
 		dirs, err := filepath.Glob(glob)
 		if err != nil {
@@ -36,7 +36,7 @@ var analyzed = sync.OnceValues(func() (*checker.Graph, error) {
 		return nil, err
 	}
 	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool {
-		return strings.HasSuffix(p.PkgPath, ".test") || p.ForTest == apiPath+"/internal/workload"
+		return strings.HasSuffix(p.PkgPath, ".test") || p.ForTest != "" && !strings.Contains(p.ForTest, "/testdata/")
 	})
 	if packages.PrintErrors(pkgs) > 0 {
 		return nil, errors.New("some packages do not compile")
@@ -127,23 +127,28 @@ func TestGuideShowsTheRealMessages(t *testing.T) {
 // independent account of them: a function is a safepoint only if it says so.
 func TestSafepointsAgreeWithTheAPIsComments(t *testing.T) {
 	isOne, isNone := regexp.MustCompile(`(may reach|is) a safepoint`), regexp.MustCompile(`(is not|None .*is) a safepoint`)
-	api := under(t, "")
-	action := api[slices.IndexFunc(api, func(a *checker.Action) bool { return a.Package.PkgPath == apiPath })]
 	summaries := map[string]*summary{}
-	for fn, decl := range declarations(&analysis.Pass{Fset: action.Package.Fset, Files: action.Package.Syntax, TypesInfo: action.Package.TypesInfo}) {
-		s := new(summary)
-		if !action.ObjectFact(fn, s) {
+	for _, action := range under(t, "") {
+		path := action.Package.PkgPath
+		if path != apiPath && path != apiPath+"/container" {
 			continue
 		}
-		summaries[funcName(fn)] = s
-		doc := strings.Join(strings.Fields(decl.Doc.Text()), " ")
-		if says := isOne.MatchString(doc) && !isNone.MatchString(doc); says != (s.Safepoint != never) {
-			t.Errorf("%s has %v, but its comment is %q", funcName(fn), s, doc)
+		for fn, decl := range declarations(&analysis.Pass{Fset: action.Package.Fset, Files: action.Package.Syntax, TypesInfo: action.Package.TypesInfo}) {
+			s := new(summary)
+			if !fn.Exported() || !action.ObjectFact(fn, s) {
+				continue
+			}
+			summaries[funcName(fn)] = s
+			doc := strings.Join(strings.Fields(decl.Doc.Text()), " ")
+			if says := isOne.MatchString(doc) && !isNone.MatchString(doc); says != (s.Safepoint != never) {
+				t.Errorf("%s has %v, but its comment is %q", funcName(fn), s, doc)
+			}
 		}
 	}
 	for name, want := range map[string]safepoint{
 		"Layout.New": unreserved, "ArrayLayout.New": unreserved, "Clone": unreserved, "NewHost": always, "Mutator.Poll": always,
 		"Mutator.RLock": always, "Slot.Set": never, "Slot.Store": never, "Array.Copy": never, "Reference.Get": never, "Mutator.SetRef": never,
+		"String.WriteTo": always,
 	} {
 		if s := summaries[name]; s == nil || s.Safepoint != want {
 			t.Errorf("%s has %v, want safepoint=%v", name, s, want)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/mem"
 	"github.com/tenure-gc/tenure/internal/object"
@@ -84,58 +83,4 @@ func Clone[T any](m *Mutator, obj *T) *T {
 		t.Copy(objectOf(m, clone), body, mem.AddrOf(kept.Get()))
 		return clone
 	})
-}
-
-// An ObjectInfo describes an object that a walk has come to, or that was sampled.
-type ObjectInfo struct {
-	Ref    Ref
-	Layout LayoutID
-	Name   string // of the layout
-	Size   Bytes
-}
-
-// Walk stops the world and passes visit every object, until it returns false. With
-// live set, a full collection comes first; otherwise dead objects are among them.
-//
-// visit runs inside the pause. It may read the fields of the object that hold no
-// references, but must not keep it, block, or call into the heap. Walk is a safepoint.
-func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
-	m.Inspect(live, event.HeapInspection, func(s *Snapshot) {
-		for obj := range s.Objects(1)[0] {
-			at := mem.Addr(obj.Address())
-			if l := m.layoutOf(at); l != nil && !visit(infoOf(l, at.Span(obj.Size()))) {
-				return
-			}
-		}
-	})
-}
-
-func infoOf(l *gc.Layout, obj mem.Range) ObjectInfo {
-	return ObjectInfo{bodyOf[Object](obj.Start), LayoutID(l.Header.ID()), l.Name, obj.Size()}
-}
-
-// SampleAllocations has sampled called for one new object in about every interval
-// bytes that a mutator allocates, or for every object if interval is zero, until stop
-// is called. Samplers are independent of each other, and with none, allocation pays
-// nothing for them. A Do that is running follows within 16 KB.
-//
-// sampled runs on the allocating goroutine, before the object is returned. It may make
-// handles and cleanups, but must not allocate, block or reach any other safepoint.
-func (h *Heap) SampleAllocations(interval Bytes, sampled func(m *Mutator, obj ObjectInfo)) (stop func()) {
-	return h.core.AddSampler(gc.Sampler{Interval: interval, Sampled: func(t *gc.Thread, l *gc.Layout, obj mem.Range) {
-		sampled((*Mutator)(unsafe.Pointer(t)), infoOf(l, obj))
-	}})
-}
-
-// Critical runs f with the elements of an array, which stays where it is until f
-// returns. f runs outside the heap, as under [Mutator.Blocking], and may hand the
-// memory to a system call. It must be short, and must not call [Heap.Do] or wait
-// for a goroutine that does: G1 collects around the array, but the other collectors
-// wait for f. Critical is a safepoint.
-func Critical[E Scalar](m *Mutator, a *Array[E], f func(elements []E)) {
-	objectOf(m, a)
-	m.Scope(func() {
-		m.t.Critical(Keep(m, a).index, func(obj mem.Addr) { f(View(bodyOf[Array[E]](obj))) })
-	})
-	m.Poll()
 }

@@ -39,8 +39,9 @@ func Store[W uint32 | uint64](t *Thread, slot unsafe.Pointer, v mem.Addr, slow f
 func StoreSlow(t *Thread, slot unsafe.Pointer, v mem.Addr) {
 	s := t.Core.SlotAt(mem.Addr(slot))
 	// A recursive update stores again most of what it read. Such a store takes away
-	// no reference and adds none, so it needs neither barrier.
-	if t.Heap.Contains(mem.Addr(slot)) && t.Core.Target(s)+object.HeaderSize == v && t.IsRunning() {
+	// no reference and adds none, so it needs neither barrier. The slot is read last,
+	// because the heap of a thread that is not running may be gone.
+	if t.IsRunning() && t.Heap.Contains(mem.Addr(slot)) && t.Core.Target(s)+object.HeaderSize == v {
 		return
 	}
 	t.Write(s, t.Object(v))

@@ -90,7 +90,7 @@ func (vm *VM) programCommands(out io.Writer) []dcmd.Command {
 	}, {
 		Name: "Thread.print", About: "Prints the stack of every thread.", Impact: "Medium",
 		Params: []dcmd.Param{
-			dcmd.Switch("-l", "Adds the locks of java.util.concurrent, which takes a full collection"),
+			dcmd.Switch("-l", "Adds the locks of java.util.concurrent, which takes a walk of the heap"),
 			dcmd.Switch("-e", "Is accepted for HotSpot's sake, and adds nothing"),
 		},
 		Run: func(a dcmd.Args) error { return vm.printThreads(out, a.Is("-l")) },

@@ -190,6 +190,7 @@ func TestToolsOnJava(t *testing.T) {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 		match(t, dump, `Stuck.main.*\n\n +Locked ownable synchronizers:\n\t- <\w+> \(a java.util.concurrent.locks.ReentrantLock\$NonfairSync\)`)
+		match(t, p.jcmd(t, kit, "PerfCounter.print"), `^sun.gc.collector.1.invocations=0$`) // no full collection
 		match(t, p.tool(t, kit, "jmap -histo:live PID"), `: +1234 +\d+  Stuck$`, ` java.lang.String \(java.base@17`)
 		match(t, p.tool(t, kit, "jinfo PID"), `^set.later=yes$`, `^java_command: Stuck$`, ` -XX:MaxHeapSize=33554432 `, succeeded)
 

@@ -105,7 +105,11 @@ func source(f vm.Frame) string {
 }
 
 func (d threadDump) lock(relation string, obj vm.Ref) {
-	fmt.Fprintf(d.out, "\t- %s<0x%016x> (a %s)\n", relation, tenure.AddressOf(obj), d.class(obj))
+	d.mention(relation, vm.Glimpse{Address: tenure.AddressOf(obj), Class: d.class(obj)})
+}
+
+func (d threadDump) mention(relation string, obj vm.Glimpse) {
+	fmt.Fprintf(d.out, "\t- %s<0x%016x> (a %s)\n", relation, obj.Address, obj.Class)
 }
 
 func (d threadDump) class(obj vm.Ref) string {
@@ -118,10 +122,10 @@ func (d threadDump) class(obj vm.Ref) string {
 
 func (d threadDump) synchronizers(in *vm.Inspection) {
 	d.out.WriteString("\n   Locked ownable synchronizers:\n")
-	for _, held := range in.Synchronizers {
-		d.lock("", held.Get())
+	for _, held := range in.Glimpsed {
+		d.mention("", held)
 	}
-	if len(in.Synchronizers) == 0 {
+	if len(in.Glimpsed) == 0 {
 		d.out.WriteString("\t- None\n")
 	}
 }

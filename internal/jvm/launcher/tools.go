@@ -44,7 +44,7 @@ func (x *tools) threads(out io.Writer, locks bool) error {
 	err := x.machine.Observe(func(t *vm.Thread) {
 		inspect := t.Inspect
 		if locks {
-			inspect = t.InspectFully
+			inspect = t.Survey
 		}
 		threadDump{t, &text}.print(inspect(t.VM.Threads()), locks)
 	})

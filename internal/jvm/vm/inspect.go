@@ -22,6 +22,15 @@ type Inspection struct {
 	Monitors []Entered
 	// Synchronizers are the locks of java.util.concurrent that it owns.
 	Synchronizers []tenure.Handle[tenure.Object]
+	// Glimpsed stands in for them after [Thread.Survey].
+	Glimpsed []Glimpse
+}
+
+// A Glimpse describes an object that may be dead, and so must not get a handle. The
+// address is right until the next safepoint.
+type Glimpse struct {
+	Address tenure.Address
+	Class   string
 }
 
 // Entered is a monitor that a thread has entered.
@@ -38,11 +47,23 @@ func (i *Inspection) IsParked() bool { return i.Status&parked == parked }
 
 // Inspect stops the world to look at some threads, any of which may be nil. It leaves
 // out their Synchronizers.
-func (t *Thread) Inspect(threads []*Thread) []Inspection { return t.inspect(threads, false) }
+func (t *Thread) Inspect(threads []*Thread) []Inspection { return t.inspect(threads, noSearch) }
 
 // InspectFully finds the Synchronizers too. That takes a full collection: a walk of the
 // heap would otherwise meet dead objects, which must not be brought back.
-func (t *Thread) InspectFully(threads []*Thread) []Inspection { return t.inspect(threads, true) }
+func (t *Thread) InspectFully(threads []*Thread) []Inspection { return t.inspect(threads, liveSearch) }
+
+// Survey is InspectFully without the collection. It fills in Glimpsed instead.
+func (t *Thread) Survey(threads []*Thread) []Inspection { return t.inspect(threads, anySearch) }
+
+// A search says which objects are looked through for synchronizers.
+type search int
+
+const (
+	noSearch search = iota
+	liveSearch
+	anySearch
+)
 
 // A sighting holds the objects of an Inspection as roots. No handle can be made in a
 // pause, and a collection may follow it at once.
@@ -60,7 +81,7 @@ func (s *sighting) visit(v tenure.RootVisitor) {
 	}
 }
 
-func (t *Thread) inspect(threads []*Thread, synchronizers bool) []Inspection {
+func (t *Thread) inspect(threads []*Thread, among search) []Inspection {
 	all, seen := make([]Inspection, len(threads)), make([]sighting, len(threads))
 	defer t.VM.Heap.AddRoots("Management", func(v tenure.RootVisitor) {
 		for i := range seen {
@@ -80,10 +101,17 @@ func (t *Thread) inspect(threads []*Thread, synchronizers bool) []Inspection {
 			}
 		}
 	}
-	if synchronizers {
-		t.findSynchronizers(class, seen, look)
-	} else {
+	switch among {
+	case noSearch:
 		t.inPause(look)
+	case liveSearch:
+		t.findSynchronizers(class, true, seen, look, func(i int, obj Ref, _ *Class) {
+			seen[i].synchronizers = append(seen[i].synchronizers, obj)
+		})
+	case anySearch:
+		t.findSynchronizers(class, false, seen, look, func(i int, obj Ref, c *Class) {
+			all[i].Glimpsed = append(all[i].Glimpsed, Glimpse{tenure.AddressOf(obj), c.String()})
+		})
 	}
 	for i := range all {
 		t.keepSighting(&all[i], &seen[i]) //tenure:ignore the handles are the point
@@ -102,22 +130,23 @@ func (t *Thread) parkedOn(other *Thread, synchronizer *Class) (blocker, owner Re
 	return blocker, owner
 }
 
-// findSynchronizers calls look, which fills in seen, in the same pause.
-func (t *Thread) findSynchronizers(class *Class, seen []sighting, look func()) {
+// findSynchronizers calls look, which fills in seen, in the same pause. It then tells
+// found of each synchronizer, with its owner's index.
+func (t *Thread) findSynchronizers(class *Class, live bool, seen []sighting, look func(), found func(int, Ref, *Class)) {
 	ownerAt := class.layout.Offset(ownerField)
-	var byThread map[Ref][]*sighting
-	t.M.Walk(true, func(info tenure.ObjectInfo) bool {
+	var byThread map[Ref][]int
+	t.M.Walk(live, func(info tenure.ObjectInfo) bool {
 		if byThread == nil {
 			look()
-			byThread = map[Ref][]*sighting{}
+			byThread = map[Ref][]int{}
 			for i := range seen {
-				byThread[seen[i].object] = append(byThread[seen[i].object], &seen[i])
+				byThread[seen[i].object] = append(byThread[seen[i].object], i)
 			}
 			delete(byThread, nil)
 		}
 		if c := t.VM.classWith(info.Layout); c != nil && c.Is(class) {
-			for _, s := range byThread[t.Reach(info.Ref, ownerAt)] {
-				s.synchronizers = append(s.synchronizers, info.Ref)
+			for _, i := range byThread[t.Reach(info.Ref, ownerAt)] {
+				found(i, info.Ref, c)
 			}
 		}
 		return true

@@ -36,6 +36,9 @@ type sampling struct {
 func (t *Thread) dueSampler(size mem.Bytes) *sampling {
 	all, s := t.Core.samplers.items.Load(), &t.sampling
 	if all == nil {
+		if s.of != nil {
+			*s = sampling{} // or the last samplers, and their profiles, would live as long as t
+		}
 		return nil
 	}
 	before := t.buffer.allocated(t.Top)

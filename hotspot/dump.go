@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure"
@@ -42,7 +43,10 @@ func reportDump(out io.Writer, path string, dump func() (hprof.Result, error)) {
 
 // flagDumps is the state of the dumps that flags ask for.
 type flagDumps struct {
-	count                 atomic.Int64
+	count  atomic.Int64
+	hooked atomic.Bool // the flags are to act
+
+	mu                    sync.Mutex
 	stopBefore, stopAfter func() // nil while the flag is off
 }
 
@@ -61,8 +65,11 @@ func (vm *VM) nextDumpPath(t *flags.Tools) string {
 }
 
 // followDumpFlags hooks full collections only while that is wanted, since each hook adds a
-// step to the pause. One call runs at a time.
-func (vm *VM) followDumpFlags(t *flags.Tools) {
+// step to the pause.
+func (vm *VM) followDumpFlags() {
+	vm.dumps.mu.Lock()
+	defer vm.dumps.mu.Unlock()
+	t, hooked := vm.Tools(), vm.dumps.hooked.Load()
 	follow := func(wanted bool, stop *func(), start func(func(*tenure.Snapshot)) func()) {
 		if wanted && *stop == nil {
 			*stop = start(vm.dumpInPause)
@@ -71,8 +78,8 @@ func (vm *VM) followDumpFlags(t *flags.Tools) {
 			*stop = nil
 		}
 	}
-	follow(t.DumpBeforeFull, &vm.dumps.stopBefore, vm.InspectBeforeFull)
-	follow(t.DumpAfterFull, &vm.dumps.stopAfter, vm.InspectAfterFull)
+	follow(hooked && t.DumpBeforeFull, &vm.dumps.stopBefore, vm.InspectBeforeFull)
+	follow(hooked && t.DumpAfterFull, &vm.dumps.stopAfter, vm.InspectAfterFull)
 }
 
 func (vm *VM) dumpInPause(s *tenure.Snapshot) {

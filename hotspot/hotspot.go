@@ -58,16 +58,24 @@ type VM struct {
 	settings   atomic.Pointer[flags.Settings]
 	exhaustion exhaustion
 	dumps      flagDumps
-	unhook     func()
+	late       lateLog
 }
 
 func newVM(heap *tenure.Heap, settings *flags.Settings, env flags.Env) *VM {
 	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: pipe.Survive(env.Stdout)}
 	vm.settings.Store(settings)
-	onFailure, onClose := heap.OnOutOfMemory(vm.outOfMemory), heap.OnClose(vm.Withdraw)
-	vm.followDumpFlags(&settings.Tools)
-	vm.unhook = func() { onFailure(); onClose(); vm.followDumpFlags(new(flags.Tools)) }
 	return vm
+}
+
+// hook makes the flags act on the heap, and its Close withdraw it.
+func (vm *VM) hook() (unhook func()) {
+	onFailure, onClose := vm.OnOutOfMemory(vm.outOfMemory), vm.OnClose(vm.Withdraw)
+	follow := func(on bool) {
+		vm.dumps.hooked.Store(on)
+		vm.followDumpFlags()
+	}
+	follow(true)
+	return func() { onFailure(); onClose(); follow(false) }
 }
 
 // Start makes the heap that args describe. Its errors have HotSpot's text, and
@@ -111,6 +119,7 @@ func Start(args []string, opts Options) (*VM, error) {
 	heap.Flush() // the log's first lines come ahead of the program's
 	vm := newVM(heap, settings, env)
 	vm.log = log
+	vm.hook()
 	return vm, nil
 }
 

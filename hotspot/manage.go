@@ -20,7 +20,7 @@ func (vm *VM) setFlag(name, value string, by flags.Setter) error {
 		next, err := vm.settings.Load().Change(cfg, name, value, by)
 		if err == nil {
 			vm.settings.Store(next)
-			vm.followDumpFlags(&next.Tools)
+			vm.followDumpFlags()
 		}
 		return err
 	})

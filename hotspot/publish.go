@@ -20,7 +20,8 @@ var published struct {
 }
 
 // Publish is [VM.Publish] for a heap that [tenure.New] made. args may hold the flags for
-// tools and for running out of memory, such as "-XX:+HeapDumpOnOutOfMemoryError".
+// tools and for running out of memory, such as "-XX:+HeapDumpOnOutOfMemoryError". They act
+// while the heap is published.
 func Publish(heap *tenure.Heap, args ...string) (*VM, error) {
 	env := Options{}.env()
 	settings, err := flags.ParseTools(args, env)
@@ -29,7 +30,6 @@ func Publish(heap *tenure.Heap, args ...string) (*VM, error) {
 	}
 	vm := newVM(heap, settings, env)
 	if err := vm.Publish(); err != nil {
-		vm.unhook()
 		return nil, err
 	}
 	return vm, nil
@@ -45,17 +45,24 @@ func Publish(heap *tenure.Heap, args ...string) (*VM, error) {
 func (vm *VM) Publish() error {
 	published.mu.Lock()
 	defer published.mu.Unlock()
-	switch {
-	case published.vm != nil:
+	if published.vm != nil {
 		return ErrPublished
-	case vm.Usage().Capacity == 0:
+	}
+	unhook := func() {} // a heap from Start obeys its flags for life
+	if vm.log == nil {
+		unhook = vm.hook() // ahead of the check, so that no Close falls between
+	}
+	if vm.Usage().Capacity == 0 {
+		unhook()
 		return tenure.ErrClosed
 	}
 	end, err := vm.publish()
-	if err == nil {
-		published.vm, published.end = vm, end
+	if err != nil {
+		unhook()
+		return err
 	}
-	return err
+	published.vm, published.end = vm, func() { end(); unhook() }
+	return nil
 }
 
 // Withdraw undoes Publish, after which another heap can be published. It does nothing if

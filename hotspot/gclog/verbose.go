@@ -7,7 +7,7 @@ func (l *Log) Verbose() bool {
 	return l.unified.outputs[stdoutIndex].levels[gc] <= info
 }
 
-// SetVerbose turns that on or off.
+// SetVerbose turns on or off what [Log.Verbose] reports.
 func (l *Log) SetVerbose(on bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heaptest"
 )
 
@@ -64,6 +63,6 @@ func TestSnapshotsAroundTheFullCollectionAfterAFailedPromotion(t *testing.T) {
 			wantError(t, heaptest.CheckSnapshot(m), nil)
 			equal(t, "intact parcels", all.intact(m), all.count)
 		})
-		equal(t, "failed promotions", countSteps(h, failedWith(event.PromotionFailed)), 1)
+		equal(t, "failed promotions", heaptest.CoreOf(h.Heap).Totals.Failures, 1)
 	})
 }

@@ -25,11 +25,16 @@ func (b *mailbox[T]) post(item T) {
 	b.waiting = append(b.waiting, item)
 	if !b.running {
 		b.running = true
-		go func() {
-			for item, ok := b.next(); ok; item, ok = b.next() {
-				b.deliver(item)
-			}
-		}()
+		go b.run()
+	}
+}
+
+// run gives each item a goroutine in turn, because a callback may end its own, as a
+// test's Fatal does.
+func (b *mailbox[T]) run() {
+	if item, ok := b.next(); ok {
+		defer func() { go b.run() }()
+		b.deliver(item)
 	}
 }
 

@@ -28,19 +28,37 @@ func (s *Serial[T]) Add(item T) {
 }
 
 func (s *Serial[T]) run() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.items) > 0 {
-		items := s.items
-		s.items = nil
+	var items []T
+	var taken int
+	// A handler may end the goroutine, as a test's Fatal does. Another takes over.
+	defer func() {
+		if taken > 0 {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.items = append(items[taken:], s.items...)
+			if s.finish(taken); len(s.items) > 0 {
+				go s.run()
+			}
+		}
+	}()
+	for {
+		s.mu.Lock()
+		s.finish(taken)
+		items, s.items, taken = s.items, nil, 0
 		s.mu.Unlock()
+		if len(items) == 0 {
+			return
+		}
 		for _, item := range items {
+			taken++
 			s.handle(item)
 		}
-		s.mu.Lock()
-		s.done += uint64(len(items))
-		s.handled.Broadcast()
 	}
+}
+
+func (s *Serial[T]) finish(count int) {
+	s.done += uint64(count)
+	s.handled.Broadcast()
 }
 
 // Backlog returns how many items are waiting or being handled.

@@ -118,3 +118,20 @@ func TestSerialKeepsOrderAndNeverBlocks(t *testing.T) {
 		t.Errorf("handled %d items of %d, or out of order", len(handled), len(want))
 	}
 }
+
+func TestSerialOutlivesAHandlerThatEndsItsGoroutine(t *testing.T) {
+	var s Serial[int]
+	var got, want []int
+	s.Init(func(i int) {
+		if got = append(got, i); i%3 == 0 {
+			runtime.Goexit()
+		}
+	})
+	for i := range 100 {
+		s.Add(i)
+		want = append(want, i)
+	}
+	if s.Flush(); !slices.Equal(got, want) || s.Backlog() != 0 {
+		t.Errorf("handled %v, with a backlog of %d", got, s.Backlog())
+	}
+}

@@ -92,7 +92,7 @@ func (s *Settings) table() []section {
 			{"UseCompressedOops", boolean(not(&memory.WideReferences)), ergonomic, "References take 32 bits. On unless the heap is too large for that."},
 			{"ObjectAlignmentInBytes", integer("intx", at(&memory.Alignment), 8, 256), 0, "A power of two. Compressed references reach 4 GB times this."},
 			{"HeapBaseMinAddress", size(at(&memory.MinAddress)), 0, "The lowest address preferred for the heap; 0 means the default."},
-			{"UseTransparentHugePages", boolean(optional(&memory.HugePages)), ergonomic, "Asks Linux for huge pages. On above 64 MB, and in the `tenure` command."},
+			{"UseTransparentHugePages", boolean(optional(&memory.HugePages)), ergonomic, "Asks Linux for huge pages. On above 64 MB, and in the `tenure` command. Where they prove slow to get, the heap grows by small ones for the kernel to join later."},
 			{"UseLargePages", boolean(optional(&memory.HugePages)), ergonomic, "Another name for `UseTransparentHugePages`."},
 			{"AlwaysPreTouch", boolean(at(&memory.PreTouch)), 0, "Touches pages as they are committed."},
 		}},

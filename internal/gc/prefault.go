@@ -36,24 +36,25 @@ func (c *Core) Prefault(ranges ...mem.Range) {
 		p.running = true
 		c.background.Go(func() {
 			for more := true; more; {
-				more = p.step(!c.World.IsClosing())
+				more = p.step(&c.Populator, !c.World.IsClosing())
 			}
 		})
 	}
 }
 
-func (p *prefaults) step(wanted bool) (more bool) {
+func (p *prefaults) step(populator *mem.Populator, wanted bool) (more bool) {
 	p.mu.Lock()
 	for len(p.ranges) > 0 && p.ranges[0].IsEmpty() {
 		p.ranges = p.ranges[1:]
 	}
 	if p.running = wanted && len(p.ranges) > 0; !p.running {
+		populator.Rest() // before another goroutine can start
 		p.mu.Unlock()
 		return false
 	}
 	part := p.ranges[0].Clip(p.ranges[0].Start.Span(mem.HugePage))
 	p.ranges[0].Start = part.End
 	p.mu.Unlock()
-	part.Populate()
+	populator.Populate(part)
 	return true
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,10 +18,23 @@ func discard(r Range) {
 	}
 }
 
-// Populate asks the system to back r with memory now. Unlike [Range.Touch] it is
-// safe whatever happens to r meanwhile.
-func (r Range) Populate() {
-	_ = unix.Madvise(Slice[byte](r.Outward(PageSize)), unix.MADV_POPULATE_WRITE) // only advice
+// populate counts processor time, which a busy machine does not inflate.
+func populate(r Range) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var start, end unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &start) // fails only on bad arguments
+	_ = unix.Madvise(Slice[byte](r), unix.MADV_POPULATE_WRITE)  // only advice
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &end)
+	return time.Duration(end.Nano() - start.Nano())
+}
+
+func suspendHuge(r Range, on bool) {
+	advice := unix.MADV_HUGEPAGE
+	if on {
+		advice = unix.MADV_NOHUGEPAGE
+	}
+	_ = unix.Madvise(Slice[byte](r), advice) // only advice
 }
 
 func adviseHuge(r Range, on bool) bool {

@@ -2,10 +2,16 @@
 
 package mem
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
-// Populate is advice that only Linux takes.
-func (r Range) Populate() {}
+// Only Linux takes such advice.
+
+func populate(Range) time.Duration { return 0 }
+
+func suspendHuge(Range, bool) {}
 
 func adviseHuge(Range, bool) bool { return false }
 

@@ -25,6 +25,7 @@ type Map struct {
 	Ranks    card.Table // a second byte for each card, which G1 gives its own meaning
 
 	Reservation *mem.Reservation
+	Populator   mem.Populator // belongs to the one goroutine that touches ahead
 	Permanent   mem.Range
 	Init        event.Init // how the heap was placed
 
@@ -67,7 +68,10 @@ func NewMap(cfg *config.Config) (*Map, error) {
 	m.Shapes = m.Permanent.Start
 
 	if *cfg.Memory.HugePages {
-		m.Init.HugePages = m.Reservation.SetHugePages(m.Heap.Start.Span(size+allTables), true)
+		huge := m.Heap.Start.Span(size + allTables)
+		if m.Init.HugePages = m.Reservation.SetHugePages(huge, true); m.Init.HugePages {
+			m.Populator.Huge = huge
+		}
 	} else {
 		m.Reservation.SetHugePages(m.Reservation.Range, false)
 	}

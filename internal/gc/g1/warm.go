@@ -46,6 +46,7 @@ func (h *Heap) startWarming() {
 
 func (h *Heap) warm(thread *gc.Thread) {
 	t := &h.regions
+	defer h.Populator.Rest()
 	var took time.Duration
 	for i := -1; !h.World.IsClosing(); {
 		h.mu.Lock()
@@ -59,10 +60,6 @@ func (h *Heap) warm(thread *gc.Thread) {
 		if !cold {
 			return
 		}
-		thread.Blocking(func() {
-			start := time.Now()
-			t.span(i, 1).Populate()
-			took = time.Since(start)
-		})
+		thread.Blocking(func() { took = h.Populator.Populate(t.span(i, 1)) })
 	}
 }

@@ -3,6 +3,7 @@ package trace
 import (
 	"math/bits"
 	"sync/atomic"
+	"time"
 
 	"github.com/tenure-gc/tenure/internal/bitmap"
 	"github.com/tenure-gc/tenure/internal/mem"
@@ -14,6 +15,9 @@ const (
 	// lookahead is how many blocks are prefetched before the first is scanned.
 	lookahead = 3
 	farSize   = 512
+	// A scrap is a page with at most this much work, and mostScraps in a row take about as
+	// long as a helper's nap can add to a pause.
+	scrapEffort, mostScraps = 16, 2000
 	// farLimit leaves room for the slots and owners of the objects that start in a block.
 	farLimit = farSize - (bitmap.BlockSize+smallObject)/4
 )
@@ -58,12 +62,20 @@ func newScanner(m *Marker) *scanner {
 func (w *scanner) run(gang *work.Gang, stop func() bool) {
 	m := w.m
 	hasWork := func() bool { return m.hasWork() && (stop == nil || !stop()) }
-	for effort := 0; ; {
+	for effort, scraps := 0, 0; ; {
 		w.shared = gang.Spent(effort) || stop != nil
 		effort = w.scanSome()
 		w.flush()
 		if gang.Hungry() && m.hasWork() {
 			gang.Wake()
+		}
+		// A long list has one grey object at a time. Workers that snatch it from each other
+		// are several times slower than one, so the helpers stand aside for a while.
+		if scraps++; effort > scrapEffort {
+			scraps = 0
+		} else if scraps > mostScraps && w != m.scanners[0] && stop == nil {
+			time.Sleep(200 * time.Microsecond)
+			scraps -= 16
 		}
 		if (effort == 0 || stop != nil && stop()) && !gang.Idle(hasWork) {
 			return

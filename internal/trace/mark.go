@@ -123,7 +123,7 @@ func (m *Marker) Step(gang *work.Gang, stop func() bool) (done bool) {
 
 func (m *Marker) drain(gang *work.Gang, stop func() bool) int {
 	m.scanners = append(m.scanners, make([]*scanner, max(0, gang.Size-len(m.scanners)))...)
-	return gang.Run(func(id int) { m.scanner(id).run(gang, stop) })
+	return gang.Run(func(id int) { m.scanner(id).run(gang, id != 0, stop) })
 }
 
 func (m *Marker) hasWork() bool { return !m.slices.IsEmpty() || !m.heap.Worklist.IsEmpty() }

@@ -59,7 +59,7 @@ func newScanner(m *Marker) *scanner {
 
 // run scans until there is nothing left. A stop function means that mutators are
 // running too.
-func (w *scanner) run(gang *work.Gang, stop func() bool) {
+func (w *scanner) run(gang *work.Gang, isHelper bool, stop func() bool) {
 	m := w.m
 	hasWork := func() bool { return m.hasWork() && (stop == nil || !stop()) }
 	for effort, scraps := 0, 0; ; {
@@ -73,7 +73,7 @@ func (w *scanner) run(gang *work.Gang, stop func() bool) {
 		// are several times slower than one, so the helpers stand aside for a while.
 		if scraps++; effort > scrapEffort {
 			scraps = 0
-		} else if scraps > mostScraps && w != m.scanners[0] && stop == nil {
+		} else if scraps > mostScraps && isHelper && stop == nil {
 			time.Sleep(200 * time.Microsecond)
 			scraps -= 16
 		}

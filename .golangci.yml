@@ -38,6 +38,8 @@ linters:
         - name: context-as-argument
         - name: context-keys-type
         - name: dot-imports
+          arguments:
+            - allowed-packages: [github.com/tenure-gc/tenure/internal/test/fixture]
         - name: error-naming
         - name: error-return
         - name: errorf
@@ -56,6 +58,7 @@ linters:
       # ST1005 wants errors in lower case, and many of them are HotSpot's own
       # text. revive covers the comment rules.
       checks: [all, -ST1000, -ST1005, -ST1020, -ST1021, -ST1022, -QF1008]
+      dot-import-whitelist: [github.com/tenure-gc/tenure/internal/test/fixture]
   exclusions:
     rules:
       # Users read the comments of the public packages. Inside, a comment that

@@ -6,14 +6,15 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func TestAStoreAfterCloseSaysSo(t *testing.T) {
 	h := heaptest.Open(t, config.Config{})
 	var escaped *tenure.Mutator
-	var p *parcel
-	h.Run(func(m *tenure.Mutator) { escaped, p = m, tenure.NewObject[parcel](m) }) //tenure:ignore the misuse under test
+	var p *Link
+	h.Run(func(m *tenure.Mutator) { escaped, p = m, tenure.NewObject[Link](m) }) //tenure:ignore the misuse under test
 	field := &p.Next
 	if err := h.Close(); err != nil {
 		t.Fatal(err)

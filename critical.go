@@ -1,6 +1,6 @@
 package tenure
 
-import "github.com/tenure-gc/tenure/internal/mem"
+import "github.com/tenure-gc/tenure/internal/heap/mem"
 
 // Critical runs f with the elements of an array, which stays where it is until f
 // returns. f runs outside the heap, as under [Mutator.Blocking], and may hand the

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // maxInstance bounds an instance or an element. Larger things are arrays.
@@ -16,7 +16,7 @@ const maxInstance = 64 * mem.MB
 type description struct {
 	object.Spec
 	name          string
-	contents      func() *TypeInfo
+	contents      func() *object.Type
 	wideHeap      bool
 	unique        bool
 	narrowField   string // the path of some compressed slot
@@ -34,7 +34,7 @@ type Standalone struct{}
 
 func (d *description) instance(t reflect.Type) error {
 	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
-	d.contents = func() *TypeInfo { return typeOf(t, d.wideHeap) }
+	d.contents = func() *object.Type { return typeOf(t, d.wideHeap) }
 	return d.walkAll(t, object.HeaderSize)
 }
 
@@ -43,7 +43,7 @@ func (d *description) array(element reflect.Type, base Bytes) error {
 	if d.Element == 0 {
 		return errors.New("the elements have no size")
 	}
-	d.contents = func() *TypeInfo { return arrayType(d.name, typeOf(element, d.wideHeap), d.Element) }
+	d.contents = func() *object.Type { return arrayType(d.name, typeOf(element, d.wideHeap), d.Element) }
 	note(&d.held, element, d.name)
 	return d.walkAll(element, 0)
 }

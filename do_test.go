@@ -11,9 +11,11 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func overflow(m *tenure.Mutator) { tenure.NewArray[byte](m, 1<<30) }
@@ -22,32 +24,32 @@ func overflow(m *tenure.Mutator) { tenure.NewArray[byte](m, 1<<30) }
 func stillWorks(t *testing.T, h *heaptest.Heap) {
 	t.Helper()
 	h.Run(func(m *tenure.Mutator) {
-		c := newChain(m).grow(m, h.Config().MaxHeap*3/4)
+		c := NewChain(m).Grow(m, h.Config().MaxHeap*3/4)
 		m.Collect()
-		c.check(t, m)
+		c.Check(t, m)
 	})
 }
 
 func TestDoReturnsWhatHappened(t *testing.T) {
 	h := heaptest.Open(t, tenure.Config{})
-	wantError(t, h.Do(func(*tenure.Mutator) error { return io.EOF }), io.EOF)
-	wantOutOfMemory(t, do(h, func(m *tenure.Mutator) { overflow(m); t.Error("a failed allocation returned") }), heapSpace)
+	WantError(t, h.Do(func(*tenure.Mutator) error { return io.EOF }), io.EOF)
+	WantOutOfMemory(t, Do(h, func(m *tenure.Mutator) { overflow(m); t.Error("a failed allocation returned") }), HeapSpace)
 
 	// A recover does not hide the failure, and leaves the mutator usable.
-	wantOutOfMemory(t, do(h, func(m *tenure.Mutator) {
-		c := newChain(m).grow(m, mb)
-		if err, _ := panicOf(func() { overflow(m) }).(error); !errors.Is(err, tenure.ErrOutOfMemory) {
+	WantOutOfMemory(t, Do(h, func(m *tenure.Mutator) {
+		c := NewChain(m).Grow(m, MB)
+		if err, _ := PanicOf(func() { overflow(m) }).(error); !errors.Is(err, tenure.ErrOutOfMemory) {
 			t.Errorf("recovered %v", err)
 		}
-		wantError(t, try(m, func() { litter(m, 8*mb) }), nil)
-		c.check(t, m)
-	}), heapSpace)
+		WantError(t, Try(m, func() { Litter(m, 8*MB) }), nil)
+		c.Check(t, m)
+	}), HeapSpace)
 
 	// An error that already tells of the failure is kept.
-	wantOutOfMemory(t, h.Do(func(m *tenure.Mutator) error {
-		err, _ := panicOf(func() { overflow(m) }).(error)
+	WantOutOfMemory(t, h.Do(func(m *tenure.Mutator) error {
+		err, _ := PanicOf(func() { overflow(m) }).(error)
 		return fmt.Errorf("line 3: %w", err)
-	}), "line 3: "+heapSpace)
+	}), "line 3: "+HeapSpace)
 	stillWorks(t, h)
 }
 
@@ -58,22 +60,22 @@ func (s stringer) String() string { s(); return "" }
 func TestTry(t *testing.T) {
 	h := heaptest.Open(t, tenure.Config{})
 	h.Run(func(m *tenure.Mutator) {
-		wantError(t, m.Try(func() error { return io.EOF }), io.EOF)
-		outer := tenure.Keep(m, newNode(m, 1))
-		var inner tenure.Handle[node]
-		wantError(t, try(m, func() {
-			wantOutOfMemory(t, try(m, func() {
+		WantError(t, m.Try(func() error { return io.EOF }), io.EOF)
+		outer := tenure.Keep(m, NewVertex(m, 1))
+		var inner tenure.Handle[Vertex]
+		WantError(t, Try(m, func() {
+			WantOutOfMemory(t, Try(m, func() {
 				m.Scope(func() {
-					inner = tenure.Keep(m, newNode(m, 2))
+					inner = tenure.Keep(m, NewVertex(m, 2))
 					outer.Get().Key = 3
 					overflow(m)
 				})
-			}), heapSpace)
+			}), HeapSpace)
 		}), nil)
-		equal(t, "a store before the failure", outer.Get().Key, 3)
-		wantPanic(t, "a handle of the scope that unwound", "after its scope ended", func() { inner.Get() })
-		wantOutOfMemory(t, try(m, func() { _ = fmt.Sprint(stringer(func() { overflow(m) })) }), heapSpace)
-		equal(t, "another panic", panicOf(func() { _ = try(m, func() { panic("mine") }) }), any("mine"))
+		Equal(t, "a store before the failure", outer.Get().Key, 3)
+		WantPanic(t, "a handle of the scope that unwound", "after its scope ended", func() { inner.Get() })
+		WantOutOfMemory(t, Try(m, func() { _ = fmt.Sprint(stringer(func() { overflow(m) })) }), HeapSpace)
+		Equal(t, "another panic", PanicOf(func() { _ = Try(m, func() { panic("mine") }) }), any("mine"))
 	})
 }
 
@@ -81,7 +83,7 @@ func TestPanicAndGoexitLeaveTheHeapCleanly(t *testing.T) {
 	exits := map[string]func(){"panic": func() { panic("mine") }, "Goexit": runtime.Goexit}
 	places := map[string]func(m *tenure.Mutator, exit func()){
 		"in Do":       func(_ *tenure.Mutator, exit func()) { exit() },
-		"in Try":      func(m *tenure.Mutator, exit func()) { _ = try(m, exit) },
+		"in Try":      func(m *tenure.Mutator, exit func()) { _ = Try(m, exit) },
 		"in Blocking": func(m *tenure.Mutator, exit func()) { m.Blocking(exit) },
 		"in Critical": func(m *tenure.Mutator, exit func()) {
 			tenure.Critical(m, tenure.NewArray[byte](m, 1), func([]byte) { exit() })
@@ -94,21 +96,21 @@ func TestPanicAndGoexitLeaveTheHeapCleanly(t *testing.T) {
 	for how, exit := range exits {
 		for where, place := range places {
 			t.Run(how+" "+where, func(t *testing.T) {
-				h := must(tenure.New(tenure.Config{MaxHeap: 4 * mb}))
+				h := Must(tenure.New(tenure.Config{MaxHeap: 4 * MB}))
 				var ended atomic.Bool
 				go func() {
 					defer ended.Store(true)
 					var wg sync.WaitGroup
 					wg.Go(func() {
-						equal(t, "the panic", panicOf(func() {
-							_ = h.Do(func(m *tenure.Mutator) error { newChain(m).grow(m, 3*mb); place(m, exit); return nil })
+						Equal(t, "the panic", PanicOf(func() {
+							_ = h.Do(func(m *tenure.Mutator) error { NewChain(m).Grow(m, 3*MB); place(m, exit); return nil })
 						}), any("mine"))
 					})
 					wg.Wait()
-					wantError(t, h.Do(func(m *tenure.Mutator) error { newChain(m).grow(m, 3*mb).check(t, m); return nil }), nil)
-					wantError(t, h.Close(), nil)
+					WantError(t, h.Do(func(m *tenure.Mutator) error { NewChain(m).Grow(m, 3*MB).Check(t, m); return nil }), nil)
+					WantError(t, h.Close(), nil)
 				}()
-				eventually(t, "the heap to be used and closed", ended.Load) // a failure is a deadlock
+				Eventually(t, "the heap to be used and closed", ended.Load) // a failure is a deadlock
 			})
 		}
 	}
@@ -118,8 +120,8 @@ func TestFailureUnwindsOnlyToItsOwnHeap(t *testing.T) {
 	outer, inner := heaptest.Open(t, tenure.Config{}), heaptest.Open(t, tenure.Config{})
 	outer.Run(func(m *tenure.Mutator) {
 		m.Blocking(func() {
-			wantOutOfMemory(t, do(inner, overflow), heapSpace)
-			wantOutOfMemory(t, do(outer, overflow), heapSpace)
+			WantOutOfMemory(t, Do(inner, overflow), HeapSpace)
+			WantOutOfMemory(t, Do(outer, overflow), HeapSpace)
 			stillWorks(t, outer)
 		})
 	})
@@ -127,19 +129,19 @@ func TestFailureUnwindsOnlyToItsOwnHeap(t *testing.T) {
 
 func TestScopeReleasesItsHandles(t *testing.T) {
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
-		var inside tenure.Handle[node]
-		var weak tenure.WeakGlobal[node]
-		result := tenure.Keep(m, tenure.Scope(m, func() *node {
-			inside = tenure.Keep(m, newNode(m, 1))
+		var inside tenure.Handle[Vertex]
+		var weak tenure.WeakGlobal[Vertex]
+		result := tenure.Keep(m, tenure.Scope(m, func() *Vertex {
+			inside = tenure.Keep(m, NewVertex(m, 1))
 			weak = tenure.NewWeakGlobal(m, inside.Get())
 			m.Collect()
-			equal(t, "held by the handle", weak.Get(m), inside.Get())
-			return newNode(m, 2)
+			Equal(t, "held by the handle", weak.Get(m), inside.Get())
+			return NewVertex(m, 2)
 		}))
 		m.Collect()
-		equal(t, "after the scope", weak.Get(m), nil)
-		equal(t, "the result", result.Get().Key, 2)
-		wantPanic(t, "a handle whose place has been reused", "after its scope ended", func() { inside.Get() })
+		Equal(t, "after the scope", weak.Get(m), nil)
+		Equal(t, "the result", result.Get().Key, 2)
+		WantPanic(t, "a handle whose place has been reused", "after its scope ended", func() { inside.Get() })
 	})
 }
 
@@ -149,39 +151,39 @@ func TestCloseWaitsForRunningCalls(t *testing.T) {
 		h := heaptest.Open(t, cfg)
 		closed := make(chan error, 1)
 		h.Run(func(m *tenure.Mutator) {
-			c := newChain(m).grow(m, mb)
+			c := NewChain(m).Grow(m, MB)
 			go func() { closed <- h.Close() }()
 			m.Blocking(func() {
-				eventually(t, "Do to be refused", func() bool { return errors.Is(do(h, func(*tenure.Mutator) {}), tenure.ErrClosed) })
+				Eventually(t, "Do to be refused", func() bool { return errors.Is(Do(h, func(*tenure.Mutator) {}), tenure.ErrClosed) })
 			})
-			c.grow(m, 4*mb)
-			litter(m, 8*mb)
+			c.Grow(m, 4*MB)
+			Litter(m, 8*MB)
 			m.Collect()
-			c.check(t, m)
-			equal(t, "Close has returned", len(closed) > 0, false)
+			c.Check(t, m)
+			Equal(t, "Close has returned", len(closed) > 0, false)
 		})
-		wantError(t, <-closed, nil)
-		equal(t, "usage", h.Usage(), event.Usage{})
-		equal(t, "exit events", len(heaptest.Events[event.Exit](h)), 1)
-		_, err := tenure.LayoutOf[link](h.Heap)
-		wantError(t, err, tenure.ErrClosed)
+		WantError(t, <-closed, nil)
+		Equal(t, "usage", h.Usage(), event.Usage{})
+		Equal(t, "exit events", len(heaptest.Events[event.Exit](h)), 1)
+		_, err := tenure.LayoutOf[Link](h.Heap)
+		WantError(t, err, tenure.ErrClosed)
 	})
 }
 
 func TestCloseInTheMiddleOfACycle(t *testing.T) {
-	heaptest.Each(t, concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, Concurrent(heaptest.All()), func(t *testing.T, cfg tenure.Config) {
 		for range 10 {
 			h := heaptest.OpenUnverified(t, cfg)
 			h.Run(func(m *tenure.Mutator) {
-				tenure.NewGlobal(m, newChain(m).grow(m, 2*mb).head.Get())
+				tenure.NewGlobal(m, NewChain(m).Grow(m, 2*MB).Head.Get())
 				heaptest.StartCycle(m)
 			})
-			wantError(t, h.Close(), nil)
+			WantError(t, h.Close(), nil)
 			open := 0
 			for _, e := range heaptest.Events[event.Concurrent](h) {
 				open += map[bool]int{false: 1, true: -1}[e.Done]
 			}
-			equal(t, "phases that began and did not end", open, 0)
+			Equal(t, "phases that began and did not end", open, 0)
 		}
 	})
 }
@@ -190,32 +192,32 @@ func TestLockLetsCollectionsGoOn(t *testing.T) {
 	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
 		h := heaptest.Open(t, cfg)
 		var mu sync.RWMutex
-		var shared tenure.Global[node]
-		h.Run(func(m *tenure.Mutator) { shared = tenure.NewGlobal(m, newNode(m, 0)) })
+		var shared tenure.Global[Vertex]
+		h.Run(func(m *tenure.Mutator) { shared = tenure.NewGlobal(m, NewVertex(m, 0)) })
 		increment := func(m *tenure.Mutator) {
 			m.Lock(&mu)
 			defer mu.Unlock()
 			key := shared.Get(m).Key
 			m.CollectYoung()
-			shared.Set(m, newNode(m, key+1))
+			shared.Set(m, NewVertex(m, key+1))
 		}
 		var wg sync.WaitGroup
 		for range 4 {
 			wg.Go(func() {
 				for range 20 {
-					wantError(t, do(h, increment), nil)
-					wantError(t, do(h, func(m *tenure.Mutator) {
+					WantError(t, Do(h, increment), nil)
+					WantError(t, Do(h, func(m *tenure.Mutator) {
 						m.RLock(&mu)
 						defer mu.RUnlock()
 						key := shared.Get(m).Key
 						m.CollectYoung()
-						equal(t, "the key under a read lock", shared.Get(m).Key, key)
+						Equal(t, "the key under a read lock", shared.Get(m).Key, key)
 					}), nil)
 				}
 			})
 		}
 		wg.Wait()
-		h.Run(func(m *tenure.Mutator) { equal(t, "increments", shared.Get(m).Key, 80) })
+		h.Run(func(m *tenure.Mutator) { Equal(t, "increments", shared.Get(m).Key, 80) })
 	})
 }
 
@@ -231,11 +233,11 @@ func TestSlowMutatorIsReportedWithItsStack(t *testing.T) {
 	var wg sync.WaitGroup
 	var report event.SlowSafepoint
 	h.Run(func(*tenure.Mutator) {
-		wg.Go(func() { wantError(t, do(h, (*tenure.Mutator).Collect), nil) })
+		wg.Go(func() { WantError(t, Do(h, (*tenure.Mutator).Collect), nil) })
 		report = waitWithoutBlocking(reported)
 	})
 	wg.Wait()
-	equal(t, "mutators", fmt.Sprint(report.Mutators), "[1]")
+	Equal(t, "mutators", fmt.Sprint(report.Mutators), "[1]")
 	if !strings.Contains(report.Stacks, "waitWithoutBlocking") || strings.Contains(report.Stacks, "(*Mutator).Collect") {
 		t.Errorf("the report should have the slow mutator's stack and no other:\n%s", report.Stacks)
 	}

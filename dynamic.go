@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // A Kind is what a field or element of a [DynamicLayout] holds.
@@ -75,7 +75,7 @@ type DynamicLayout struct {
 // DefineLayout makes a layout. Its error is for a bad Spec; if the permanent space
 // is full, it unwinds as an allocation does. It may reach a safepoint.
 func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
-	c, registry := m.t.Core, &m.heap.layouts
+	c := m.t.Core
 	l := &DynamicLayout{offsets: map[string]Offset{}, base: spec.Base, own: slices.Clone(spec.Fields), element: spec.Element}
 	if err := l.arrange(spec, c.Wide); err != nil {
 		return nil, fmt.Errorf("tenure: no layout for %q: %w", spec.Name, err)
@@ -83,11 +83,7 @@ func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
 	owned := l.spec
 	var block mem.Range
 	block, owned.Owner = m.permanent(c.LayoutSize(owned), spec.Name, spec.Owner)
-	c.InitLayout(&l.core, spec.Name, owned, block, func() { delete(registry.byID, l.core.Header.ID()) })
-
-	registry.mu.Lock()
-	defer registry.mu.Unlock()
-	registry.add(&l.core, l.contents)
+	c.InitLayout(&l.core, spec.Name, owned, block, l.contents)
 	return l, nil
 }
 

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // A Width is the size of a reference: uint32 if it is compressed, and uint64 if not.

@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
-	github.com/allegro/bigcache v1.2.1
 	github.com/cheggaaa/pb/v3 v3.3.0
 	github.com/golangci/plugin-module-register v0.1.2
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
 )
 
 var errStaleHandle = errors.New("tenure: a handle was used after its scope ended, its Do returned or its heap was closed")

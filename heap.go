@@ -11,7 +11,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/gc/cms"
 	"github.com/tenure-gc/tenure/internal/gc/g1"
 	"github.com/tenure-gc/tenure/internal/gc/gen"
-	"github.com/tenure-gc/tenure/internal/safepoint"
+	"github.com/tenure-gc/tenure/internal/heap/safepoint"
 )
 
 // A Config describes a heap. Its zero value is valid.
@@ -37,7 +37,7 @@ var (
 // A Heap is a garbage-collected heap with a hard limit. Any number of goroutines
 // may use it at once.
 type Heap struct {
-	core    *gc.Core
+	core    *gc.Core // first: see [gc.CoreOf]
 	layouts layouts
 	hosts   hosts
 	closing sync.Once
@@ -67,7 +67,6 @@ func New(cfg Config) (*Heap, error) {
 		return nil, err
 	}
 	h.core.Start()
-	h.schedule(cfg.G1.PeriodicInterval)
 	return h, nil
 }
 

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // A Host is an object that refers to a Go value, such as a function or a file. Go's

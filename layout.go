@@ -9,8 +9,8 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // A LayoutID tells the layouts of one heap apart.
@@ -61,22 +61,15 @@ func cast(l *gc.Layout, ref Ref) unsafe.Pointer {
 	return unsafe.Pointer(ref)
 }
 
-// layouts is the registry of a heap's layouts.
+// layouts is the registry of the layouts of Go's types.
 type layouts struct {
 	// byType is copied on each change, so that a lookup takes no lock.
 	byType atomic.Pointer[map[reflect.Type]*gc.Layout]
 
-	mu   sync.RWMutex
-	byID map[object.ID]registered
+	mu sync.Mutex
 	// For each type that some layout refers to, or holds by value, the path of a
 	// field that does.
 	targets, held map[reflect.Type]string
-}
-
-type registered struct {
-	*gc.Layout
-	// contents describes the objects. It is put off because only an inspection asks.
-	contents func() *TypeInfo
 }
 
 func (r *layouts) find(key reflect.Type) *gc.Layout {
@@ -84,20 +77,6 @@ func (r *layouts) find(key reflect.Type) *gc.Layout {
 		return (*known)[key]
 	}
 	return nil
-}
-
-func (r *layouts) withID(id object.ID) *gc.Layout {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return r.byID[id].Layout
-}
-
-// add registers a layout. The caller holds mu.
-func (r *layouts) add(l *gc.Layout, contents func() *TypeInfo) {
-	if r.byID == nil {
-		r.byID = map[object.ID]registered{}
-	}
-	r.byID[l.Header.ID()] = registered{l, contents}
 }
 
 func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*gc.Layout, error) {
@@ -132,10 +111,9 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	}
 	c.Grew()
 	l := new(gc.Layout)
-	c.InitLayout(l, d.name, d.Spec, block, nil)
+	c.InitLayout(l, d.name, d.Spec, block, d.contents)
 	l.Unique = d.unique
 
-	r.add(l, d.contents)
 	r.targets, r.held = merged(r.targets, d.targets), merged(r.held, d.held)
 	known := map[reflect.Type]*gc.Layout{key: l}
 	if before := r.byType.Load(); before != nil {
@@ -180,7 +158,7 @@ func builtin[Key any](m *Mutator, name string, spec func() object.Spec) *gc.Layo
 	return m.layoutFor(reflect.TypeFor[builtinKey[Key]](), func(d *description) error {
 		made := spec() // keeping spec itself would cost every caller a closure in Go's heap
 		d.name, d.Spec, d.unique = name, made, true
-		d.contents = func() *TypeInfo { return builtinType(name, made) }
+		d.contents = func() *object.Type { return builtinType(name, made) }
 		return nil
 	})
 }

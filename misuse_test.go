@@ -3,25 +3,27 @@ package tenure_test
 import (
 	"testing"
 
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 // Go's heap is where a misplaced object is least likely to be noticed.
-var goNode, goValue = new(node), new(tenure.ValueField)
+var goNode, goValue = new(Vertex), new(tenure.ValueField)
 
 //tenure:ignore the mistakes are deliberate
 func TestForeignPointersAreRefused(t *testing.T) {
 	const foreignObject, foreignSlot = "not to an object of this heap", "lies in Go's memory or another heap"
-	var theirs *node
-	var theirGlobal tenure.Global[node]
+	var theirs *Vertex
+	var theirGlobal tenure.Global[Vertex]
 	other := heaptest.Open(t, tenure.Config{})
-	other.Run(func(m *tenure.Mutator) { theirs = newNode(m, 1); theirGlobal = tenure.NewGlobal(m, theirs) })
+	other.Run(func(m *tenure.Mutator) { theirs = NewVertex(m, 1); theirGlobal = tenure.NewGlobal(m, theirs) })
 
-	heaptest.Each(t, steppedSetups(), func(t *testing.T, cfg tenure.Config) {
+	heaptest.Each(t, SteppedSetups(), func(t *testing.T, cfg tenure.Config) {
 		h, stepper := heaptest.OpenStepped(t, cfg)
-		misuse := func(m *tenure.Mutator, foreign *node) {
-			values, handle := tenure.Keep(m, tenure.NewArray[tenure.ValueField](m, 1)), tenure.Keep(m, newNode(m, 2))
+		misuse := func(m *tenure.Mutator, foreign *Vertex) {
+			values, handle := tenure.Keep(m, tenure.NewArray[tenure.ValueField](m, 1)), tenure.Keep(m, NewVertex(m, 2))
 			n, field, global := handle.Get(), values.Get().At(0), tenure.NewGlobal(m, handle.Get())
 			for what, f := range map[string]func(){
 				"Set":            func() { n.Next.Set(m, foreign) },
@@ -39,7 +41,7 @@ func TestForeignPointersAreRefused(t *testing.T) {
 				"NewReference":   func() { tenure.NewReference(m, tenure.Weak, foreign, nil) },
 				"an owner":       func() { m.AllocatePermanent(8, tenure.RefOf(foreign)) },
 			} {
-				wantPanic(t, what, foreignObject, f)
+				WantPanic(t, what, foreignObject, f)
 			}
 			for what, f := range map[string]func(){
 				"Set in":           func() { foreign.Next.Set(m, n) },
@@ -53,10 +55,10 @@ func TestForeignPointersAreRefused(t *testing.T) {
 				"Clone":            func() { tenure.Clone(m, foreign) },
 				"AddCleanup":       func() { tenure.AddCleanup(m, foreign, func() {}) },
 			} {
-				wantPanic(t, what, foreignSlot, f)
+				WantPanic(t, what, foreignSlot, f)
 			}
-			equal(t, "Cast", heaptest.Layout[node](h).Cast(tenure.RefOf(foreign)), nil)
-			equal(t, "something was stored", n.Next.IsNil() && foreign.Next.IsNil() && field.Get().IsNil() && handle.Get() == n, true)
+			Equal(t, "Cast", heaptest.Layout[Vertex](h).Cast(tenure.RefOf(foreign)), nil)
+			Equal(t, "something was stored", n.Next.IsNil() && foreign.Next.IsNil() && field.Get().IsNil() && handle.Get() == n, true)
 		}
 		h.Run(func(m *tenure.Mutator) {
 			for range 2 { // without the marking barrier, and with it
@@ -64,9 +66,9 @@ func TestForeignPointersAreRefused(t *testing.T) {
 				misuse(m, theirs)
 				heaptest.StartCycle(m)
 			}
-			wantPanic(t, "a layout", "belongs to another heap", func() { heaptest.Layout[node](other).New(m) })
-			wantPanic(t, "an array layout", "belongs to another heap", func() { heaptest.ArrayLayout[byte](other).New(m, 1) })
-			wantPanic(t, "a global", "belongs to another heap", func() { theirGlobal.Get(m) })
+			WantPanic(t, "a layout", "belongs to another heap", func() { heaptest.Layout[Vertex](other).New(m) })
+			WantPanic(t, "an array layout", "belongs to another heap", func() { heaptest.ArrayLayout[byte](other).New(m, 1) })
+			WantPanic(t, "a global", "belongs to another heap", func() { theirGlobal.Get(m) })
 			stepper.Finish(m)
 			m.Collect()
 		})
@@ -75,8 +77,8 @@ func TestForeignPointersAreRefused(t *testing.T) {
 
 func TestIndexesAreChecked(t *testing.T) {
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
-		m.Reserve(kb)
-		a, bytes, n := newNodeArray(m, 3), tenure.NewArray[int64](m, 3), tenure.RefOf(newNode(m, 0))
+		m.Reserve(KB)
+		a, bytes, n := NewVertexArray(m, 3), tenure.NewArray[int64](m, 3), tenure.RefOf(NewVertex(m, 0))
 		for message, f := range map[string]func(){
 			"index out of range [3] with length 3":  func() { a.At(3) },
 			"index out of range [-1] with length 3": func() { a.At(-1) },
@@ -87,20 +89,20 @@ func TestIndexesAreChecked(t *testing.T) {
 			"3 elements from index 1":               func() { a.Copy(m, 0, a, 1, 3) },
 			"from index 9223372036854775807":        func() { a.Copy(m, 1<<63-1, a, 0, 2) },
 			"cannot copy the elements of a []int64": func() { m.CopyElements(tenure.RefOf(a), 0, tenure.RefOf(bytes), 0, 1) },
-			"node is not an array":                  func() { m.Length(n) },
-			"negative array length -1":              func() { newNodeArray(m, -1) },
+			"Vertex is not an array":                  func() { m.Length(n) },
+			"negative array length -1":              func() { NewVertexArray(m, -1) },
 			"4 does not fit in two lock bits":       func() { m.CompareAndSwapLockBits(n, 0, 4) },
 			"cannot reserve 262145 bytes":           func() { m.Reserve(tenure.MaxReserve + 1) },
 			"cannot reserve 18446744073709551615":   func() { m.Reserve(1<<64 - 1) },
 			"9 is not a strength":                   func() { tenure.NewReference(m, 9, n, nil) },
 			"a final reference needs a queue":       func() { tenure.NewReference(m, tenure.Final, n, nil) },
 		} {
-			wantPanic(t, "a bad argument", message, f)
+			WantPanic(t, "a bad argument", message, f)
 		}
 		a.Clear(m, 3, 0)
-		wantPanic(t, "a queue", "cannot be cloned", func() { tenure.Clone(m, tenure.NewQueue(m)) })
-		wantPanic(t, "a host", "cannot be cloned", func() { tenure.Clone(m, tenure.NewHost(m, 1, 0)) })
-		wantPanic(t, "a reference", "cannot be cloned", func() { tenure.Clone(m, tenure.NewReference[node](m, tenure.Weak, nil, nil)) })
+		WantPanic(t, "a queue", "cannot be cloned", func() { tenure.Clone(m, tenure.NewQueue(m)) })
+		WantPanic(t, "a host", "cannot be cloned", func() { tenure.Clone(m, tenure.NewHost(m, 1, 0)) })
+		WantPanic(t, "a reference", "cannot be cloned", func() { tenure.Clone(m, tenure.NewReference[Vertex](m, tenure.Weak, nil, nil)) })
 		m.Collect()
 	})
 }
@@ -109,54 +111,54 @@ func TestIndexesAreChecked(t *testing.T) {
 func TestMutatorOutsideItsDo(t *testing.T) {
 	h := heaptest.Open(t, tenure.Config{})
 	var m *tenure.Mutator
-	var n *node
-	var handle tenure.Handle[node]
-	var global tenure.Global[node]
+	var n *Vertex
+	var handle tenure.Handle[Vertex]
+	var global tenure.Global[Vertex]
 	misuse := func(when, message string) {
 		for what, f := range map[string]func(){
-			"New":       func() { newNode(m, 0) },
-			"New array": func() { newNodeArray(m, 1) },
+			"New":       func() { NewVertex(m, 0) },
+			"New array": func() { NewVertexArray(m, 1) },
 			"Reserve":   func() { m.Reserve(8) },
 			"Global":    func() { global.Get(m) },
 			"NewGlobal": func() { tenure.NewGlobal(m, n) },
 			"Collect":   func() { m.Collect() },
 			"Blocking":  func() { m.Blocking(func() {}) },
 		} {
-			wantPanic(t, what+" "+when, message, f)
+			WantPanic(t, what+" "+when, message, f)
 		}
 	}
 	h.Run(func(inside *tenure.Mutator) {
-		m, n = inside, newNode(inside, 1)
-		newNodeArray(m, 1)
+		m, n = inside, NewVertex(inside, 1)
+		NewVertexArray(m, 1)
 		handle, global = tenure.Keep(m, n), tenure.NewGlobal(m, n)
 		m.Blocking(func() {
 			misuse("in Blocking", "inside Blocking")
-			wantPanic(t, "Set in Blocking", "inside Blocking", func() { n.Next.Set(m, n) })
+			WantPanic(t, "Set in Blocking", "inside Blocking", func() { n.Next.Set(m, n) })
 		})
 	})
 	misuse("after Do", "after its Do returned")
-	wantPanic(t, "Set after Do", "after its Do returned", func() { n.Next.Set(m, n) })
-	wantPanic(t, "a handle after Do", "its Do returned", func() { handle.Get() })
+	WantPanic(t, "Set after Do", "after its Do returned", func() { n.Next.Set(m, n) })
+	WantPanic(t, "a handle after Do", "its Do returned", func() { handle.Get() })
 	stillWorks(t, h)
 
-	wantError(t, h.Close(), nil)
+	WantError(t, h.Close(), nil)
 	misuse("after Close", "the heap is closed")
-	wantPanic(t, "a handle after Close", "its heap was closed", func() { handle.Set(nil) })
+	WantPanic(t, "a handle after Close", "its heap was closed", func() { handle.Set(nil) })
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
-		wantPanic(t, "a closed heap's global", "the heap is closed", func() { global.Get(m) })
+		WantPanic(t, "a closed heap's global", "the heap is closed", func() { global.Get(m) })
 	})
 	global.Release()
 }
 
 func TestReleasedGlobalStaysReleased(t *testing.T) {
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
-		first := tenure.NewGlobal(m, newNode(m, 1))
+		first := tenure.NewGlobal(m, NewVertex(m, 1))
 		first.Release()
-		second := tenure.NewGlobal(m, newNode(m, 2)) // takes the same cell
+		second := tenure.NewGlobal(m, NewVertex(m, 2)) // takes the same cell
 		first.Release()
-		wantPanic(t, "released", "was released", func() { first.Get(m) })
-		wantPanic(t, "zero", "never made", func() { tenure.Global[node]{}.Get(m) })
+		WantPanic(t, "released", "was released", func() { first.Get(m) })
+		WantPanic(t, "zero", "never made", func() { tenure.Global[Vertex]{}.Get(m) })
 		m.Collect()
-		equal(t, "the second global", second.Get(m).Key, 2)
+		Equal(t, "the second global", second.Get(m).Key, 2)
 	})
 }

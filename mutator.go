@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // A Mutator is one goroutine's access to a heap. It is valid until its [Heap.Do]

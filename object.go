@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // An Object is an object of any layout. It is only ever pointed at, so a
@@ -28,7 +28,7 @@ func (m *Mutator) layoutOf(obj mem.Addr) *gc.Layout {
 	met := &m.met[uint32(id)*0x9E3779B1>>28]
 	// A layout that was freed has no core, and its id may be another's by now.
 	if l := *met; l == nil || l.Header.ID() != id || l.Core == nil {
-		*met = m.heap.layouts.withID(id)
+		*met = m.t.Core.Layouts.WithID(id)
 	}
 	return *met
 }

@@ -16,7 +16,7 @@ func (h *Heap) Usage() event.Usage {
 // Totals returns what the heap has done since it was made, with its present usage.
 // Package monitor presents the same under HotSpot's names. Like [Heap.Usage], it may be
 // called inside Do or outside, and after Close.
-func (h *Heap) Totals() event.Totals { return h.core.Ledger() }
+func (h *Heap) Totals() event.Totals { return h.core.Totals() }
 
 // ResetPeak makes the present usage of a pool its peak.
 func (h *Heap) ResetPeak(pool event.Pool) { h.core.ResetPeak(pool) }

@@ -1,8 +1,8 @@
 package tenure
 
 import (
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/perm"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
 )
 
 // AllocatePermanent returns zeroed memory in the permanent space, aligned to 64

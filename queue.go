@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // A Queue is an object on which collections put the references whose referents

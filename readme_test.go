@@ -9,26 +9,28 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+
 	"github.com/tenure-gc/tenure"
 )
 
 func TestReadmeExampleRunsAsItSays(t *testing.T) {
-	readme := strings.ReplaceAll(string(must(os.ReadFile("README.md"))), "\r\n", "\n")
+	readme := strings.ReplaceAll(string(Must(os.ReadFile("README.md"))), "\r\n", "\n")
 	_, rest, _ := strings.Cut(readme, "```go\n")
 	program, rest, _ := strings.Cut(rest, "```")
 	_, rest, _ = strings.Cut(rest, "It prints `")
 	promised, _, _ := strings.Cut(rest, "`")
 
 	file := filepath.Join(t.TempDir(), "main.go")
-	wantError(t, os.WriteFile(file, []byte(program), 0o600), nil)
+	WantError(t, os.WriteFile(file, []byte(program), 0o600), nil)
 	printed, err := exec.CommandContext(t.Context(), "go", "run", file).CombinedOutput()
-	wantError(t, err, nil)
-	equal(t, "the output", string(printed), promised+"\n")
+	WantError(t, err, nil)
+	Equal(t, "the output", string(printed), promised+"\n")
 }
 
 func TestTuningNamesRealSettings(t *testing.T) {
-	flags := string(must(os.ReadFile("docs/flags.md"))) // generated from the table of flags
-	_, table, _ := strings.Cut(string(must(os.ReadFile("docs/tuning.md"))), "| Symptom |")
+	flags := string(Must(os.ReadFile("docs/flags.md"))) // generated from the table of flags
+	_, table, _ := strings.Cut(string(Must(os.ReadFile("docs/tuning.md"))), "| Symptom |")
 	rows := regexp.MustCompile(`(?m)^\| .*\|(.*)\|(.*)\|`).FindAllStringSubmatch(table, -1)
 	if len(rows) == 0 {
 		t.Fatal("there are no symptoms")

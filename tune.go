@@ -3,9 +3,6 @@ package tenure
 import (
 	"errors"
 	"reflect"
-	"time"
-
-	"github.com/tenure-gc/tenure/internal/gc/g1"
 )
 
 var errFixed = errors.New("tenure: a running heap can change only its free percentages, its periodic collection and CMS's wait")
@@ -41,14 +38,6 @@ func (h *Heap) Tune(change func(*Config) error) error {
 		return errFixed
 	}
 	h.core.Tuned.Store(&after)
-	if after.G1.PeriodicInterval != before.G1.PeriodicInterval {
-		h.schedule(after.G1.PeriodicInterval)
-	}
+	h.core.Policy.Retune(&before, &after)
 	return nil
-}
-
-func (h *Heap) schedule(interval time.Duration) {
-	if policy, ok := h.core.Policy.(*g1.Heap); ok {
-		policy.SetPeriodicInterval(interval)
-	}
 }

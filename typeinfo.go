@@ -4,55 +4,19 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
-// A LayoutInfo describes the objects of a layout, for a [Snapshot].
-type LayoutInfo struct {
-	ID LayoutID
-	// Type has the layout's name. Its kind is [reflect.Slice] for an array.
-	Type *TypeInfo
-	// Offset is where the value, or the first element, lies in an object.
-	Offset Offset
-	Size   Bytes // of an instance, with its header
-	// Strength is set for a reference, whose first field is its referent. An
-	// [Ephemeron] is Weak.
-	Strength Strength
-	Owner    Address // as in [Spec], or zero
-}
-
-// A TypeInfo describes the contents of an object, or a part of them.
-type TypeInfo struct {
-	Name string
-	// Kind is that of a number or a boolean, or Struct, Array, Slice, Pointer for a
-	// reference, or Interface for a [Value]. The scalars of a [DynamicLayout] are
-	// signed integers.
-	Kind reflect.Kind
-	// Size is zero for a Slice. For a reference it is the bytes that are in use.
-	Size   Bytes
-	Fields []FieldInfo // of a Struct
-	// The elements of an Array or a Slice are Stride bytes apart.
-	Element *TypeInfo
-	Stride  Bytes
-}
-
-// A FieldInfo describes a field of a struct. Names need not be unique.
-type FieldInfo struct {
-	Name   string
-	Offset Offset // from the start of the struct
-	Type   *TypeInfo
-}
-
 var (
-	wideRefType   = &TypeInfo{Name: "tenure.Ref", Kind: reflect.Pointer, Size: mem.Word}
-	narrowRefType = &TypeInfo{Name: "tenure.Ref", Kind: reflect.Pointer, Size: 4}
-	valueType     = &TypeInfo{Name: "tenure.Value", Kind: reflect.Interface, Size: mem.Word}
+	wideRefType   = &object.Type{Name: "tenure.Ref", Kind: reflect.Pointer, Size: mem.Word}
+	narrowRefType = &object.Type{Name: "tenure.Ref", Kind: reflect.Pointer, Size: 4}
+	valueType     = &object.Type{Name: "tenure.Value", Kind: reflect.Interface, Size: mem.Word}
 )
 
 // typeOf describes a type that [LayoutOf] has accepted.
-func typeOf(t reflect.Type, wide bool) *TypeInfo {
-	info := &TypeInfo{Name: t.String(), Kind: t.Kind(), Size: Bytes(t.Size())}
+func typeOf(t reflect.Type, wide bool) *object.Type {
+	info := &object.Type{Name: t.String(), Kind: t.Kind(), Size: Bytes(t.Size())}
 	if t.Kind() == reflect.Array {
 		info.Element, info.Stride = typeOf(t.Elem(), wide), Bytes(t.Elem().Size())
 	}
@@ -63,46 +27,46 @@ func typeOf(t reflect.Type, wide bool) *TypeInfo {
 	case traced:
 		return valueType
 	case slotMarker:
-		return &TypeInfo{Name: marker.target().String(), Kind: reflect.Pointer, Size: RefKind.size(wide)}
+		return &object.Type{Name: marker.target().String(), Kind: reflect.Pointer, Size: RefKind.size(wide)}
 	}
 	for f := range t.Fields() {
 		if f.Name != "_" || f.Type.Size() != 0 {
-			info.Fields = append(info.Fields, FieldInfo{f.Name, Offset(f.Offset), typeOf(f.Type, wide)})
+			info.Fields = append(info.Fields, field(f.Name, Bytes(f.Offset), typeOf(f.Type, wide)))
 		}
 	}
 	return info
 }
 
-func arrayType(name string, element *TypeInfo, stride Bytes) *TypeInfo {
-	return &TypeInfo{Name: name, Kind: reflect.Slice, Element: element, Stride: stride}
+func arrayType(name string, element *object.Type, stride Bytes) *object.Type {
+	return &object.Type{Name: name, Kind: reflect.Slice, Element: element, Stride: stride}
 }
 
 // builtinType describes a reference, a [Queue] or a [Host].
-func builtinType(name string, spec object.Spec) *TypeInfo {
-	info := &TypeInfo{Name: name, Kind: reflect.Struct, Size: spec.Base - object.HeaderSize}
+func builtinType(name string, spec object.Spec) *object.Type {
+	info := &object.Type{Name: name, Kind: reflect.Struct, Size: spec.Base - object.HeaderSize}
 	switch {
 	case spec.Strength != object.Strong:
 		info.Fields = referenceFields(spec.Strength)
 	case len(spec.Wide) > 0:
-		info.Fields = []FieldInfo{{"head", 0, wideRefType}}
+		info.Fields = []object.Field{field("head", 0, wideRefType)}
 	default:
-		info.Fields = []FieldInfo{{"index", 0, Scalar64.typeInfo(false)}}
+		info.Fields = []object.Field{field("index", 0, Scalar64.typeInfo(false))}
 	}
 	return info
 }
 
-func referenceFields(strength object.Strength) []FieldInfo {
-	fields := []FieldInfo{{"referent", 0, wideRefType}, {"queue", 8, wideRefType}, {"next", 16, wideRefType}}
+func referenceFields(strength object.Strength) []object.Field {
+	fields := []object.Field{field("referent", 0, wideRefType), field("queue", 8, wideRefType), field("next", 16, wideRefType)}
 	switch strength {
 	case object.Soft:
-		fields = append(fields, FieldInfo{"timestamp", 24, Scalar64.typeInfo(false)})
+		fields = append(fields, field("timestamp", 24, Scalar64.typeInfo(false)))
 	case object.Ephemeron:
-		fields = append(fields, FieldInfo{"value", 24, valueType})
+		fields = append(fields, field("value", 24, valueType))
 	}
-	return append(fields, FieldInfo{"Data", object.ReferenceSize - object.HeaderSize, valueType})
+	return append(fields, field("Data", object.ReferenceSize-object.HeaderSize, valueType))
 }
 
-func (k Kind) typeInfo(wide bool) *TypeInfo {
+func (k Kind) typeInfo(wide bool) *object.Type {
 	switch {
 	case k == ValueKind:
 		return valueType
@@ -112,14 +76,14 @@ func (k Kind) typeInfo(wide bool) *TypeInfo {
 		return narrowRefType
 	}
 	kind := reflect.Int8 + reflect.Kind(k-Scalar8)
-	return &TypeInfo{Name: kind.String(), Kind: kind, Size: k.size(wide)}
+	return &object.Type{Name: kind.String(), Kind: kind, Size: k.size(wide)}
 }
 
-func (l *DynamicLayout) contents() *TypeInfo {
+func (l *DynamicLayout) contents() *object.Type {
 	if l.element != 0 {
 		return arrayType(l.core.Name, l.element.typeInfo(l.wide), l.spec.Element)
 	}
-	info := &TypeInfo{Name: l.core.Name, Kind: reflect.Struct, Size: l.spec.Base - object.HeaderSize}
+	info := &object.Type{Name: l.core.Name, Kind: reflect.Struct, Size: l.spec.Base - object.HeaderSize}
 	var lineage []*DynamicLayout
 	for base := l; base != nil; base = base.base {
 		lineage = append(lineage, base)
@@ -129,8 +93,12 @@ func (l *DynamicLayout) contents() *TypeInfo {
 	}
 	for _, base := range slices.Backward(lineage) {
 		for _, f := range base.own {
-			info.Fields = append(info.Fields, FieldInfo{f.Name, base.offsets[f.Name] - object.HeaderSize, f.Kind.typeInfo(l.wide)})
+			info.Fields = append(info.Fields, field(f.Name, Bytes(base.offsets[f.Name])-object.HeaderSize, f.Kind.typeInfo(l.wide)))
 		}
 	}
 	return info
+}
+
+func field(name string, offset Bytes, t *object.Type) object.Field {
+	return object.Field{Name: name, Offset: offset, Type: t}
 }

@@ -6,9 +6,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 // kindsOf returns the first letters of the kinds that v admits to.
@@ -26,8 +28,8 @@ func kindsOf(v tenure.Value) (kinds string) {
 
 func TestValueHasOneKindAndKeepsItsBits(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	equal(t, "the zero Value", kindsOf(tenure.Value{}), "n")
-	equal(t, "a nil pointer", tenure.ValueOf[node](nil), tenure.Value{})
+	Equal(t, "the zero Value", kindsOf(tenure.Value{}), "n")
+	Equal(t, "a nil pointer", tenure.ValueOf[Vertex](nil), tenure.Value{})
 
 	ints := []int64{0, 1, -1, tenure.MinInt, tenure.MaxInt}
 	floats := []uint64{0, 1, 1 << 63, math.Float64bits(math.Inf(1)), math.Float64bits(math.Inf(-1)), math.Float64bits(-math.MaxFloat64)}
@@ -36,33 +38,33 @@ func TestValueHasOneKindAndKeepsItsBits(t *testing.T) {
 	}
 	for _, i := range ints {
 		got, _ := tenure.Int(i).Int()
-		equal(t, "an integer", got, i)
-		equal(t, "its kind", kindsOf(tenure.Int(i)), "i")
+		Equal(t, "an integer", got, i)
+		Equal(t, "its kind", kindsOf(tenure.Int(i)), "i")
 		c, _ := tenure.Constant(uint32(i)).Constant()
-		equal(t, "a constant", c, uint32(i))
-		equal(t, "its kind", kindsOf(tenure.Constant(c)), "c")
+		Equal(t, "a constant", c, uint32(i))
+		Equal(t, "its kind", kindsOf(tenure.Constant(c)), "c")
 	}
 	for _, bits := range floats {
 		v := tenure.Float(math.Float64frombits(bits))
 		got, _ := v.Float()
-		equal(t, "a float", math.Float64bits(got), bits)
-		equal(t, "its kind", kindsOf(v), "f")
+		Equal(t, "a float", math.Float64bits(got), bits)
+		Equal(t, "its kind", kindsOf(v), "f")
 	}
 	for _, bits := range []uint64{0x7FF0_0000_0000_0001, 0xFFFE_0000_1234_5678, math.MaxUint64} {
 		v := tenure.Float(math.Float64frombits(bits))
 		got, _ := v.Float()
-		equal(t, "a NaN", math.IsNaN(got) && v == tenure.Float(math.NaN()), true)
-		equal(t, "its kind", kindsOf(v), "f")
+		Equal(t, "a NaN", math.IsNaN(got) && v == tenure.Float(math.NaN()), true)
+		Equal(t, "its kind", kindsOf(v), "f")
 	}
-	wantPanic(t, "too large", "does not fit", func() { tenure.Int(tenure.MaxInt + 1) })
-	wantPanic(t, "too small", "does not fit", func() { tenure.Int(tenure.MinInt - 1) })
+	WantPanic(t, "too large", "does not fit", func() { tenure.Int(tenure.MaxInt + 1) })
+	WantPanic(t, "too small", "does not fit", func() { tenure.Int(tenure.MinInt - 1) })
 }
 
 // The low half of a small negative integer looks like an address in a heap that ends
 // at 4 GB, so a marker that saw half of a Clear would follow it.
 func TestClearingValuesBesideTheMarker(t *testing.T) {
 	const length = 2000
-	cfg := tenure.Config{MaxHeap: 128 * mb, InitialHeap: 8 * mb, Collector: config.CMS, ExplicitConcurrent: true}
+	cfg := tenure.Config{MaxHeap: 128 * MB, InitialHeap: 8 * MB, Collector: config.CMS, ExplicitConcurrent: true}
 	cfg.Generations.MaxTenuringThreshold = new(0)
 	h := heaptest.OpenUnverified(t, cfg)
 	h.Run(func(m *tenure.Mutator) {
@@ -71,13 +73,13 @@ func TestClearingValuesBesideTheMarker(t *testing.T) {
 		go func() {
 			defer done.Store(true)
 			for range 500 {
-				wantError(t, do(h, (*tenure.Mutator).Collect), nil)
+				WantError(t, Do(h, (*tenure.Mutator).Collect), nil)
 			}
 		}()
 		for ; !done.Load(); m.Poll() {
 			values.Get().At(length-1).Set(m, tenure.Int(-8))
 			values.Get().Clear(m, 0, length)
 		}
-		equal(t, "the last value", values.Get().At(length-1).Get(), tenure.Value{})
+		Equal(t, "the last value", values.Get().At(length-1).Get(), tenure.Value{})
 	})
 }

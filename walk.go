@@ -5,7 +5,7 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // An ObjectInfo describes an object that a walk has come to, or that was sampled.
@@ -22,10 +22,9 @@ type ObjectInfo struct {
 // visit runs inside the pause. It may read the fields of the object that hold no
 // references, but must not keep it, block, or call into the heap. Walk is a safepoint.
 func (m *Mutator) Walk(live bool, visit func(ObjectInfo) bool) {
-	m.Inspect(live, event.HeapInspection, func(s *Snapshot) {
-		for obj := range s.Objects(1)[0] {
-			at := mem.Addr(obj.Address())
-			if l := m.layoutOf(at); l != nil && !visit(infoOf(l, at.Span(obj.Size()))) {
+	m.t.Core.Inspect(&m.t, live, event.HeapInspection, func(v *gc.View) {
+		for obj := range v.Objects(v.Parts()) {
+			if l := m.layoutOf(obj.Start); l != nil && !visit(infoOf(l, obj)) {
 				return
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/agent"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 type box struct{ n int64 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 func bench(t *testing.T, args string) (string, error) {

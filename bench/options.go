@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenure-gc/tenure/bench/java"
+	"github.com/tenure-gc/tenure/internal/workload/java"
 )
 
 type options struct {

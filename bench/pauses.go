@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenure-gc/tenure/internal/gcparse"
-	"github.com/tenure-gc/tenure/internal/percentile"
+	ranks "github.com/tenure-gc/tenure/internal/report"
+	"github.com/tenure-gc/tenure/internal/report/parse"
 )
 
 // pauses is what a GC log says of the stops of the world.
@@ -23,7 +23,7 @@ func (p pauses) total() (sum float64) {
 	return sum
 }
 
-func (p pauses) percentile(percent int) float64 { return percentile.Of(p.millis, percent) }
+func (p pauses) percentile(percent int) float64 { return ranks.Percentile(p.millis, percent) }
 
 const decimal = `(\d+(?:\.\d+)?)`
 
@@ -41,12 +41,12 @@ const unifiedLog = "-Xlog:gc,safepoint:file=" + logFile + ":tags:filecount=0"
 // program. JDK 8's log names no safepoints, but mostly has those in one record.
 func readGCLog(log string) (p pauses, err error) {
 	safepoints := -1
-	parser := gcparse.New(func(pause gcparse.Pause) {
-		if pause.ID == gcparse.Unknown || pause.Safepoints != safepoints {
+	parser := parse.New(func(pause parse.Pause) {
+		if pause.ID == parse.Unknown || pause.Safepoints != safepoints {
 			p.millis, safepoints = append(p.millis, 0), pause.Safepoints
 		}
 		p.millis[len(p.millis)-1] += pause.Length.Seconds() * 1000
-		if pause.Kind == gcparse.Full {
+		if pause.Kind == parse.Full {
 			p.full++
 		}
 	})

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenure-gc/tenure/bench/java"
 	"github.com/tenure-gc/tenure/internal/jdk"
+	"github.com/tenure-gc/tenure/internal/workload/java"
 )
 
 const (

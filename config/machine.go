@@ -6,7 +6,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // usableRAM is the smaller of physical memory and the cgroup limit. Finding the

@@ -15,8 +15,8 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/internal/heaptest"
-	"github.com/tenure-gc/tenure/internal/testkit"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/testkit"
 	"github.com/tenure-gc/tenure/monitor"
 	"github.com/tenure-gc/tenure/monitor/allocs"
 )

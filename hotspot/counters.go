@@ -8,7 +8,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/internal/perfdata"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/internal/process"
 	"github.com/tenure-gc/tenure/monitor"
 )
 
@@ -36,7 +36,7 @@ func (vm *VM) counters() []perfdata.Counter {
 	c.constant("java.rt.vmArgs", strings.Join(vm.Program.Options, " "))
 	c.constant("java.rt.vmFlags", "")
 	c.constant("java.property.java.vm.name", vmName)
-	c.constant("java.property.java.vm.version", release.Version())
+	c.constant("java.property.java.vm.version", process.Version())
 	c.constant("sun.rt.jvmCapabilities", attachable+strings.Repeat("0", 63))
 	c.number("sun.rt.createVmBeginTime", perfdata.None, c.started.UnixMilli())
 	c.number("sun.os.hrt.frequency", perfdata.Hertz, int64(time.Second))

@@ -13,7 +13,8 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
-	"github.com/tenure-gc/tenure/internal/oserror"
+	"github.com/tenure-gc/tenure/inspect"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // dump is called outside the heap. A gzipLevel of zero is no compression.
@@ -32,7 +33,7 @@ func reportDump(out io.Writer, path string, dump func() (hprof.Result, error)) {
 	fmt.Fprintf(out, "Dumping heap to %s ...\n", path)
 	result, err := dump()
 	if err != nil {
-		fmt.Fprintf(out, "Unable to create %s: %s\n", path, oserror.Reason(err))
+		fmt.Fprintf(out, "Unable to create %s: %s\n", path, process.Reason(err))
 		return
 	}
 	if result.Truncated > 0 {
@@ -70,23 +71,23 @@ func (vm *VM) followDumpFlags() {
 	vm.dumps.mu.Lock()
 	defer vm.dumps.mu.Unlock()
 	t, hooked := vm.Tools(), vm.dumps.hooked.Load()
-	follow := func(wanted bool, stop *func(), start func(func(*tenure.Snapshot)) func()) {
+	follow := func(wanted bool, stop *func(), start func(*tenure.Heap, func(*inspect.Snapshot)) func()) {
 		if wanted && *stop == nil {
-			*stop = start(vm.dumpInPause)
+			*stop = start(vm.Heap, vm.dumpInPause)
 		} else if !wanted && *stop != nil {
 			(*stop)()
 			*stop = nil
 		}
 	}
-	follow(hooked && t.DumpBeforeFull, &vm.dumps.stopBefore, vm.InspectBeforeFull)
-	follow(hooked && t.DumpAfterFull, &vm.dumps.stopAfter, vm.InspectAfterFull)
+	follow(hooked && t.DumpBeforeFull, &vm.dumps.stopBefore, inspect.BeforeFull)
+	follow(hooked && t.DumpAfterFull, &vm.dumps.stopAfter, inspect.AfterFull)
 }
 
-func (vm *VM) dumpInPause(s *tenure.Snapshot) {
+func (vm *VM) dumpInPause(s *inspect.Snapshot) {
 	t := vm.Tools()
 	path, text := vm.nextDumpPath(&t), new(strings.Builder)
 	reportDump(text, path, func() (hprof.Result, error) {
-		return hprof.DumpSnapshot(vm.Heap, s, path, hprof.Options{Gzip: t.DumpGzipLevel, Language: vm.Program.Language})
+		return hprof.DumpSnapshot(s, path, hprof.Options{Gzip: t.DumpGzipLevel, Language: vm.Program.Language})
 	})
 	awaitBriefly(func() { fmt.Fprint(vm.stdout, text) }) // a blocked stdout must not keep the world stopped
 }

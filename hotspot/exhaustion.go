@@ -13,8 +13,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/hotspot/flags"
-	"github.com/tenure-gc/tenure/internal/oserror"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // exhaustion makes the flags for running out of memory act once. Others that fail
@@ -84,7 +83,7 @@ func (vm *VM) execute(commands string) {
 func (vm *VM) crash(failure error, t *flags.Tools) {
 	heading := fmt.Sprintf("#\n# A fatal error has been detected by the Java Runtime Environment:\n#\n"+
 		"#  Internal Error, pid=%d\n#  fatal error: OutOfMemory encountered: %v\n#\n# Java VM: %s (%s, %v, %s-%s)\n",
-		os.Getpid(), failure, vmName, release.Version(), vm.Config().Collector, runtime.GOOS, runtime.GOARCH)
+		os.Getpid(), failure, vmName, process.Version(), vm.Config().Collector, runtime.GOOS, runtime.GOARCH)
 	if t.NoCoreDump {
 		heading += "# CreateCoredumpOnCrash turned off, no core file dumped\n"
 	}
@@ -97,7 +96,7 @@ func (vm *VM) crash(failure error, t *flags.Tools) {
 		return err
 	})
 	if err != nil {
-		fmt.Fprintf(vm.stdout, "#\n# Unable to create %s: %s\n", path, oserror.Reason(err))
+		fmt.Fprintf(vm.stdout, "#\n# Unable to create %s: %s\n", path, process.Reason(err))
 	} else {
 		fmt.Fprintf(vm.stdout, "#\n# An error report file with more information is saved as:\n# %s\n", path)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
-	"github.com/tenure-gc/tenure/internal/pipe"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // Options connects a VM to its program. Every field may be nil.
@@ -62,7 +62,7 @@ type VM struct {
 }
 
 func newVM(heap *tenure.Heap, settings *flags.Settings, env flags.Env) *VM {
-	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: pipe.Survive(env.Stdout)}
+	vm := &VM{Heap: heap, Args: settings.Args, Program: goProgram(settings, heap.Flush), env: env, stdout: process.SurvivePipe(env.Stdout)}
 	vm.settings.Store(settings)
 	return vm
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 func options(stdout, stderr io.Writer) hotspot.Options {

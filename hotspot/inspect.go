@@ -12,14 +12,14 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // The reports that tools, SIGQUIT and the flags for running out of memory share. Each is
 // made outside the heap.
 
 func (vm *VM) printThreads(out io.Writer, locks bool) error {
-	fmt.Fprintf(out, "%s\nFull thread dump %s (%s):\n\n", time.Now().Format(time.DateTime), vmName, release.Version())
+	fmt.Fprintf(out, "%s\nFull thread dump %s (%s):\n\n", time.Now().Format(time.DateTime), vmName, process.Version())
 	return vm.Program.Threads(out, locks || vm.Tools().PrintLocks)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/internal/dcmd"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // jcmd runs diagnostic commands.
@@ -116,7 +116,7 @@ func (vm *VM) programCommands(out io.Writer) []dcmd.Command {
 	}, {
 		Name: "VM.version", About: "Prints the versions of Tenure and of Go.", Impact: "Low",
 		Run: func(dcmd.Args) error {
-			fmt.Fprintf(out, "%s version %s\n%s\n", vmName, release.Version(), runtime.Version())
+			fmt.Fprintf(out, "%s version %s\n%s\n", vmName, process.Version(), runtime.Version())
 			return nil
 		},
 	}}

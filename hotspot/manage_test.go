@@ -14,7 +14,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/hotspot/flags"
-	"github.com/tenure-gc/tenure/internal/testkit"
+	"github.com/tenure-gc/tenure/internal/test/testkit"
 )
 
 var must = testkit.Must

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/internal/attach"
-	"github.com/tenure-gc/tenure/internal/oserror"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // operate carries out a request of a tool.
@@ -62,7 +62,7 @@ func (vm *VM) inspectHeap(out io.Writer, objects, path string) error {
 		return vm.printHistogram(out, live)
 	}
 	if err := create(path, func(file *os.File) error { return vm.printHistogram(file, live) }); err != nil {
-		return fmt.Errorf("Unable to create %s: %s", path, oserror.Reason(err))
+		return fmt.Errorf("Unable to create %s: %s", path, process.Reason(err))
 	}
 	fmt.Fprintln(out, "Heap inspection file created:", path)
 	return nil

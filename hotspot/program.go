@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tenure-gc/tenure/hotspot/flags"
-	"github.com/tenure-gc/tenure/hotspot/hprof"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/inspect"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // A Program is what lives on a heap. The defaults describe a Go program, and a language's
@@ -20,7 +20,7 @@ type Program struct {
 	Command string
 	Options []string
 	// Language names the classes in dumps and histograms.
-	Language hprof.Language
+	Language inspect.Language
 	// Threads writes the body of a thread dump. locks is jstack's -l.
 	Threads func(out io.Writer, locks bool) error
 	// Properties writes the system properties, in the format of a Java properties file.
@@ -41,7 +41,7 @@ func goProgram(settings *flags.Settings, flush func()) Program {
 		},
 		Properties: func(out io.Writer) error {
 			_, err := fmt.Fprintf(out, "java.vm.name=%s\njava.vm.version=%s\ngo.version=%s\nos.arch=%s\n",
-				vmName, release.Version(), runtime.Version(), runtime.GOARCH)
+				vmName, process.Version(), runtime.Version(), runtime.GOARCH)
 			return err
 		},
 		RunFinalization: func() error { flush(); return nil },

@@ -19,7 +19,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // ending makes the test binary a program that publishes a heap and then ends that way.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // An Alarm says that a pool has reached a threshold, or is below it again.
@@ -34,7 +35,7 @@ type Threshold struct {
 	// These belong to the heap's watcher.
 	raised bool
 	count  int
-	alarms mailbox[Alarm]
+	alarms work.Queue[Alarm]
 }
 
 // OnUsage calls f when a pool's usage reaches level, or at once if it is there already,
@@ -102,7 +103,8 @@ func checkPool(pool event.Pool) error {
 }
 
 func newThreshold(heap *tenure.Heap, level tenure.Bytes, f func(Alarm), look func(*Threshold, *event.Totals)) *Threshold {
-	t := &Threshold{heap: heap, alarms: mailbox[Alarm]{deliver: f}}
+	t := &Threshold{heap: heap}
+	t.alarms.Init(f)
 	t.level.Store(uint64(level))
 	t.stop = heap.Watch(func(now *event.Totals) { look(t, now) })
 	return t
@@ -118,7 +120,7 @@ func (t *Threshold) compare(pool string, u Usage, collected bool) {
 	if t.raised {
 		t.count++
 	}
-	t.alarms.post(Alarm{pool, u, t.raised, collected, t.count})
+	post(&t.alarms, Alarm{pool, u, t.raised, collected, t.count})
 }
 
 // Set moves the threshold. Zero turns it off.
@@ -131,25 +133,33 @@ func (t *Threshold) Set(level tenure.Bytes) {
 // way when it returns.
 func (t *Threshold) Stop() {
 	t.stop()
-	t.alarms.clear()
+	t.alarms.KeepNewest(0)
 }
 
 // OnCollection calls f after each collection from now on, with the collector as it was
 // then, until stop is called. f runs as the callback of a [Threshold] does.
 func OnCollection(heap *tenure.Heap, f func(Collector)) (stop func()) {
-	m, box := modelOf(heap), &mailbox[Collector]{deliver: f}
+	m, box := modelOf(heap), new(work.Queue[Collector])
+	box.Init(f)
 	counts := [...]counter{unseen, unseen}
 	cancel := heap.Watch(func(now *event.Totals) {
 		for i, c := range m.collectors(now) {
 			if counts[i].advance(c.Count) {
-				box.post(c)
+				post(box, c)
 			}
 		}
 	})
 	return func() {
 		cancel()
-		box.clear()
+		box.KeepNewest(0)
 	}
+}
+
+// post would rather lose the oldest item than the latest news. That bounds the memory
+// that a stuck callback can cost.
+func post[T any](q *work.Queue[T], item T) {
+	q.KeepNewest(1023)
+	q.Add(item)
 }
 
 // A counter follows a count from the first look on.

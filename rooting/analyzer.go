@@ -42,7 +42,7 @@ func (*clientFact) String() string { return "uses Tenure" }
 func run(pass *analysis.Pass) (any, error) {
 	isClient := func(p *types.Package) bool { return pass.ImportPackageFact(p, new(clientFact)) }
 	switch {
-	case pass.Pkg.Path() == apiPath:
+	case pass.Pkg.Path() == apiPath, pass.Pkg.Path() == apiPath+"/inspect":
 		pass.ExportPackageFact(new(clientFact))
 		summarizeAPI(pass)
 	case slices.ContainsFunc(pass.Pkg.Imports(), isClient):

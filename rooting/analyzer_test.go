@@ -21,7 +21,7 @@ import (
 // stands in for analysistest, which wants a comment for each fact and would load
 // the standard library once for each test.
 var analyzed = sync.OnceValues(func() (*checker.Graph, error) {
-	patterns := []string{apiPath + "/internal/workload", apiPath + "/container"}
+	patterns := []string{apiPath + "/internal/workload", apiPath + "/container", apiPath + "/inspect"}
 	for _, glob := range []string{"testdata/*", "../examples/mistakes/testdata/*"} {
 		dirs, err := filepath.Glob(glob)
 		if err != nil {
@@ -130,7 +130,7 @@ func TestSafepointsAgreeWithTheAPIsComments(t *testing.T) {
 	summaries := map[string]*summary{}
 	for _, action := range under(t, "") {
 		path := action.Package.PkgPath
-		if path != apiPath && path != apiPath+"/container" {
+		if path != apiPath && path != apiPath+"/container" && path != apiPath+"/inspect" {
 			continue
 		}
 		for fn, decl := range declarations(&analysis.Pass{Fset: action.Package.Fset, Files: action.Package.Syntax, TypesInfo: action.Package.TypesInfo}) {

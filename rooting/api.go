@@ -10,11 +10,11 @@ import (
 // primitives are the functions inside Tenure at which a thread can be stopped. What
 // leads to one of them is a safepoint, so a new function of the API needs no entry.
 var primitives = map[string]safepoint{
-	apiPath + "/internal/safepoint.World.Leave": always,
-	apiPath + "/internal/safepoint.World.Yield": always,
-	apiPath + "/internal/gc.Instance":           unreserved,
-	apiPath + "/internal/gc.InstanceSlow":       unreserved,
-	apiPath + "/internal/gc.Array":              unreserved,
+	apiPath + "/internal/heap/safepoint.World.Leave": always,
+	apiPath + "/internal/heap/safepoint.World.Yield": always,
+	apiPath + "/internal/gc.Instance":                unreserved,
+	apiPath + "/internal/gc.InstanceSlow":            unreserved,
+	apiPath + "/internal/gc.Array":                   unreserved,
 }
 
 // callbacks says how the API runs the functions that it is given. One that is not
@@ -27,7 +27,7 @@ var callbacks = map[string]param{
 	"Scope":            {Called: true, Where: inScope, Returned: true},
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},
-	"Mutator.Inspect":  {Called: true, Where: outside, Preceded: true},
+	"Stop":             {Called: true, Where: outside, Preceded: true}, // of package inspect
 	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
 }
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/examples/lru/cache"
-	"github.com/tenure-gc/tenure/internal/resident"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // Each cache runs in a process of its own, so that its memory and its cycles of Go's
@@ -115,7 +115,7 @@ func runChild(encoded string, out io.Writer) error {
 	runtime.GC() // finishes any cycle that is under way
 	r.GoCycle = timed(runtime.GC)
 	runtime.KeepAlive(c)
-	if r.PeakRSS, err = resident.Peak(); err != nil {
+	if r.PeakRSS, err = process.PeakResident(); err != nil {
 		return err
 	}
 	return json.NewEncoder(out).Encode(r)

@@ -13,12 +13,12 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/container"
-	"github.com/tenure-gc/tenure/internal/resident"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 func settledSize() (config.Bytes, error) {
 	debug.FreeOSMemory()
-	return resident.Now()
+	return process.Resident()
 }
 
 var smallHeap = tenure.Config{MaxHeap: 16 * config.MB}

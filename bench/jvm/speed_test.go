@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 	"github.com/tenure-gc/tenure/internal/jvm/javatest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // A track has what the benchmarks run. They time whole processes, and choose their own rounds.
@@ -32,7 +32,7 @@ func newTrack(b *testing.B) track {
 	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, root+"/cmd/tenure").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	classes := javatest.Compile(b, "../java/*.java", "testdata/*.java", root+"/internal/jvm/javatest/testdata/runtime/Hello.java")
+	classes := javatest.Compile(b, root+"/internal/workload/java/*.java", "testdata/*.java", root+"/internal/jvm/javatest/testdata/runtime/Hello.java")
 	return track{b, root, classes, []string{binary, "java"}, []string{java}}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/resident"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 type parcel struct {
@@ -45,7 +45,7 @@ func BenchmarkIdle(b *testing.B) {
 }
 
 func residentMB(b *testing.B) float64 {
-	size, err := resident.Now()
+	size, err := process.Resident()
 	if err != nil {
 		b.Skip(err)
 	}

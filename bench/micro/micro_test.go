@@ -5,7 +5,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/testkit"
+	"github.com/tenure-gc/tenure/internal/test/testkit"
 )
 
 // The loops count to b.N, since b.Loop costs as much as some of these operations,

@@ -9,7 +9,7 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/percentile"
+	"github.com/tenure-gc/tenure/internal/report"
 )
 
 // A feature is a row of the table.
@@ -69,7 +69,7 @@ func (t *trial) timePauses(m *tenure.Mutator, gap time.Duration, total func(even
 		m.CollectYoung()
 		lengths[i] = total(t.heap.Totals().Pauses) - before
 	}
-	t.nanos = float64(percentile.Of(lengths[:], 50))
+	t.nanos = float64(report.Percentile(lengths[:], 50))
 }
 
 // scaled applies the -size flag to an amount of work that does not depend on N.

@@ -16,7 +16,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
-	"github.com/tenure-gc/tenure/internal/release"
+	"github.com/tenure-gc/tenure/internal/process"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
@@ -45,15 +45,15 @@ func dispatch(args []string) (status int) {
 	case "report":
 		return reportLogs(args[1:])
 	case "version", "-version", "--version":
-		return report(version(os.Stdout))
+		return exitStatus(version(os.Stdout))
 	}
-	return report(unknownCommand(args[0]))
+	return exitStatus(unknownCommand(args[0]))
 }
 
 // help is "tenure help", which may name a command or a workload.
 func help(topics []string) (status int) {
 	if len(topics) == 0 {
-		return report(usage(os.Stdout))
+		return exitStatus(usage(os.Stdout))
 	}
 	switch topic := topics[0]; {
 	case topic == "java", topic == "report":
@@ -61,7 +61,7 @@ func help(topics []string) (status int) {
 	case topic == "run", topic == "version", isHelp(topic), isWorkload(topic):
 		return help(nil)
 	default:
-		return report(unknownCommand(topic))
+		return exitStatus(unknownCommand(topic))
 	}
 }
 
@@ -84,8 +84,8 @@ func isHelp(arg string) bool {
 	return arg == "help" || arg == "-h" || arg == "-help" || arg == "--help"
 }
 
-// report prints err, if there is one, and returns the exit status.
-func report(err error) (status int) {
+// exitStatus prints err, if there is one, and returns the exit status.
+func exitStatus(err error) (status int) {
 	if err == nil {
 		return 0
 	}
@@ -123,6 +123,6 @@ The flags are HotSpot's. JAVA_TOOL_OPTIONS is read too. The common ones:
 }
 
 func version(out io.Writer) error {
-	_, err := fmt.Fprintf(out, "tenure %s %s %s/%s\n", release.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Fprintf(out, "tenure %s %s %s/%s\n", process.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/jdk"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
-	"github.com/tenure-gc/tenure/internal/testkit"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/testkit"
 )
 
 var must = testkit.Must
@@ -41,8 +41,8 @@ func command(t *testing.T, line ...string) *exec.Cmd {
 	return cmd
 }
 
-// A process is a program that runs while a test looks at it.
-type process struct {
+// A child is a program that runs while a test looks at it.
+type child struct {
 	*exec.Cmd
 	pid    string
 	input  io.WriteCloser
@@ -50,9 +50,9 @@ type process struct {
 }
 
 // start returns once the program has written a line that holds ready.
-func start(t *testing.T, ready string, line ...string) *process {
+func start(t *testing.T, ready string, line ...string) *child {
 	t.Helper()
-	p := &process{Cmd: command(t, line...)}
+	p := &child{Cmd: command(t, line...)}
 	output, err := p.StdoutPipe()
 	must(t, err)
 	p.input, err = p.StdinPipe()
@@ -65,7 +65,7 @@ func start(t *testing.T, ready string, line ...string) *process {
 	return p
 }
 
-func (p *process) readUntil(t *testing.T, last string) (text string) {
+func (p *child) readUntil(t *testing.T, last string) (text string) {
 	t.Helper()
 	for p.output.Scan() {
 		if text += p.output.Text() + "\n"; strings.Contains(p.output.Text(), last) {
@@ -76,7 +76,7 @@ func (p *process) readUntil(t *testing.T, last string) (text string) {
 	return ""
 }
 
-func (p *process) finish() (state string) {
+func (p *child) finish() (state string) {
 	for p.output.Scan() {
 		continue
 	}
@@ -85,7 +85,7 @@ func (p *process) finish() (state string) {
 }
 
 // tool runs a line such as "jcmd PID help" on the process.
-func (p *process) tool(t *testing.T, kit jdk.JDK, line string) string {
+func (p *child) tool(t *testing.T, kit jdk.JDK, line string) string {
 	t.Helper()
 	words := strings.Fields(strings.ReplaceAll(line, "PID", p.pid))
 	quick := []string{kit.Tool(words[0]), "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData", "-J-Duser.language=en"}
@@ -96,7 +96,7 @@ func (p *process) tool(t *testing.T, kit jdk.JDK, line string) string {
 }
 
 // jcmd runs several commands with one JVM.
-func (p *process) jcmd(t *testing.T, kit jdk.JDK, commands ...string) string {
+func (p *child) jcmd(t *testing.T, kit jdk.JDK, commands ...string) string {
 	t.Helper()
 	script := filepath.Join(t.TempDir(), "commands")
 	must(t, os.WriteFile(script, []byte(strings.Join(commands, "\n")), 0o600))

@@ -15,7 +15,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/pflag"
 
-	"github.com/tenure-gc/tenure/internal/gcreport"
+	"github.com/tenure-gc/tenure/internal/report/page"
 )
 
 const reportUsage = `Usage: tenure report FILE... [-o report.html]
@@ -29,7 +29,7 @@ A FILE may end in .gz, and "-" is standard input.
 // reportLogs is "tenure report".
 func reportLogs(args []string) (status int) {
 	if err := makeReport(args); err != nil {
-		return report(errors.New(gcreport.Printable(err.Error()))) // it may quote a file's name
+		return exitStatus(errors.New(page.Printable(err.Error()))) // it may quote a file's name
 	}
 	return 0
 }
@@ -59,22 +59,22 @@ func makeReport(args []string) error {
 	}
 
 	progress, finish := progressBar(files)
-	logs, err := gcreport.Read(sources, progress)
+	logs, err := page.Read(sources, progress)
 	if finish(); err != nil {
 		return err
 	}
 	return writeReport(logs, *output)
 }
 
-func findSources(names []string) (sources []gcreport.Source, files []os.FileInfo, err error) {
+func findSources(names []string) (sources []page.Source, files []os.FileInfo, err error) {
 	for i, name := range names {
-		source := gcreport.Source{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
+		source := page.Source{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
 		var file os.FileInfo
 		if name == "-" {
 			if slices.Contains(names[:i], name) {
 				return nil, nil, errors.New("standard input can be read only once")
 			}
-			source = gcreport.Source{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(os.Stdin), nil }}
+			source = page.Source{Name: "standard input", Open: func() (io.ReadCloser, error) { return io.NopCloser(os.Stdin), nil }}
 			file, err = os.Stdin.Stat()
 		} else {
 			file, err = os.Stat(name)
@@ -154,17 +154,17 @@ func progressBar(files []os.FileInfo) (progress io.Writer, finish func()) {
 	return bar.Start().NewProxyWriter(io.Discard), func() { bar.Finish() }
 }
 
-func writeReport(logs []*gcreport.Log, output string) error {
-	var page bytes.Buffer
-	err := gcreport.WritePage(&page, logs)
+func writeReport(logs []*page.Log, output string) error {
+	var html bytes.Buffer
+	err := page.WritePage(&html, logs)
 	summary := os.Stdout
 	switch {
 	case err != nil:
 	case output == "-":
 		summary = os.Stderr
-		_, err = page.WriteTo(os.Stdout)
+		_, err = html.WriteTo(os.Stdout)
 	default:
-		err = os.WriteFile(output, page.Bytes(), 0o666)
+		err = os.WriteFile(output, html.Bytes(), 0o666)
 	}
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func writeReport(logs []*gcreport.Log, output string) error {
 		}
 	}
 	if output != "-" {
-		_, err = fmt.Fprintln(summary, "Wrote", gcreport.Printable(output))
+		_, err = fmt.Fprintln(summary, "Wrote", page.Printable(output))
 	}
 	return err
 }

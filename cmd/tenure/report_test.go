@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // countPauses adds up a clean log without the parser. One in JDK 8's format must

@@ -14,7 +14,7 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot"
-	"github.com/tenure-gc/tenure/internal/pipe"
+	"github.com/tenure-gc/tenure/internal/process"
 	"github.com/tenure-gc/tenure/internal/workload"
 )
 
@@ -46,7 +46,7 @@ func run(args []string) (status int) {
 	}
 	vm, err := hotspot.Start(args, opts)
 	if unknown != nil {
-		return report(unknown)
+		return exitStatus(unknown)
 	}
 	if err != nil {
 		return opts.Report(err)
@@ -80,7 +80,7 @@ func run(args []string) (status int) {
 	if err == nil && totals != nil {
 		err = totals.write(os.Stdout, vm.Config())
 	}
-	return cmp.Or(status, report(err))
+	return cmp.Or(status, exitStatus(err))
 }
 
 // afterLogs is stdout, in order with the log lines that another goroutine writes there.
@@ -88,7 +88,7 @@ type afterLogs struct{ vm *hotspot.VM }
 
 func (w afterLogs) Write(text []byte) (int, error) {
 	w.vm.AwaitStdout()
-	n, err := pipe.Survive(os.Stdout).Write(text)
+	n, err := process.SurvivePipe(os.Stdout).Write(text)
 	if errors.Is(err, syscall.EPIPE) {
 		w.vm.Withdraw() // the next write ends the process, by SIGPIPE
 		return os.Stdout.Write(text)

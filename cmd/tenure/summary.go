@@ -8,8 +8,8 @@ import (
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/percentile"
-	"github.com/tenure-gc/tenure/internal/resident"
+	"github.com/tenure-gc/tenure/internal/process"
+	"github.com/tenure-gc/tenure/internal/report"
 )
 
 // A summary adds up a heap's events.
@@ -58,13 +58,13 @@ func (s *summary) write(out io.Writer, cfg config.Config) error {
 	}
 	elapsed, pauses := s.end.Sub(s.start).Seconds(), "none"
 	if n := len(s.pauses); n > 0 {
-		millis := func(percent int) float64 { return percentile.Of(s.pauses, percent).Seconds() * 1000 }
+		millis := func(percent int) float64 { return report.Percentile(s.pauses, percent).Seconds() * 1000 }
 		pauses = fmt.Sprintf("%d (%d full), %.0f ms in all; median %.2f ms, p99 %.2f ms, longest %.2f ms",
 			n, s.full, paused.Seconds()*1000, millis(50), millis(99), millis(100))
 	}
-	process := ""
-	if peak, err := resident.Peak(); err == nil {
-		process = fmt.Sprintf("; %.0f MB resident in the whole process", megabytes(peak))
+	resident := ""
+	if peak, err := process.PeakResident(); err == nil {
+		resident = fmt.Sprintf("; %.0f MB resident in the whole process", megabytes(peak))
 	}
 	_, err := fmt.Fprintf(out, `
 Collector    %v, in a heap of at most %.0f MB
@@ -75,7 +75,7 @@ Peak memory  %.0f MB used of %.0f MB committed%s
 		cfg.Collector, megabytes(cfg.MaxHeap),
 		megabytes(s.allocated)/elapsed, elapsed, 100*(1-paused.Seconds()/elapsed),
 		pauses,
-		megabytes(s.peakUsed), megabytes(s.peakCapacity), process)
+		megabytes(s.peakUsed), megabytes(s.peakCapacity), resident)
 	return err
 }
 

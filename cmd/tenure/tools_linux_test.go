@@ -15,14 +15,14 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure/internal/jdk"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 const succeeded = `^exit status 0$`
 
 // startStill starts a workload that fills its heap and then stands still, waiting for a
 // command that reads the test's input. Its heap is then the same for every tool.
-func startStill(t *testing.T, flags ...string) *process {
+func startStill(t *testing.T, flags ...string) *child {
 	t.Helper()
 	wait := "-XX:OnOutOfMemoryError=echo still && read _ < /proc/%p/fd/0"
 	const noCycle = "-XX:CMSWaitDuration=3600000" // or CMS would collect the full heap unasked
@@ -218,7 +218,7 @@ func TestSignalsLeaveNoFiles(t *testing.T) {
 		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
-		for _, p := range []*process{
+		for _, p := range []*child{
 			start(t, "Pause", "tenure", "run", "-Xmx8m", "-Xlog:gc", "cache", "1000", "999999999999"),
 			start(t, "ready", "tenure", "java", "-cp", classes, "Stuck"),
 		} {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func TestDemonstration(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/oserror"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // expandName fills in a file name's %p and %t.
@@ -198,4 +198,4 @@ func (f *ringFile) rotateIfFull(now time.Time) error {
 }
 
 // systemError keeps err, under the words of C's strerror.
-func systemError(err error) error { return message{oserror.Reason(err), err} }
+func systemError(err error) error { return message{process.Reason(err), err} }

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tenure-gc/tenure/internal/pipe"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 // A sink gathers the text of one event for one destination.
@@ -20,7 +20,7 @@ type sink struct {
 }
 
 func newSink(name string, to io.Writer) *sink {
-	s := &sink{outlet: outlet{name: name, to: pipe.Survive(to), mayBlock: true}}
+	s := &sink{outlet: outlet{name: name, to: process.SurvivePipe(to), mayBlock: true}}
 	if f, ok := to.(*os.File); ok {
 		s.mayBlock = !isRegular(f.Stat())
 	}

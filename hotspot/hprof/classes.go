@@ -8,14 +8,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tenure-gc/tenure/internal/heapmodel"
+	"github.com/tenure-gc/tenure/inspect"
 )
 
-type id = heapmodel.ID
+type id = inspect.Address
 
 // write dumps a model: first the names, classes, threads and roots, and then the objects.
 // It returns how many arrays were too long.
-func write(file destination, model *heapmodel.Model) (truncated int, err error) {
+func write(file destination, model *inspect.Model) (truncated int, err error) {
 	out := &output{file: file}
 	p := preamble{Model: model, heap: newSegment(out), names: map[string]id{}, serials: map[id]int{}}
 	p.writeNames()
@@ -44,7 +44,7 @@ func write(file destination, model *heapmodel.Model) (truncated int, err error) 
 
 // A preamble writes all that is not an object.
 type preamble struct {
-	*heapmodel.Model
+	*inspect.Model
 	heap    segment
 	pending record // those that lie outside the segments
 	names   map[string]id
@@ -138,7 +138,7 @@ func (p *preamble) writeClasses() {
 		p.heap.add(r)
 	}
 	for _, array := range slices.Sorted(maps.Keys(p.Arrays)) {
-		r := record{tagObjectArray}.id(array).u4(noTrace).u4(len(p.Arrays[array])).id(p.Boot(heapmodel.ObjectArray))
+		r := record{tagObjectArray}.id(array).u4(noTrace).u4(len(p.Arrays[array])).id(p.Boot(inspect.ObjectArray))
 		for _, element := range p.Arrays[array] {
 			r = r.id(element)
 		}
@@ -174,27 +174,27 @@ func (p *preamble) writeRoots() {
 }
 
 // typeOf returns the format's number for a kind.
-func typeOf(k heapmodel.Kind) byte {
+func typeOf(k inspect.Kind) byte {
 	if k.IsPrimitive() {
 		return byte(k)
 	}
-	return byte(heapmodel.Reference)
+	return byte(inspect.Reference)
 }
 
 // sizeOf returns the size of a value in the dump.
-func sizeOf(k heapmodel.Kind) int {
+func sizeOf(k inspect.Kind) int {
 	switch k {
-	case heapmodel.Boolean, heapmodel.Byte:
+	case inspect.Boolean, inspect.Byte:
 		return 1
-	case heapmodel.Char, heapmodel.Short:
+	case inspect.Char, inspect.Short:
 		return 2
-	case heapmodel.Float, heapmodel.Int:
+	case inspect.Float, inspect.Int:
 		return 4
 	}
 	return 8
 }
 
-func valuesSize(c *heapmodel.Class) (size int) {
+func valuesSize(c *inspect.Class) (size int) {
 	for ; c != nil; c = c.Super {
 		for _, f := range c.Fields {
 			size += sizeOf(f.Kind)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
-	"github.com/tenure-gc/tenure/internal/oserror"
+	"github.com/tenure-gc/tenure/internal/process"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 // withRoomFor stands in for a full disk: while f runs, no file can grow past a size.
@@ -45,7 +45,7 @@ func TestAFullDiskLeavesNoFileAndTheProgramGoesOn(t *testing.T) {
 			}
 			for _, room := range []uint64{0, 2000, uint64(whole.Bytes) / 2, uint64(whole.Bytes) * 9 / 10} {
 				withRoomFor(t, room, func() { _, err = Dump(m, path, o) })
-				if !errors.Is(err, syscall.EFBIG) || oserror.Reason(err) != "File too large" {
+				if !errors.Is(err, syscall.EFBIG) || process.Reason(err) != "File too large" {
 					t.Errorf("with room for %d bytes: %v", room, err)
 				}
 				wantNoFile(t, path)
@@ -61,7 +61,7 @@ func TestALinkIsNotFollowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
-		if _, err := Dump(m, path, Options{}); !errors.Is(err, fs.ErrExist) || oserror.Reason(err) != "File exists" {
+		if _, err := Dump(m, path, Options{}); !errors.Is(err, fs.ErrExist) || process.Reason(err) != "File exists" {
 			t.Errorf("got %v", err)
 		}
 	})

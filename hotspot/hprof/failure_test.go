@@ -13,8 +13,8 @@ import (
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heaptest"
-	"github.com/tenure-gc/tenure/internal/oserror"
+	"github.com/tenure-gc/tenure/internal/process"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func tempPath(t *testing.T) string { return filepath.Join(t.TempDir(), "heap.hprof") }
@@ -95,7 +95,7 @@ func TestAFileThatExistsIsLeftAlone(t *testing.T) {
 func TestRefusalsLeaveNoFile(t *testing.T) {
 	path := tempPath(t)
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
-		if _, err := Dump(m, path, Options{Gzip: 10}); err == nil || oserror.Reason(err) != "Compression level out of range (1-9): 10" {
+		if _, err := Dump(m, path, Options{Gzip: 10}); err == nil || process.Reason(err) != "Compression level out of range (1-9): 10" {
 			t.Errorf("got %v", err)
 		}
 		spec := tenure.Spec{Name: "Broad"}

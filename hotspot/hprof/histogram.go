@@ -9,7 +9,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heapmodel"
+	"github.com/tenure-gc/tenure/inspect"
 )
 
 // A Histogram has a row for each class or layout with objects, the most bytes first.
@@ -26,12 +26,12 @@ type Row struct {
 // Count stops the world and counts the objects. It takes no memory from the heap, and is
 // a safepoint.
 func Count(m *tenure.Mutator, o Options) (h Histogram) {
-	m.Inspect(o.Live, event.HeapInspection, func(s *tenure.Snapshot) { h = count(heapmodel.Build(m.Heap(), s, o.Language)) })
+	inspect.Stop(m, o.Live, event.HeapInspection, func(s *inspect.Snapshot) { h = count(inspect.Describe(s, o.Language)) })
 	slices.SortFunc(h, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name)) })
 	return h
 }
 
-func count(model *heapmodel.Model) Histogram {
+func count(model *inspect.Model) Histogram {
 	layouts := newLayoutTable(model)
 	shares := model.Objects(workerCount())
 	tallies := make([]Histogram, len(shares))
@@ -87,15 +87,15 @@ func (h Histogram) String() string {
 
 // A layoutTable numbers a model's layouts densely, and finds them quicker than a map.
 type layoutTable struct {
-	all   []heapmodel.Layout
+	all   []inspect.Layout
 	index []int32 // by id
 }
 
 // unlisted is the place of an empty layout, which stands for those that the model lacks.
 const unlisted = 0
 
-func newLayoutTable(model *heapmodel.Model) *layoutTable {
-	t := &layoutTable{all: make([]heapmodel.Layout, 1, 1+len(model.Layouts))}
+func newLayoutTable(model *inspect.Model) *layoutTable {
+	t := &layoutTable{all: make([]inspect.Layout, 1, 1+len(model.Layouts))}
 	for id, l := range model.Layouts {
 		t.index = append(t.index, make([]int32, max(0, int(id)+1-len(t.index)))...)
 		t.index[id], t.all = int32(len(t.all)), append(t.all, l)

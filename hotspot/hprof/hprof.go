@@ -25,7 +25,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/heapmodel"
+	"github.com/tenure-gc/tenure/inspect"
 )
 
 // Options say what to dump or count.
@@ -35,12 +35,9 @@ type Options struct {
 	// Gzip is the level at which a dump is compressed, from 1 to 9, or zero for none.
 	Gzip int
 	// Language is nil for a Go program's heap.
-	Language Language
+	// [github.com/tenure-gc/tenure/hotspot/java.VM.Language] returns Java's.
+	Language inspect.Language
 }
-
-// A Language describes the classes and threads of a program that is not written in Go.
-// [github.com/tenure-gc/tenure/hotspot/java.VM.Language] returns Java's.
-type Language = heapmodel.Language
 
 // A Result describes a dump that has been written.
 type Result struct {
@@ -59,17 +56,17 @@ type Result struct {
 // Go's. It is a safepoint.
 func Dump(m *tenure.Mutator, path string, o Options) (Result, error) {
 	//tenure:ignore dump waits under the Blocking that it is given
-	return dump(m.Heap(), path, o, m.Blocking, func(f func(*tenure.Snapshot)) { m.Inspect(o.Live, event.HeapDump, f) })
+	return dump(path, o, m.Blocking, func(f func(*inspect.Snapshot)) { inspect.Stop(m, o.Live, event.HeapDump, f) })
 }
 
 // DumpSnapshot is [Dump] for a heap that is stopped already, as it is for
-// [tenure.Heap.InspectBeforeFull]. It ignores o.Live.
-func DumpSnapshot(heap *tenure.Heap, s *tenure.Snapshot, path string, o Options) (Result, error) {
-	return dump(heap, path, o, func(f func()) { f() }, func(f func(*tenure.Snapshot)) { f(s) })
+// [inspect.BeforeFull]. It ignores o.Live.
+func DumpSnapshot(s *inspect.Snapshot, path string, o Options) (Result, error) {
+	return dump(path, o, func(f func()) { f() }, func(f func(*inspect.Snapshot)) { f(s) })
 }
 
-// dump opens and closes the file under blocking, and writes it under inspect.
-func dump(heap *tenure.Heap, path string, o Options, blocking func(func()), inspect func(func(*tenure.Snapshot))) (r Result, err error) {
+// dump opens and closes the file under blocking, and writes it under stopped.
+func dump(path string, o Options, blocking func(func()), stopped func(func(*inspect.Snapshot))) (r Result, err error) {
 	start := time.Now()
 	if o.Gzip < 0 || o.Gzip > gzip.BestCompression {
 		return Result{}, &fs.PathError{Op: "dump", Path: path, Err: fmt.Errorf("Compression level out of range (1-9): %d", o.Gzip)}
@@ -89,7 +86,7 @@ func dump(heap *tenure.Heap, path string, o Options, blocking func(func()), insp
 	if o.Gzip != 0 {
 		sink = newCompressor(file, o.Gzip)
 	}
-	inspect(func(s *tenure.Snapshot) { r.Truncated, err = write(sink, heapmodel.Build(heap, s, o.Language)) })
+	stopped(func(s *inspect.Snapshot) { r.Truncated, err = write(sink, inspect.Describe(s, o.Language)) })
 	blocking(func() {
 		size, unknown := file.Seek(0, io.SeekEnd)
 		r.Bytes, file, err = tenure.Bytes(size), nil, finish(file, cmp.Or(err, unknown))

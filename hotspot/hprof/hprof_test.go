@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/internal/heaptest"
-	"github.com/tenure-gc/tenure/internal/jdk/visualvm"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/visualvm"
 )
 
 // show renders an object to a depth, with the values of its fields in the order of their names.

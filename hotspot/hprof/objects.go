@@ -7,8 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/internal/heapmodel"
+	"github.com/tenure-gc/tenure/inspect"
 )
 
 var le = binary.LittleEndian
@@ -26,7 +25,7 @@ var maxRecord = math.MaxUint32
 // An encoder writes objects, on one goroutine.
 type encoder struct {
 	segment
-	*heapmodel.Model
+	*inspect.Model
 	chunk     []byte // for an array that has a segment to itself
 	truncated int
 
@@ -35,13 +34,13 @@ type encoder struct {
 	_ cpu.CacheLinePad // from the next goroutine's encoder
 }
 
-func newEncoder(model *heapmodel.Model, out *output) *encoder {
+func newEncoder(model *inspect.Model, out *output) *encoder {
 	return &encoder{segment: newSegment(out), Model: model,
-		intBox: model.Boot(heapmodel.IntBox), floatBox: model.Boot(heapmodel.FloatBox), constantBox: model.Boot(heapmodel.ConstantBox)}
+		intBox: model.Boot(inspect.IntBox), floatBox: model.Boot(inspect.FloatBox), constantBox: model.Boot(inspect.ConstantBox)}
 }
 
-func (e *encoder) writeObjects(objects iter.Seq[tenure.RawObject], plans *plans) {
-	objects(func(obj tenure.RawObject) bool {
+func (e *encoder) writeObjects(objects iter.Seq[inspect.RawObject], plans *plans) {
+	objects(func(obj inspect.RawObject) bool {
 		at := plans.find(obj.Layout())
 		if p := plans.byLayout[at]; p != nil && (!p.picky || !isOmitted(&plans.all[at], obj)) {
 			e.write(p, obj.Address(), obj)
@@ -51,7 +50,7 @@ func (e *encoder) writeObjects(objects iter.Seq[tenure.RawObject], plans *plans)
 	e.flush()
 }
 
-func isOmitted(l *heapmodel.Layout, obj tenure.RawObject) bool {
+func isOmitted(l *inspect.Layout, obj inspect.RawObject) bool {
 	if l.PartOf != nil {
 		if _, is := l.PartOf(obj); is {
 			return true
@@ -111,12 +110,12 @@ func (e *encoder) idOf(s *step, obj id, from []byte, offset int) id {
 			return e.Target(field)
 		}
 	}
-	return heapmodel.PartID(obj, offset)
+	return inspect.PartID(obj, offset)
 }
 
 // writeWithin writes the object that a part or a Value is shown as, if there is one.
 func (e *encoder) writeWithin(s *step, obj id, from []byte, offset int) {
-	field, self := from[offset:offset+s.size], heapmodel.PartID(obj, offset)
+	field, self := from[offset:offset+s.size], inspect.PartID(obj, offset)
 	if s.op == part {
 		e.write(s.part, self, field)
 		return

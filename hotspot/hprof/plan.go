@@ -1,6 +1,6 @@
 package hprof
 
-import "github.com/tenure-gc/tenure/internal/heapmodel"
+import "github.com/tenure-gc/tenure/inspect"
 
 // A plan is how to write the objects of one class, worked out once.
 type plan struct {
@@ -41,7 +41,7 @@ type plans struct {
 	byLayout []*plan
 }
 
-func newPlans(model *heapmodel.Model) *plans {
+func newPlans(model *inspect.Model) *plans {
 	ps := &plans{layoutTable: newLayoutTable(model)}
 	for _, l := range ps.all {
 		var p *plan
@@ -54,7 +54,7 @@ func newPlans(model *heapmodel.Model) *plans {
 	return ps
 }
 
-func newPlan(c *heapmodel.Class) *plan {
+func newPlan(c *inspect.Class) *plan {
 	p := &plan{class: c.ID, stride: c.Stride}
 	if c.Element != nil {
 		p.add(*c.Element)
@@ -77,16 +77,16 @@ func newPlan(c *heapmodel.Class) *plan {
 
 var swaps = map[int]op{1: copy1, 2: swap2, 4: swap4, 8: swap8}
 
-func (p *plan) add(f heapmodel.Field) {
+func (p *plan) add(f inspect.Field) {
 	s := step{op: swaps[f.Size], from: f.Offset, to: p.size, size: f.Size}
 	switch {
-	case f.Kind == heapmodel.Reference && f.Size == 4:
+	case f.Kind == inspect.Reference && f.Size == 4:
 		s.op = narrow
-	case f.Kind == heapmodel.Value:
+	case f.Kind == inspect.Value:
 		s.op = value
-	case f.Kind == heapmodel.Referent:
+	case f.Kind == inspect.Referent:
 		s.op = referent
-	case f.Kind == heapmodel.Part:
+	case f.Kind == inspect.Part:
 		s.op, s.part = part, newPlan(f.Part)
 	}
 	p.steps, p.size = append(p.steps, s), p.size+sizeOf(f.Kind)

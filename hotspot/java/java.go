@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/hotspot/hprof"
+	"github.com/tenure-gc/tenure/inspect"
 	"github.com/tenure-gc/tenure/internal/jvm/launcher"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
@@ -32,7 +32,7 @@ type VM struct {
 }
 
 // Language makes a heap dump or a histogram show the program's classes and threads.
-func (v *VM) Language() hprof.Language { return v.machine.Describe }
+func (v *VM) Language() inspect.Language { return v.machine.Describe }
 
 // A Frame is a call of a Java method.
 type Frame struct {

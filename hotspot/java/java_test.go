@@ -16,7 +16,8 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/hprof"
 	"github.com/tenure-gc/tenure/hotspot/java"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/inspect"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // asLauncher makes the test binary act as java. A VM needs a process of its own.
@@ -33,7 +34,7 @@ func TestMain(m *testing.M) {
 func watch(args []string) (status int) {
 	var (
 		heap                      *tenure.Heap
-		language                  hprof.Language
+		language                  inspect.Language
 		tool                      *agent.Agent
 		made                      agent.Tag
 		stack                     []java.Frame
@@ -88,7 +89,7 @@ func watch(args []string) (status int) {
 }
 
 // printHistogram prints the rows that every run has, and any that HotSpot would not.
-func printHistogram(m *tenure.Mutator, language hprof.Language) {
+func printHistogram(m *tenure.Mutator, language inspect.Language) {
 	var rows []string
 	var bytes tenure.Bytes
 	for _, row := range hprof.Count(m, hprof.Options{Language: language}) {

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // Instance returns the body of a new instance. Its slow path is a parameter for
@@ -63,14 +62,6 @@ func (t *Thread) checkLayout(l *Layout) {
 	} else if l.Core != t.Core {
 		panic(errForeignLayout)
 	}
-}
-
-// PretenureSize returns the size above which objects start out old, or zero.
-func (c *Core) PretenureSize() mem.Bytes {
-	if c.Config.Collector.IsParallel() || c.Config.Collector == config.G1 {
-		return 0
-	}
-	return c.Config.Generations.PretenureSize
 }
 
 func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Pointer {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"unsafe"
 
-	"github.com/tenure-gc/tenure/internal/card"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // One barrier serves every collector. Before a store, while a concurrent trace

@@ -2,9 +2,9 @@ package gc
 
 import (
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
 )
 
 // A buffer is a thread's TLAB, apart from the Top and Limit of the fast path.

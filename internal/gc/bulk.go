@@ -3,8 +3,8 @@ package gc
 import (
 	"slices"
 
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 // Copy copies into the part dst of obj from src, where the same slots lie. The

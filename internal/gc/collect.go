@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/roots"
-	"github.com/tenure-gc/tenure/internal/trace"
-	"github.com/tenure-gc/tenure/internal/work"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // softPolicy keeps a soft reference for longer the more of the heap is free.
@@ -34,10 +34,10 @@ func (s *Step) Evacuate(plan *trace.Evacuation, mixed bool) (result trace.Evacua
 	}
 	s.Phase("Evacuate Collection Set", func() { result = c.evacuator.Run(plan) })
 	s.Workers, s.Promoted = result.Workers, result.Promoted.From(0)
-	c.Totals.Deferred += result.Deferred
+	c.stats.trouble.Deferred += result.Deferred
 	if result.Failed {
 		s.Failure = event.PromotionFailed
-		c.Totals.Failures++
+		c.stats.trouble.Failures++
 	}
 	s.traced(plan.Roots, result.References)
 	c.Perm.FollowOwners()

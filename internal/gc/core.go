@@ -8,17 +8,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/perm"
-	"github.com/tenure-gc/tenure/internal/roots"
-	"github.com/tenure-gc/tenure/internal/safepoint"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/space"
-	"github.com/tenure-gc/tenure/internal/trace"
-	"github.com/tenure-gc/tenure/internal/work"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
+	"github.com/tenure-gc/tenure/internal/heap/safepoint"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/space"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // A Core is a heap without its collector.
@@ -27,75 +28,98 @@ type Core struct {
 	Config config.Config
 	// Tuned is Config with the changes since the start. The settings that can
 	// change must be read from it.
-	Tuned  atomic.Pointer[config.Config]
-	Policy Policy
-	Perm   *perm.Space
-	World  safepoint.World[*Thread]
-	Marker *trace.Marker
-	// Gang is the workers of a pause.
-	Gang work.Gang
+	Tuned   atomic.Pointer[config.Config]
+	Policy  Policy
+	Traits  Traits
+	Perm    *perm.Space
+	Layouts Registry
+	World   safepoint.World[*Thread]
 
+	pausing
+	tracing
+	rootTables
+	allocation
+	lifetime
+
+	events  events
+	stats   statistics
+	toucher toucher
+}
+
+// pausing is the state of the queue of pauses.
+type pausing struct {
 	// Stopped is held for writing while the world is stopped. Holding it for
 	// reading keeps a goroutine that is not a mutator out of pauses. A running
 	// mutator can take it too: the world cannot be stopped then.
 	Stopped sync.RWMutex
-	// Queued is closed, and replaced, when references have been enqueued.
-	Queued chan struct{}
-	// Closing is closed when Close is called.
-	Closing chan struct{}
-	// Clock is the time of the last collection, in milliseconds since the start.
-	Clock int64
+	pauses  sync.Mutex // the queue of operations
+	// critical is held for reading by each critical section.
+	critical sync.RWMutex
+	pins     atomic.Int32 // open critical sections, if the policy pins
+	// The counts change only in a pause.
+	collections, fulls, nextID int
+	beforeFull, afterFull      callbacks[*View]
+}
+
+// tracing is what collections work with.
+type tracing struct {
+	Gang      work.Gang // the workers of a pause
+	Marker    *trace.Marker
+	evacuator *trace.Evacuator
 	// Cycle is the concurrent cycle under way, if any.
 	Cycle *Cycle
 	// Stepper, if set, is called between the steps of a concurrent phase, which
 	// are then made as small as they can be.
-	Stepper func(event.ConcurrentPhase)
-	// Totals adds up what the evacuations have had to cope with.
-	Totals struct{ Deferred, Failures int }
+	Stepper     func(event.ConcurrentPhase)
+	marking     bool      // the barrier must shade what it overwrites
+	unbarriered mem.Range // stores within it can take the fast path
 
+	// Queued is closed, and replaced, when references have been enqueued.
+	Queued chan struct{}
+	// Clock is the time of the last collection, in milliseconds since the start.
+	Clock       int64
+	freeAfterGC mem.Bytes
+}
+
+// rootTables is the roots other than the threads' own.
+type rootTables struct {
 	Globals, Weaks roots.Table
 	providers      providers
-	failureHooks   callbacks[error]
-	prefaults      prefaults
-	evacuator      *trace.Evacuator
-	events         events
-	ledger         ledger
-	samplers       list[Sampler]
-	cleanups       work.Serial[func()]
-	background     sync.WaitGroup
+	cleanups       work.Queue[func()]
+}
 
-	pauses sync.Mutex // the queue of operations
-	// critical is held for reading by each critical section.
-	critical sync.RWMutex
-	// The counts change only in a pause.
-	collections, fulls, nextID int
-	refusal                    refusal
+// allocation is what the mutators' slow paths share.
+type allocation struct {
+	allocators    sizing.Average // mutators that allocate between two collections
+	newAllocators atomic.Int64   // those that took their first buffer since the last
+	samplers      list[Sampler]
+	failureHooks  callbacks[error]
+	refusal       refusal
+	external      atomic.Int64
+	stacks        atomic.Int64 // the part of external that is scoped handles
+	newExternal   atomic.Int64 // since the last collection
+	requests      atomic.Int64 // counted only for fault injection
+	safepoints    atomic.Int64 // counted only under stress
+	instrumented  bool         // every allocation takes the slow path
+}
 
-	started               time.Time
-	marking               bool      // the barrier must shade what it overwrites
-	unbarriered           mem.Range // stores within it can take the fast path
-	freeAfterGC           mem.Bytes
-	allocators            sizing.Average // mutators that allocate between two collections
-	newAllocators         atomic.Int64   // those that took their first buffer since the last
-	stoppedFor            time.Duration  // in all
-	pins                  atomic.Int32   // open critical sections, if the policy pins
-	external              atomic.Int64
-	stacks                atomic.Int64 // the part of external that is scoped handles
-	newExternal           atomic.Int64 // since the last collection
-	requests              atomic.Int64 // counted only for fault injection
-	safepoints            atomic.Int64 // counted only under stress
-	instrumented          bool         // every allocation takes the slow path
-	closed                bool
-	closers               []func()
-	beforeFull, afterFull callbacks[*View]
-	afterClose            list[func()]
+// lifetime is what starts and ends with the heap.
+type lifetime struct {
+	started time.Time
+	// Closing is closed when Close is called.
+	Closing    chan struct{}
+	closed     bool
+	background sync.WaitGroup
+	closers    []func()
+	afterClose list[func()]
 }
 
 // New reserves a heap for a resolved configuration. newThread returns a zero
 // Thread, which may be part of something larger. The caller sets Policy, and
 // then calls Start.
 func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
-	c := &Core{Config: cfg, started: time.Now(), freeAfterGC: cfg.MaxHeap, Queued: make(chan struct{}), Closing: make(chan struct{})}
+	c := &Core{Config: cfg}
+	c.started, c.freeAfterGC, c.Queued, c.Closing = time.Now(), cfg.MaxHeap, make(chan struct{}), make(chan struct{})
 	c.Tuned.Store(&c.Config)
 	var err error
 	if c.Map, err = space.NewMap(&c.Config); err != nil {
@@ -108,7 +132,7 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	}
 	checks := &cfg.Checks
 	c.instrumented = c.isStressed() || checks.FailAllocation > 0 || checks.TraceAllocations
-	c.unbarriered = c.Heap
+	c.unbarriered, c.toucher.pages.Huge = c.Heap, c.Huge
 	c.Gang = work.Gang{Size: *cfg.Workers, Eager: checks.VerifyBefore || checks.VerifyAfter}
 	c.evacuator, c.Marker = trace.NewEvacuator(c.Map, &c.Gang), trace.NewMarker(c.Map)
 	c.events.init()
@@ -122,11 +146,20 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	return c, nil
 }
 
+// CoreOf returns the core of a tenure.Heap, and ThreadOf the thread of a tenure.Mutator.
+// Each is its struct's first field, so the public API needs no door for package inspect
+// or for tests.
+func CoreOf[Heap any](heap *Heap) *Core { return *(**Core)(unsafe.Pointer(heap)) }
+
+// ThreadOf is described at [CoreOf].
+func ThreadOf[Mutator any](m *Mutator) *Thread { return (*Thread)(unsafe.Pointer(m)) }
+
 // Start announces the heap.
 func (c *Core) Start() {
-	c.Init.At = c.started
-	c.openLedger()
+	c.Init.At, c.Traits = c.started, c.Policy.Traits()
+	c.openStatistics()
 	c.Emit(c.Init)
+	c.Policy.Retune(new(config.Config), &c.Config)
 }
 
 func (c *Core) isStressed() bool {

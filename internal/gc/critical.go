@@ -1,6 +1,6 @@
 package gc
 
-import "github.com/tenure-gc/tenure/internal/mem"
+import "github.com/tenure-gc/tenure/internal/heap/mem"
 
 // Critical runs f outside the heap, while the object in one of the thread's
 // handles stays where it is.
@@ -10,14 +10,14 @@ func (t *Thread) Critical(cell int, f func(obj mem.Addr)) {
 		t.Blocking(c.critical.RLock)
 	}
 	obj := t.Locals.Cells[cell].Ref
-	pinner, pins := c.Policy.(Pinner)
-	if pins {
+	pinner := c.Traits.Pinner
+	if pinner != nil {
 		c.pins.Add(1)
 		pinner.Pin(obj, 1)
 	}
 	t.Blocking(func() {
 		defer func() {
-			if pins {
+			if pinner != nil {
 				pinner.Pin(obj, -1)
 				c.pins.Add(-1)
 			}

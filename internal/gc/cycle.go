@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/trace"
-	"github.com/tenure-gc/tenure/internal/work"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // A Cycle is one concurrent collection of the old generation. Its goroutine is a
@@ -113,8 +113,8 @@ func (y *Cycle) run(t *Thread) {
 
 func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	c := y.core
-	defer startRegion("Concurrent ", phase.String()).end()
-	start, cpu, stopped := now(), c.cpuTime(), c.stoppedFor
+	defer startTraceRegion("Concurrent ", phase.String()).end()
+	start, cpu, stopped := now(), c.cpuTime(), c.stats.stoppedFor
 	c.Emit(event.Concurrent{Stamp: start, ID: y.ID, Phase: phase})
 	done := body()
 	wall := time.Since(start.At)
@@ -123,7 +123,7 @@ func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	}
 	c.Emit(event.Concurrent{
 		Stamp: now(), ID: y.ID, Phase: phase, Done: true, Aborted: !done,
-		Wall: wall, Active: max(0, wall-(c.stoppedFor-stopped)), CPU: cpuSince(cpu, c.cpuTime()),
+		Wall: wall, Active: max(0, wall-(c.stats.stoppedFor-stopped)), CPU: cpuSince(cpu, c.cpuTime()),
 	})
 	return done
 }

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/work"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // maxBacklog bounds the memory that a stuck listener can cost.
@@ -17,7 +17,7 @@ const maxBacklog = 1 << 14
 // events keeps the listeners apart from the heap, so that a log on a blocked pipe
 // stops nobody.
 type events struct {
-	queue   work.Serial[event.Event]
+	queue   work.Queue[event.Event]
 	dropped atomic.Int64
 	callbacks[event.Event]
 }

@@ -1,6 +1,6 @@
 package gc
 
-import "github.com/tenure-gc/tenure/internal/mem"
+import "github.com/tenure-gc/tenure/internal/heap/mem"
 
 // A refusal records that nothing more could be done for a request.
 type refusal struct {

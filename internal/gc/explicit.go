@@ -19,8 +19,8 @@ func (c *Core) CollectFull(t *Thread, cause event.Cause) {
 // has begun and ended since the call. Without a concurrent collector it is
 // CollectFull.
 func (c *Core) CollectConcurrently(t *Thread, cause event.Cause) {
-	policy, ok := c.Policy.(Concurrent)
-	if !ok {
+	policy := c.Traits.Concurrent
+	if policy == nil {
 		c.CollectFull(t, cause)
 		return
 	}

@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/perm"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
 )
 
 // A Layout is a shape, with what allocating its objects takes.
@@ -24,6 +24,8 @@ type Layout struct {
 	Name                   string
 	// Unique says that objects have state outside their bytes, and cannot be cloned.
 	Unique bool
+	// Contents describes the objects. It is put off because only a tool asks.
+	Contents func() *object.Type
 
 	base mem.Bytes
 	// blank is the header of a twin shape without slots, for an array that is
@@ -52,15 +54,14 @@ func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
 }
 
 // InitLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
-// owner, the caller must be a running mutator, and freed is called in the pause
-// that finds the owner dead.
-func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Range, freed func()) {
+// owner, the caller must be a running mutator.
+func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Range, contents func() *object.Type) {
 	spec, blank := c.specs(spec)
 	blankAt := block.Start.Plus(mem.RoundUp(spec.Size(), object.ShapeGrain))
 	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
 	shapes := []*object.Shape{spec.WriteTo(block.Start), blank.WriteTo(blankAt)}
 
-	*l = Layout{Core: c, Header: header(block.Start), Name: name, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
+	*l = Layout{Core: c, Header: header(block.Start), Name: name, Contents: contents, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
 	l.Unique = spec.Strength != object.Strong
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
@@ -74,9 +75,10 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Ra
 	if spec.Owner != 0 {
 		c.Perm.Own(perm.Owned{Range: block, Shapes: shapes, Guard: l.guard(), Died: func() {
 			l.Core = nil
-			freed()
+			c.Layouts.remove(l)
 		}}, spec.Owner)
 	}
+	c.Layouts.add(l)
 }
 
 // neverFast is a FastSize that no buffer has room for.
@@ -103,7 +105,7 @@ func (l *Layout) Size(length int) mem.Bytes {
 
 // largestInBuffer returns the size above which objects bypass buffers.
 func (c *Core) largestInBuffer() mem.Bytes {
-	if size := c.PretenureSize(); size != 0 {
+	if size := c.Traits.PretenureSize; size != 0 {
 		return mem.RoundDown(min(size, mem.GB), c.Config.Memory.Alignment)
 	}
 	return mem.GB

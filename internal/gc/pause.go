@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // A Pause is one stop of the world.
@@ -49,14 +49,14 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 	}
 
 	p := &Pause{core: c}
-	if _, pins := c.Policy.(Pinner); exclusive || !pins {
+	if exclusive || c.Traits.Pinner == nil {
 		if p.heldOff = !c.critical.TryLock(); p.heldOff {
 			c.critical.Lock()
 		}
 		defer c.critical.Unlock()
 	}
-	defer startRegion("", "Stop the world").end()
-	waiting := startRegion("", "Reach safepoint")
+	defer startTraceRegion("", "Stop the world").end()
+	waiting := startTraceRegion("", "Reach safepoint")
 	p.report.At = c.World.Stop()
 	waiting.end()
 	c.Stopped.Lock()
@@ -76,7 +76,7 @@ func (p *Pause) end(t *Thread) {
 		c.Queued = make(chan struct{})
 	}
 	p.report.Duration = time.Since(p.report.At)
-	c.stoppedFor += p.report.Duration
+	c.stats.stoppedFor += p.report.Duration
 	if n := len(p.report.Steps); n > 0 {
 		last := &p.report.Steps[n-1]
 		last.Duration = p.report.At.Add(p.report.Duration).Sub(last.At)
@@ -124,7 +124,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	if p.heldOff && (cause == event.AllocationFailure || cause == event.G1Evacuation) {
 		cause = event.GCLocker
 	}
-	defer startRegion("Pause ", kind.String()).end()
+	defer startTraceRegion("Pause ", kind.String()).end()
 	s := &Step{pause: p, Step: event.Step{Stamp: event.Stamp{At: p.mark}, Kind: kind, Cause: cause, Workers: 1}}
 	if kind == event.Remark || kind == event.Cleanup {
 		s.ID = c.Cycle.ID
@@ -193,7 +193,7 @@ func (s *Step) Working() time.Duration {
 
 // Phase runs and times a part of the step.
 func (s *Step) Phase(name string, body func()) {
-	defer startRegion("", name).end()
+	defer startTraceRegion("", name).end()
 	start := now()
 	body()
 	s.Phases = append(s.Phases, event.Phase{Stamp: start, Name: name, Duration: time.Since(start.At)})

@@ -1,9 +1,10 @@
 package gc
 
 import (
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/verify"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/verify"
 )
 
 // A Request asks a policy for from Need to Want bytes.
@@ -16,6 +17,7 @@ type Request struct {
 
 // A Policy decides where objects go, and what to collect when.
 type Policy interface {
+	Traits() Traits
 	// Allocate returns memory if it can do so without a pause, or else an empty
 	// range. Running mutators call it at the same time.
 	Allocate(Request) mem.Range
@@ -34,6 +36,20 @@ type Policy interface {
 	Used() mem.Bytes
 	// Describe adds the spaces, in any order, to a heap that is to be walked.
 	Describe(*verify.Heap)
+	// Retune is told when the configuration changes, and at the start, from a zero one.
+	Retune(before, after *config.Config)
+}
+
+// Traits is how a policy differs from the others, as far as the core needs to know.
+type Traits struct {
+	// Concurrent and Pinner are nil for a policy that cannot do those things.
+	Concurrent Concurrent
+	Pinner     Pinner
+	// PretenureSize is the size above which objects start out old, or zero.
+	PretenureSize mem.Bytes
+	// Regional says that an object no larger than a buffer is always young, and that
+	// Usage is slow, since it adds up the regions.
+	Regional bool
 }
 
 // A Concurrent policy can collect the old generation beside the mutators.

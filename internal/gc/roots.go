@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/roots"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
 )
 
 // A Provider is a client's group of roots.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // A Sampler is told of the objects that hold one in about every Interval bytes. The

@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/roots"
-	"github.com/tenure-gc/tenure/internal/safepoint"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
+	"github.com/tenure-gc/tenure/internal/heap/safepoint"
 )
 
 // A Thread is the state of one mutator. Its owner uses it while running, and a

@@ -24,7 +24,7 @@ func (t *Thread) Fail(err error) {
 }
 
 func (t *Thread) unwind(err error) {
-	t.Core.ledger.exhausted.Add(1)
+	t.Core.stats.exhausted.Add(1)
 	t.Core.Emit(event.Exhausted{Stamp: now(), Mutator: t.ID, Err: err})
 	t.Failure = err
 	panic(&Unwind{t, err})

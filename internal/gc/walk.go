@@ -3,14 +3,16 @@ package gc
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/roots"
-	"github.com/tenure-gc/tenure/internal/verify"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
+	"github.com/tenure-gc/tenure/internal/heap/verify"
 )
 
 // describe returns the heap, made parsable.
@@ -149,5 +151,20 @@ func (v *View) Parts() (next func() mem.Range) {
 		}
 		rest.Start = part.End
 		return part
+	}
+}
+
+// Objects yields those of the parts that next hands out, other than fillers and the condemned.
+func (v *View) Objects(next func() mem.Range) iter.Seq[mem.Range] {
+	return func(yield func(mem.Range) bool) {
+		for part := next(); !part.IsEmpty(); part = next() {
+			for at := part.Start; at < part.End; {
+				obj := mem.Range{Start: at, End: at + v.Size(at, v.ShapeOf(at))}
+				if !object.HeaderOf(at).ID().IsFiller() && !v.IsCondemned(at) && !yield(obj) {
+					return
+				}
+				at = obj.End
+			}
+		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/bench/java"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
+	"github.com/tenure-gc/tenure/internal/workload/java"
 )
 
 // oddTrees returns paths to index that a careless walk or reader would get wrong.

@@ -6,7 +6,7 @@ import (
 	"weak"
 
 	"github.com/tenure-gc/tenure"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 	"github.com/tenure-gc/tenure/monitor/allocs"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 	"github.com/tenure-gc/tenure/monitor"
 	"github.com/tenure-gc/tenure/monitor/metrics"
 )

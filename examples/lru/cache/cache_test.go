@@ -11,7 +11,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/heaptest"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func open(t *testing.T, cfg config.Config, capacity int) *Cache {

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/tenure-gc/tenure/internal/testkit"
+	"github.com/tenure-gc/tenure/internal/test/testkit"
 )
 
 var must = testkit.Must

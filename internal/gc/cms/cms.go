@@ -15,9 +15,9 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/gc/gen"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
 // A Heap is a generational heap whose old generation is swept.
@@ -48,6 +48,13 @@ func New(c *gc.Core) (*Heap, error) {
 	h.Old.Sweeper = h
 	c.OnClose(h.stopWaiting)
 	return h, nil
+}
+
+// Traits implements [gc.Policy].
+func (h *Heap) Traits() gc.Traits {
+	traits := h.Heap.Traits()
+	traits.Concurrent = h
+	return traits
 }
 
 func (h *Heap) isOccupied(percent int) bool {

@@ -3,10 +3,10 @@ package cms
 import (
 	"math/bits"
 
-	"github.com/tenure-gc/tenure/internal/card"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/space"
 )
 
 // smallestHole has room for a filler's header and length, and a link. Less than

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/mem/memtest"
-	"github.com/tenure-gc/tenure/internal/perm"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
+	"github.com/tenure-gc/tenure/internal/test/memtest"
 )
 
 // newHoles returns a list of holes of the given sizes.

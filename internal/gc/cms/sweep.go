@@ -1,8 +1,8 @@
 package cms
 
 import (
-	"github.com/tenure-gc/tenure/internal/card"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // sweepStep is how much of the heap is swept at a time.

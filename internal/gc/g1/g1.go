@@ -17,9 +17,9 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/verify"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/verify"
 )
 
 // A Heap is a [gc.Policy] made of regions.
@@ -42,7 +42,7 @@ type Heap struct {
 	survivorsLeft              int  // that this pause may still take
 	edenFrom                   int  // the region from which eden is taken
 	awaitsCleanup              bool // a cycle has yet to free what is dead
-	ageingIsFutile             bool
+	ageing                     sizing.Ageing
 	threshold                  int
 	model                      sizing.PauseModel
 	inPlace                    sizing.InPlace
@@ -55,7 +55,6 @@ type Heap struct {
 	scanning sync.Mutex
 	refiner  refiner
 	trimming atomic.Bool
-	warming  atomic.Bool
 	periodic periodic
 }
 
@@ -69,7 +68,7 @@ func New(c *gc.Core) (*Heap, error) {
 	}
 	h.edenCeiling = max(4, h.percentOfCapacity(5))
 	h.sizeEden()
-	c.OnClose(func() { h.SetPeriodicInterval(0) })
+	c.OnClose(func() { h.setPeriodicInterval(0) })
 	return h, nil
 }
 
@@ -154,6 +153,9 @@ func (h *Heap) allocateHumongous(size mem.Bytes, inPause bool) mem.Range {
 func (h *Heap) Limits() (eden, buffer mem.Bytes) {
 	return h.regions.bytes(h.edenTarget), h.regions.size / 2
 }
+
+// Traits implements [gc.Policy].
+func (h *Heap) Traits() gc.Traits { return gc.Traits{Pinner: h, Concurrent: h, Regional: true} }
 
 // Pin implements [gc.Pinner].
 func (h *Heap) Pin(obj mem.Addr, delta int32) { h.regions.at(obj).pins.Add(delta) }

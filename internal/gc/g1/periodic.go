@@ -4,9 +4,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // periodic is the timer that collects an idle heap. It has no goroutine between checks.
@@ -15,9 +16,16 @@ type periodic struct {
 	timer *time.Timer
 }
 
-// SetPeriodicInterval makes the heap collect whenever it has gone that long
+// Retune implements [gc.Policy].
+func (h *Heap) Retune(before, after *config.Config) {
+	if interval := after.G1.PeriodicInterval; interval != before.G1.PeriodicInterval {
+		h.setPeriodicInterval(interval)
+	}
+}
+
+// setPeriodicInterval makes the heap collect whenever it has gone that long
 // without, or turns that off if interval is zero.
-func (h *Heap) SetPeriodicInterval(interval time.Duration) {
+func (h *Heap) setPeriodicInterval(interval time.Duration) {
 	p := &h.periodic
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
 )
 
 // The refiner takes work out of the next pause while the mutators run. It cleans

@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/space"
 )
 
 // A kind says what a region is used for. It is a byte so that the table of kinds
@@ -132,7 +132,9 @@ func (t *regions) commit(first, n int) bool {
 	for i, k := range kinds {
 		switch k {
 		case uncommitted:
-			t.set(first+i, fresh)
+			if t.set(first+i, fresh); t.heap.PreTouch {
+				t.set(first+i, free)
+			}
 		case retiring:
 			t.set(first+i, free)
 		}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tenure-gc/tenure/internal/card"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
 // remembered is the candidates for mixed pauses, in the order of their collection.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 func (h *Heap) resizeAfterYoung(s *gc.Step) {
@@ -68,7 +68,7 @@ func (h *Heap) sizeEden() {
 	}
 	h.edenTarget = max(1, edenTarget)
 	h.survivorTarget = (h.edenTarget + survivors + cfg.Generations.SurvivorRatio - 1) / cfg.Generations.SurvivorRatio
-	if h.ageingIsFutile {
+	if h.ageing.IsFutile() {
 		h.survivorTarget = 1 // enough to notice when that changes
 	}
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/space"
-	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/space"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
 // A youngRequest describes a pause of any of the young kinds.
@@ -171,11 +171,11 @@ func (h *Heap) evacuate(s *gc.Step) {
 	}
 	h.refiner.decide(&h.model, result.CardBytes)
 	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))
-	if persistence := result.Persistence(s.Before.From.Used); persistence >= 0 && !learned.Mixed {
-		h.ageingIsFutile = persistence >= sizing.Futile && !h.neverTenures()
+	if !learned.Mixed {
+		h.ageing.Learn(&h.Config.Generations, result.Persistence(s.Before.From.Used))
 	}
-	if h.ageingIsFutile {
-		tenuring.Threshold = min(tenuring.Threshold, 1)
+	if h.ageing.IsFutile() {
+		tenuring.Threshold = 1
 	}
 	h.threshold, s.Tenuring = tenuring.Threshold, &tenuring
 }

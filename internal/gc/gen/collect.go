@@ -6,10 +6,10 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/object"
-	"github.com/tenure-gc/tenure/internal/space"
-	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/space"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
 // Relieve implements [gc.Policy].
@@ -93,7 +93,7 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 		}
 		y.flip()
 		h.resizeAfterYoung(s, &result)
-		h.armPrefault()
+		h.armTouching()
 	})
 	return result
 }
@@ -161,7 +161,7 @@ func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
 			h.Cards.MarkRange(old.Bump.Used()) // card.covers, without looking
 		}
 		p.OverLimit = h.resizeAfterFull(s, forced)
-		h.armPrefault()
+		h.armTouching()
 	})
 }
 

@@ -9,13 +9,15 @@ package gen
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/verify"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/verify"
 )
 
 // A Sweeper frees old memory between full collections, which leaves holes.
@@ -42,10 +44,11 @@ type Heap struct {
 	Old   Old
 	young young
 
-	// prefaultAt is the top of eden at which to get ready for the next pause.
-	prefaultAt mem.AtomicAddr
-	// edenTouched belongs to pauses, and to the mutator that reaches prefaultAt.
+	// touchAt is the top of eden at which to get ready for the next pause.
+	touchAt mem.AtomicAddr
+	// edenTouched belongs to pauses, and to the mutator that reaches touchAt.
 	edenTouched mem.Addr
+	untouched   atomic.Pointer[[]mem.Range]
 
 	threshold int
 	promoted  sizing.Average
@@ -76,14 +79,14 @@ func New(c *gc.Core) (*Heap, error) {
 	if err != nil {
 		return nil, fmt.Errorf("could not commit the initial heap of %dKB: %w", c.Config.InitialHeap/mem.KB, err)
 	}
-	h.armPrefault()
+	h.armTouching()
 	return h, nil
 }
 
 // Allocate implements [gc.Policy].
 func (h *Heap) Allocate(req gc.Request) mem.Range {
-	if h.young.eden.Used().End >= h.prefaultAt.Load() {
-		h.prefault()
+	if h.young.eden.Used().End >= h.touchAt.Load() {
+		h.planTouching()
 	}
 	if h.isBoundForOld(req) {
 		if r := h.Old.takeObject(req.Need, false); !r.IsEmpty() || !h.stuck {
@@ -98,7 +101,7 @@ func (h *Heap) Allocate(req gc.Request) mem.Range {
 }
 
 func (h *Heap) isBoundForOld(req gc.Request) bool {
-	return req.Object && (req.Need > h.young.eden.Range().Size() || h.PretenureSize() != 0 && req.Need > h.PretenureSize())
+	return req.Object && (req.Need > h.young.eden.Range().Size() || h.Core.Traits.PretenureSize != 0 && req.Need > h.Core.Traits.PretenureSize)
 }
 
 // Expand implements [gc.Policy].
@@ -116,6 +119,17 @@ func (h *Heap) Expand(p *gc.Pause, req gc.Request) mem.Range {
 	}
 	return h.young.eden.Take(req.Need, req.Want)
 }
+
+// Traits implements [gc.Policy].
+func (h *Heap) Traits() (traits gc.Traits) {
+	if !h.Config.Collector.IsParallel() {
+		traits.PretenureSize = h.Config.Generations.PretenureSize
+	}
+	return traits
+}
+
+// Retune implements [gc.Policy]. Every setting is read when it is needed.
+func (h *Heap) Retune(_, _ *config.Config) {}
 
 // Limits implements [gc.Policy].
 func (h *Heap) Limits() (eden, buffer mem.Bytes) {

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/gc"
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/sizing"
-	"github.com/tenure-gc/tenure/internal/trace"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
+	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
 // A commit that the system refuses is never an error here. The space keeps its

@@ -1,8 +1,8 @@
 package gen
 
 import (
-	"github.com/tenure-gc/tenure/internal/mem"
-	"github.com/tenure-gc/tenure/internal/space"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/space"
 )
 
 // young is the young generation. Eden starts at its bottom, and all three spaces

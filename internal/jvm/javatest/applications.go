@@ -10,14 +10,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // compilerInput copies the project's Java programs into as many packages as it
 // takes to make 3,000 lines.
 func compilerInput(t testing.TB) (files []string) {
 	t.Helper()
-	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "testdata/runtime/*.java"), find(t, "../../../bench/java/*.java"))
+	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "testdata/runtime/*.java"), find(t, "../../workload/java/*.java"))
 	for lines, n := 0, 0; lines < 3000; n++ {
 		dir := t.TempDir()
 		for _, source := range sources {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/internal/jdk/visualvm"
+	"github.com/tenure-gc/tenure/internal/test/visualvm"
 )
 
 // render shows an object with what it refers to. Of the library's objects it shows only

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/agent"
-	"github.com/tenure-gc/tenure/internal/heaptest"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 var rootGroups = []string{

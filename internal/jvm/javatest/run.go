@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // asLauncher makes the test binary act as java. A VM needs a process of its own.

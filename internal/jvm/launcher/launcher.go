@@ -15,9 +15,9 @@ import (
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/hotspot/flags"
-	"github.com/tenure-gc/tenure/internal/jvm/intrinsic"
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
-	"github.com/tenure-gc/tenure/internal/jvm/management"
+	"github.com/tenure-gc/tenure/internal/jvm/native/intrinsic"
+	"github.com/tenure-gc/tenure/internal/jvm/native/management"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 

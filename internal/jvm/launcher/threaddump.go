@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/inspect"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -105,7 +105,7 @@ func source(f vm.Frame) string {
 }
 
 func (d threadDump) lock(relation string, obj vm.Ref) {
-	d.mention(relation, vm.Glimpse{Address: tenure.AddressOf(obj), Class: d.class(obj)})
+	d.mention(relation, vm.Glimpse{Address: inspect.AddressOf(obj), Class: d.class(obj)})
 }
 
 func (d threadDump) mention(relation string, obj vm.Glimpse) {
@@ -133,7 +133,7 @@ func (d threadDump) synchronizers(in *vm.Inspection) {
 func (d threadDump) deadlock(cycle []vm.Inspection) {
 	d.out.WriteString("\nFound one Java-level deadlock:\n=============================\n")
 	for _, in := range cycle {
-		address, class := tenure.AddressOf(in.Blocker.Get()), d.class(in.Blocker.Get())
+		address, class := inspect.AddressOf(in.Blocker.Get()), d.class(in.Blocker.Get())
 		awaited := fmt.Sprintf("to lock monitor 0x%016x (object 0x%016x, a %s)", address, address, class)
 		if in.IsParked() {
 			awaited = fmt.Sprintf("for ownable synchronizer 0x%016x, (a %s)", address, class)

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 	"github.com/tenure-gc/tenure/internal/jvm/verifier"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 var mutants = flag.Int("mutants", 6000, "damaged class files to judge")

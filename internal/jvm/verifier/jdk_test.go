@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenure-gc/tenure/internal/jdk/jdktest"
 	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
 // A Library is a loader for the JDK's classes.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/inspect"
 )
 
 // An Inspection is what a thread was doing at one moment. The handles, and the classes
@@ -29,7 +30,7 @@ type Inspection struct {
 // A Glimpse describes an object that may be dead, and so must not get a handle. The
 // address is right until the next safepoint.
 type Glimpse struct {
-	Address tenure.Address
+	Address inspect.Address
 	Class   string
 }
 
@@ -110,7 +111,7 @@ func (t *Thread) inspect(threads []*Thread, among search) []Inspection {
 		})
 	case anySearch:
 		t.findSynchronizers(class, false, seen, look, func(i int, obj Ref, c *Class) {
-			all[i].Glimpsed = append(all[i].Glimpsed, Glimpse{tenure.AddressOf(obj), c.String()})
+			all[i].Glimpsed = append(all[i].Glimpsed, Glimpse{inspect.AddressOf(obj), c.String()})
 		})
 	}
 	for i := range all {

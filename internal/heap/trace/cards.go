@@ -1,0 +1,124 @@
+package trace
+
+import (
+	"sort"
+	"sync"
+
+	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/space"
+	"github.com/tenure-gc/tenure/internal/heap/work"
+)
+
+const chunkSize = 256 * mem.KB
+
+// A chunk is a part of the old generation that has dirty cards. One worker
+// scans it, listing slots without copying anything.
+//
+// Invariant chunk.first: a chunk is scanned before anything is promoted into or
+// just below it. Otherwise the scan could parse a half-copied object, or clean a
+// card that the promotion had dirtied.
+type chunk struct {
+	mem.Range
+	bottom  mem.Addr // of its space
+	scanned sync.Once
+}
+
+type chunks struct {
+	all    []chunk // in address order
+	claims work.Claims
+}
+
+func (c *chunks) reset(cards card.Table, spaces []mem.Range) {
+	c.all = c.all[:0]
+	for _, s := range spaces {
+		for rest := s; ; {
+			part := rest.Clip(rest.Start.Span(chunkSize))
+			if part.IsEmpty() {
+				break
+			}
+			if !cards.IsClean(part) {
+				c.all = append(c.all, chunk{Range: part, bottom: s.Start})
+			}
+			rest.Start = part.End
+		}
+	}
+	c.claims.Reset(len(c.all))
+}
+
+func (c *chunks) next() *chunk {
+	if i, ok := c.claims.Next(); ok {
+		return &c.all[i]
+	}
+	return nil
+}
+
+// scanChunk lists the slots on the dirty cards of c, and cleans the cards. If
+// another worker is doing so, it waits.
+func (w *copier) scanChunk(c *chunk) {
+	before := w.result.CardBytes
+	c.scanned.Do(func() {
+		for rest := c.Range; ; {
+			run := w.cards.NextDirty(rest)
+			if run.IsEmpty() {
+				return
+			}
+			w.cards.CleanRange(run)
+			w.result.CardBytes += run.Size()
+			Windows(w.e.heap, run, c.bottom, w.find)
+			rest.Start = run.End
+		}
+	})
+	w.spent(int(w.result.CardBytes-before) / 64)
+}
+
+// scanCardsNear upholds chunk.first for r.
+func (w *copier) scanCardsNear(r mem.Range) {
+	// A card is parsed from an object that starts in the card before it.
+	r = mem.Range{Start: r.Start, End: r.End + card.Size}.Outward(card.Size)
+	if r.Clip(w.prepared) == r {
+		return
+	}
+	all := w.e.chunks.all
+	w.prepared = r
+	for i := sort.Search(len(all), func(i int) bool { return all[i].End > r.Start }); i < len(all) && all[i].Start < r.End; i++ {
+		w.scanChunk(&all[i])
+		w.prepared = mem.Range{Start: min(w.prepared.Start, all[i].Start), End: max(w.prepared.End, all[i].End)}
+	}
+}
+
+// Windows passes visit the slots that lie in r, a run of cards in the old space
+// that begins at bottom.
+func Windows(heap *space.Map, r mem.Range, bottom mem.Addr, visit func(base mem.Addr, w object.Window)) {
+	windowsFrom(heap, heap.Starts.Before(r.Start, bottom), r, visit)
+}
+
+// windowsFrom is Windows, given an object from which r can be parsed.
+func windowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem.Addr, w object.Window)) {
+	// The slots of small neighbours are merged into one window, to save calls.
+	var base mem.Addr
+	var merged object.Window
+	for obj < r.End {
+		shape := heap.ShapeOf(obj)
+		end := obj + heap.Size(obj, shape)
+		switch {
+		case !shape.Plain || obj < r.Start || end > r.End:
+			if end > r.Start {
+				shape.Slots(obj, r, visit)
+			}
+		case end-base <= object.WindowSize:
+			merged.Narrow |= shape.Narrow << ((obj - base) / 4 & 63)
+			merged.Wide |= shape.Wide << ((obj - base) / 4 & 63)
+		default:
+			if !merged.IsEmpty() {
+				visit(base, merged)
+			}
+			base, merged = obj, shape.Window
+		}
+		obj = end
+	}
+	if !merged.IsEmpty() {
+		visit(base, merged)
+	}
+}

@@ -1,2 +1,0 @@
-// Package pipe writes to a stdout or stderr whose reader may have gone.
-package pipe

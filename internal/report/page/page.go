@@ -1,0 +1,185 @@
+package page
+
+import (
+	"cmp"
+	_ "embed" // for the page's parts
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/report/parse"
+)
+
+var (
+	//go:embed assets/page.html
+	pageHTML string
+	//go:embed assets/page.css
+	pageCSS template.CSS
+	//go:embed assets/page.js
+	pageJS template.JS
+
+	// These are unchanged files of the npm package uplot 1.6.32.
+
+	//go:embed uplot/uPlot.iife.min.js
+	uplotJS template.JS
+	//go:embed uplot/uPlot.min.css
+	uplotCSS template.CSS
+	//go:embed uplot/LICENSE
+	uplotLicence string
+)
+
+type page struct {
+	Title   string
+	Logs    []column
+	Data    []chartData
+	Styles  []template.CSS
+	Scripts []template.JS
+	Licence string
+}
+
+// A column is what the page says of one log.
+type column struct {
+	Index              int
+	Letter             string // empty if the log is alone
+	Name, About, Flags string
+	Files              []string
+	Notes              []string
+	Figures            []figure
+	Findings           []finding
+	Rows               []row
+	Longest            []listing
+
+	// These say why a chart is missing, or what it lacks.
+	NoHeap, NoRates, NoPromotion, NoShare string
+	Resolution                            string
+	Approximate                           bool
+}
+
+// A row sums up the pauses of a kind, or of one cause within it.
+type row struct {
+	Class, Name string
+	Kind        int // -1 for all
+	Cells       []string
+	Share       float64 // of all the time paused, in percent
+}
+
+// A listing is one pause.
+type listing struct {
+	Title, Length, When, Heap, Where string
+}
+
+// WritePage writes a page that shows the logs side by side and needs no other file.
+func WritePage(out io.Writer, logs []*Log) error {
+	// Parsed here and not as the package starts, which every command would pay for.
+	layout, err := template.New("page").Parse(pageHTML)
+	if err != nil {
+		return err
+	}
+	p := page{Styles: []template.CSS{uplotCSS, pageCSS}, Scripts: []template.JS{uplotJS, pageJS}, Licence: uplotLicence}
+	var names []string
+	for i, l := range logs {
+		c := l.column()
+		if c.Index = i; len(logs) > 1 {
+			c.Letter = string(rune('A' + i))
+		}
+		p.Logs, p.Data, names = append(p.Logs, c), append(p.Data, l.chartData()), append(names, c.Name)
+	}
+	p.Title = strings.Join(names, ", ")
+	return layout.Execute(out, p)
+}
+
+func (l *Log) column() column {
+	c := column{
+		Name: Printable(l.Name), About: Printable(l.about()), Flags: Printable(l.Flags),
+		Notes: l.notes(), Findings: l.findings(), Approximate: l.all.count > exactLimit,
+	}
+	if len(l.Files) > 1 {
+		for _, name := range l.Files {
+			c.Files = append(c.Files, Printable(name))
+		}
+	}
+	if l.all.count == 0 {
+		const none = "The log has no pause."
+		c.NoHeap, c.NoRates, c.NoShare = none, none, none
+		return c
+	}
+	c.Figures, c.Rows = l.figures(), l.rows()
+	for _, p := range l.longest {
+		c.Longest = append(c.Longest, l.listing(p))
+	}
+	if l.peakCapacity == 0 {
+		c.NoHeap = "The log has no sizes."
+	}
+	if _, ok := l.flows.allocation.value(); !ok {
+		c.NoRates = "The log has too few collections."
+	}
+	if _, ok := l.flows.paused.value(); !ok {
+		c.NoShare = "The log has too few pauses."
+	}
+	if l.Untimed {
+		c.NoRates, c.NoShare = "The log has no time stamps.", "The log has no time stamps."
+	}
+	if _, ok := l.flows.promotion.value(); !ok && l.kinds[parse.Young].count > 1 {
+		c.NoPromotion = "For promotion, log with " + l.byFormat("-Xlog:gc*.", "-XX:+PrintGCDetails.")
+	}
+	if line := l.timeline(); line.width > 0 && l.Untimed {
+		c.Resolution = counted(int(line.width), "pause")
+	} else if line.width > 0 {
+		c.Resolution = span(time.Duration(line.width))
+	}
+	return c
+}
+
+func (l *Log) rows() []row {
+	newRow := func(class, name string, kind int, d *distribution) row {
+		r := row{Class: class, Name: Printable(name), Kind: kind, Cells: []string{number(d.count), millis(d.total)}}
+		for _, perMille := range []int{500, 900, 990, 999, 1000} {
+			r.Cells = append(r.Cells, millis(d.percentile(perMille)))
+		}
+		if l.all.total > 0 {
+			r.Share = 100 * d.total.Seconds() / l.all.total.Seconds()
+		}
+		return r
+	}
+	groups := slices.SortedFunc(maps.Keys(l.groups), func(a, b group) int {
+		return cmp.Or(cmp.Compare(l.groups[b].total, l.groups[a].total), cmp.Compare(a.cause, b.cause))
+	})
+	rows := []row{newRow("all", "All pauses", -1, &l.all)}
+	for kind := range parse.Kinds {
+		causes := slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.kind != kind })
+		if len(causes) == 0 {
+			continue
+		}
+		if len(causes) == 1 {
+			rows = append(rows, newRow("kind", title(kind, causes[0].cause), int(kind), &l.kinds[kind]))
+			continue
+		}
+		rows = append(rows, newRow("kind", kind.String(), int(kind), &l.kinds[kind]))
+		for _, g := range causes {
+			rows = append(rows, newRow("cause", cmp.Or(g.cause, "no cause named"), int(kind), l.groups[g]))
+		}
+	}
+	return rows
+}
+
+func (l *Log) listing(p parse.Pause) listing {
+	out := listing{Title: Printable(title(p.Kind, p.Cause)), Length: millis(p.Length), Where: number(p.Line)}
+	if len(l.Files) > 1 {
+		out.Where += " of " + Printable(filepath.Base(l.Files[p.Piece]))
+	}
+	switch {
+	case !p.Date.IsZero():
+		out.When = p.Date.Format("2006-01-02 15:04:05.000 -0700")
+	case p.Uptime != parse.Unknown:
+		out.When = grouped(p.Uptime.Seconds(), 3) + " s"
+	}
+	if p.Heap.Known() {
+		out.Heap = fmt.Sprintf("%s → %s", size(p.Heap.Before), size(p.Heap.After))
+	}
+	return out
+}

@@ -51,9 +51,10 @@ func (x index) group(h hash, n int) *group { return x.groups.At((int(h) + n) & (
 // A spot is where [index.find] found a position.
 type spot struct{ probes, place int }
 
-// find returns where the position is for which matches is true.
-func (x index) find(h hash, matches func(position int) bool) (at spot, found bool) {
-	for n := range x.groups.Len() {
+// find returns where the position is for which matches is true, if that has passed no
+// more than farthest groups.
+func (x index) find(h hash, farthest uint32, matches func(position int) bool) (at spot, found bool) {
+	for n := range int(farthest) + 1 {
 		g := x.group(h, n)
 		for p := g.candidates(h); p != 0; p = p.rest() {
 			if matches(int(g.positions[p.first()])) {
@@ -67,13 +68,14 @@ func (x index) find(h hash, matches func(position int) bool) (at spot, found boo
 	return spot{}, false
 }
 
-func (x index) add(h hash, position int) {
+// add returns how many full groups the position had to pass.
+func (x index) add(h hash, position int) (passed uint32) {
 	for n := 0; ; n++ {
 		g := x.group(h, n)
 		if empty := places(^g.tags & highBits); empty != 0 {
 			g.tags |= uint64(h>>24) << (8 * empty.first() & 63)
 			g.positions[empty.first()] = uint32(position)
-			return
+			return uint32(n)
 		}
 		g.passed++
 	}

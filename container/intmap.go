@@ -30,7 +30,7 @@ func (t *IntMap[K, V]) Get(m *tenure.Mutator, key K) *V {
 	if t.length == 0 {
 		return nil
 	}
-	h := hashInteger(key)
+	h := hashInteger(t.seed, key)
 	g := t.index(m).group(h, 0)
 	if p := g.candidates(h); g.rulesOut(p) {
 		return nil
@@ -48,14 +48,15 @@ func (t *IntMap[K, V]) Put(m *tenure.Mutator, key K) *V {
 	if v := t.Get(m, key); v != nil {
 		return v
 	}
-	e := t.withRoom(m, 1).add(m, hashInteger(key))
+	moved := t.withRoomForOne(m, rehashInteger[K])
+	e := moved.add(m, hashInteger(moved.seed, key))
 	e.key = key
 	return &e.value
 }
 
 // Delete removes a key, and reports whether it was there.
 func (t *IntMap[K, V]) Delete(m *tenure.Mutator, key K) bool {
-	return t.remove(m, hashInteger(key), func(k *K) bool { return *k == key })
+	return t.remove(m, hashInteger(t.seed, key), func(k *K) bool { return *k == key })
 }
 
 // All yields the entries, in the order of their adding if none was ever deleted. As
@@ -67,4 +68,6 @@ func (t *IntMap[K, V]) All(m *tenure.Mutator) iter.Seq2[K, *V] {
 	}
 }
 
-func hashInteger[K Integer](key K) hash { return hashWords(uint64(key), uint64(key)) }
+func hashInteger[K Integer](s seed, key K) hash { return s.hashWords(uint64(key), uint64(key)) }
+
+func rehashInteger[K Integer](_ *tenure.Mutator, s seed, key *K) hash { return hashInteger(s, *key) }

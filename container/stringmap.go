@@ -19,7 +19,7 @@ func NewStringMap[V any](m *tenure.Mutator) *StringMap[V] { return tenure.NewObj
 
 // Get returns the value for a key, or nil if there is none.
 func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
-	start, h := pack(key)
+	start, h := pack(t.seed, key)
 	if t.length == 0 {
 		return nil
 	}
@@ -37,17 +37,22 @@ func (t *StringMap[V]) Get(m *tenure.Mutator, key string) *V {
 // Put returns the value for a key, after adding a zero one if there was none. It may
 // reach a safepoint.
 func (t *StringMap[V]) Put(m *tenure.Mutator, key string) *V {
-	start, h := pack(key)
+	start, h := pack(t.seed, key)
 	if e := t.search(m, key, start, h); e != nil {
 		return &e.value
 	}
+	before := t.seed
+	moved := t.withRoomForOne(m, rehashString)
+	if moved.seed != before {
+		_, h = pack(moved.seed, key)
+	}
 	if len(key) <= maxPacked {
-		e := t.withRoom(m, 1).add(m, h)
+		e := moved.add(m, h)
 		e.key.start = start
 		return &e.value
 	}
 	return tenure.Scope(m, func() *V {
-		kept := tenure.Keep(m, t.withRoom(m, 1))
+		kept := tenure.Keep(m, moved)
 		rest := NewString(m, key[maxPacked:])
 		e := kept.Get().add(m, h)
 		e.key.start = start
@@ -58,7 +63,7 @@ func (t *StringMap[V]) Put(m *tenure.Mutator, key string) *V {
 
 // Delete removes a key, and reports whether it was there.
 func (t *StringMap[V]) Delete(m *tenure.Mutator, key string) bool {
-	start, h := pack(key)
+	start, h := pack(t.seed, key)
 	return t.remove(m, h, func(k *stringKey) bool { return k.is(m, key, start) })
 }
 
@@ -87,16 +92,16 @@ type packed struct{ low, high uint64 }
 const maxPacked = 15
 
 // pack returns the packed form of s, and its hash.
-func pack(s string) (p packed, h hash) {
+func pack(secret seed, s string) (p packed, h hash) {
 	// The loads overlap, so that none has a variable length.
 	switch n := uint(len(s)); {
 	case n > maxPacked:
 		p = packed{load64(s), load64(s[8:]) | 0xFF<<56}
-		last, state := s[n-16:], secret[1]
+		last, state := s[n-16:], secret.other()
 		for ; len(s) > 16; s = s[16:] {
-			state = fold(load64(s)^secret[2], load64(s[8:])^state)
+			state = fold(load64(s)^uint64(secret)^0xE7037ED1A0B428DB, load64(s[8:])^state)
 		}
-		return p, finish(fold(load64(last)^secret[0], load64(last[8:])^state) ^ uint64(n))
+		return p, finish(fold(load64(last)^uint64(secret), load64(last[8:])^state) ^ uint64(n))
 	case n >= 8:
 		p = packed{load64(s), load64(s[n-8:]) >> (8 * (16 - n))}
 	case n >= 4:
@@ -105,7 +110,12 @@ func pack(s string) (p packed, h hash) {
 		p.low = uint64(s[0]) | uint64(s[n/2])<<(8*(n/2)) | uint64(s[n-1])<<(8*(n-1))
 	}
 	p.high |= uint64(len(s)) << 56
-	return p, hashWords(p.low, p.high)
+	return p, secret.hashWords(p.low, p.high)
+}
+
+func rehashString(m *tenure.Mutator, s seed, key *stringKey) hash {
+	_, h := pack(s, key.text(m))
+	return h
 }
 
 func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }

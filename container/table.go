@@ -24,6 +24,9 @@ type table[K, V any] struct {
 	first  uint32 // no entry before this is in use
 
 	length, capacity uint32
+	// No entry has passed more groups than farthest, which bounds every search.
+	farthest uint32
+	seed     seed // chosen with the first capacity
 }
 
 type entry[K, V any] struct {
@@ -49,7 +52,7 @@ func (t *table[K, V]) Clear(m *tenure.Mutator) {
 	t.groups.Set(m, nil)
 	t.entries.Set(m, nil)
 	t.hashes.Set(m, nil)
-	t.free, t.used, t.first, t.length, t.capacity = 0, 0, 0, 0, 0
+	t.free, t.used, t.first, t.length, t.capacity, t.farthest = 0, 0, 0, 0, 0, 0
 }
 
 // index must not be called on a table without capacity.
@@ -62,7 +65,7 @@ func (t *table[K, V]) index(m *tenure.Mutator) index { return index{t.groups.Get
 func (t *table[K, V]) find(m *tenure.Mutator, h hash, matches func(*K) bool) (e *entry[K, V]) {
 	if t.length != 0 {
 		entries := t.entries.Get(m)
-		if _, found := t.index(m).find(h, func(i int) bool { e = entries.At(i); return matches(&e.key) }); found {
+		if _, found := t.index(m).find(h, t.farthest, func(i int) bool { e = entries.At(i); return matches(&e.key) }); found {
 			return e
 		}
 	}
@@ -80,7 +83,7 @@ func (t *table[K, V]) add(m *tenure.Mutator, h hash) *entry[K, V] {
 	}
 	t.length++
 	*hashes.At(position) = h
-	t.index(m).add(h, position)
+	t.farthest = max(t.farthest, t.index(m).add(h, position))
 	return t.entries.Get(m).At(position)
 }
 
@@ -90,7 +93,7 @@ func (t *table[K, V]) remove(m *tenure.Mutator, h hash, matches func(*K) bool) b
 		return false
 	}
 	entries, position := t.entries.Get(m), 0
-	at, found := t.index(m).find(h, func(i int) bool { position = i; return matches(&entries.At(i).key) })
+	at, found := t.index(m).find(h, t.farthest, func(i int) bool { position = i; return matches(&entries.At(i).key) })
 	if found {
 		entries.Clear(m, position, 1)
 		t.index(m).remove(h, at)
@@ -132,29 +135,32 @@ func (t *table[K, V]) withRoom(m *tenure.Mutator, n int) *table[K, V] {
 		kept := tenure.Keep(m, t)
 		entries := tenure.Keep(m, extended(m, t.entries.Get(m), used, capacity))
 		hashes := tenure.Keep(m, extended(m, kept.Get().hashes.Get(m), used, capacity))
-		groups := indexOf(m, hashes, used, size)
+		groups, farthest := indexOf(m, hashes, used, size)
 
 		moved := kept.Get()
 		moved.groups.Set(m, groups)
 		moved.entries.Set(m, entries.Get())
 		moved.hashes.Set(m, hashes.Get())
-		moved.capacity = uint32(capacity)
+		if moved.capacity == 0 {
+			moved.seed = newSeed()
+		}
+		moved.capacity, moved.farthest = uint32(capacity), farthest
 		return moved
 	})
 }
 
-// indexOf returns the groups of a new index for the first count hashes. It may reach a
-// safepoint.
-func indexOf(m *tenure.Mutator, hashes tenure.Handle[tenure.Array[hash]], count, size int) *tenure.Array[group] {
+// indexOf returns the groups of a new index for the first count hashes, and the most
+// that any passed. It may reach a safepoint.
+func indexOf(m *tenure.Mutator, hashes tenure.Handle[tenure.Array[hash]], count, size int) (_ *tenure.Array[group], farthest uint32) {
 	groups := tenure.Keep(m, tenure.NewArray[group](m, size))
 	for at := 0; at < count; at += stride {
 		x := index{groups.Get()}
 		for i, h := range tenure.View(hashes.Get())[at:min(at+stride, count)] {
 			if h >= inUse {
-				x.add(h, at+i)
+				farthest = max(farthest, x.add(h, at+i))
 			}
 		}
 		m.Poll()
 	}
-	return groups.Get()
+	return groups.Get(), farthest
 }

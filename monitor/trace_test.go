@@ -2,15 +2,14 @@ package monitor_test
 
 import (
 	"bytes"
-	"errors"
-	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	runtimetrace "runtime/trace"
 	"slices"
 	"strings"
 	"testing"
-
-	"golang.org/x/exp/trace"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -19,27 +18,25 @@ import (
 
 // readTrace returns each region that ended and each log message, after the names of
 // the regions around it.
-func readTrace(t *testing.T, in io.Reader) (paths []string) {
+func readTrace(t *testing.T, trace []byte) (paths []string) {
 	t.Helper()
-	reader, err := trace.NewReader(in)
+	file := filepath.Join(t.TempDir(), "trace")
+	must(t, os.WriteFile(file, trace, 0o600))
+	text, err := exec.CommandContext(t.Context(), "go", "tool", "trace", "-d=parsed", file).Output() // which also checks that regions nest
 	must(t, err)
-	open := map[trace.GoID][]string{}
-	for {
-		e, err := reader.ReadEvent() // which also checks that regions nest
-		if errors.Is(err, io.EOF) {
-			return paths
-		}
-		must(t, err)
-		switch around := open[e.Goroutine()]; e.Kind() {
-		case trace.EventRegionBegin:
-			open[e.Goroutine()] = append(around, strings.TrimPrefix(e.Region().Type, "tenure: "))
-		case trace.EventRegionEnd:
-			paths, open[e.Goroutine()] = append(paths, strings.Join(around, "/")), around[:len(around)-1]
-		case trace.EventLog:
-			paths = append(paths, strings.Join(around, "/")+": "+e.Log().Message)
+	open := map[string][]string{} // by goroutine
+	for _, e := range regexp.MustCompile(`(?m) G=(\d+) (RegionBegin|RegionEnd|Log) .*(?:Type|Message)="(.*)"$`).FindAllStringSubmatch(string(text), -1) {
+		goroutine, kind, words := e[1], e[2], e[3]
+		switch around := open[goroutine]; kind {
+		case "RegionBegin":
+			open[goroutine] = append(around, strings.TrimPrefix(words, "tenure: "))
+		case "RegionEnd":
+			paths, open[goroutine] = append(paths, strings.Join(around, "/")), around[:len(around)-1]
 		default:
+			paths = append(paths, strings.Join(around, "/")+": "+words)
 		}
 	}
+	return paths
 }
 
 func TestCollectionsAreRegionsOfGoTraces(t *testing.T) {
@@ -56,7 +53,7 @@ func TestCollectionsAreRegionsOfGoTraces(t *testing.T) {
 	})
 	runtimetrace.Stop()
 
-	paths := readTrace(t, &out)
+	paths := readTrace(t, out.Bytes())
 	for _, want := range []string{
 		`Stop the world/Reach safepoint`,
 		`Stop the world/Pause Young/Evacuate Collection Set`,

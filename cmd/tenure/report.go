@@ -9,11 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/cheggaaa/pb/v3"
-	"github.com/mattn/go-isatty"
-	"github.com/spf13/pflag"
 
 	"github.com/tenure-gc/tenure/internal/report/page"
 )
@@ -24,6 +19,7 @@ Turns GC logs, Tenure's or a JDK's, into one page that works offline. Several lo
 are drawn side by side, and rotated files (gc.log, gc.log.0, ...) are joined.
 A FILE may end in .gz, and "-" is standard input.
 
+  -o, --output FILE   the page to write, or "-" for standard output (default report.html)
 `
 
 // reportLogs is "tenure report".
@@ -34,16 +30,44 @@ func reportLogs(args []string) (status int) {
 	return 0
 }
 
-func makeReport(args []string) error {
-	options := pflag.NewFlagSet("tenure report", pflag.ContinueOnError)
-	output := options.StringP("output", "o", "report.html", "the `file` to write, or \"-\" for standard output")
-	options.Usage = func() { fmt.Print(reportUsage, options.FlagUsages()) }
-	if err := options.Parse(args); errors.Is(err, pflag.ErrHelp) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf(`%w; see "tenure report --help"`, err)
+// reportArguments takes the option out from among the names of the logs. Package flag
+// would stop at the first name.
+func reportArguments(args []string) (names []string, output string, err error) {
+	output = "report.html"
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return append(names, args[i+1:]...), output, nil
+		case arg == "-" || !strings.HasPrefix(arg, "-"):
+			names = append(names, arg)
+		case isHelp(arg):
+			return nil, "", errHelp
+		case arg == "-o" || arg == "--output":
+			if i++; i == len(args) {
+				return nil, "", errors.New("-o needs a file name")
+			}
+			output = args[i]
+		case strings.HasPrefix(arg, "--output="):
+			output = arg[len("--output="):]
+		case strings.HasPrefix(arg, "-o"):
+			output = strings.TrimPrefix(arg[len("-o"):], "=")
+		default:
+			return nil, "", fmt.Errorf(`unknown option %s; see "tenure report --help"`, arg)
+		}
 	}
-	names := options.Args()
+	return names, output, nil
+}
+
+var errHelp = errors.New("help was asked for")
+
+func makeReport(args []string) error {
+	names, output, err := reportArguments(args)
+	if errors.Is(err, errHelp) {
+		_, err = fmt.Print(reportUsage)
+		return err
+	} else if err != nil {
+		return err
+	}
 	if len(names) == 0 {
 		if in, err := os.Stdin.Stat(); err != nil || in.Mode()&os.ModeCharDevice != 0 {
 			return errors.New(`name a GC log, as in "tenure report gc.log -o report.html"`)
@@ -54,16 +78,17 @@ func makeReport(args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutput(*output, files); err != nil {
+	if err := checkOutput(output, files); err != nil {
 		return err
 	}
 
-	progress, finish := progressBar(files)
+	progress := newProgress(os.Stderr, files)
 	logs, err := page.Read(sources, progress)
-	if finish(); err != nil {
+	progress.erase()
+	if err != nil {
 		return err
 	}
-	return writeReport(logs, *output)
+	return writeReport(logs, output)
 }
 
 func findSources(names []string) (sources []page.Source, files []os.FileInfo, err error) {
@@ -131,27 +156,6 @@ func isPage(name string) bool {
 	}
 	start, err := io.ReadAll(io.LimitReader(file, int64(len(doctype))))
 	return errors.Join(err, file.Close()) == nil && string(start) == doctype
-}
-
-// progressBar shows, on a terminal, how much of the files has been written to progress.
-func progressBar(files []os.FileInfo) (progress io.Writer, finish func()) {
-	if !isatty.IsTerminal(os.Stderr.Fd()) {
-		return io.Discard, func() {}
-	}
-	var total int64
-	layout := pb.Simple
-	for _, file := range files {
-		if total += file.Size(); !file.Mode().IsRegular() {
-			layout = `{{counters .}} read`
-			total = 0
-			break
-		}
-	}
-	bar := layout.New(0).SetTotal(total).Set(pb.Bytes, true).Set(pb.CleanOnFinish, true).SetRefreshRate(100 * time.Millisecond)
-	if bar.Width() <= 0 { // a terminal that does not know its size
-		bar.SetWidth(80)
-	}
-	return bar.Start().NewProxyWriter(io.Discard), func() { bar.Finish() }
 }
 
 func writeReport(logs []*page.Log, output string) error {

@@ -59,6 +59,7 @@ func run(args []string) (status int) {
 	}
 	vm.Program.EndsInOrder = true
 	_ = vm.Publish() // refused only where the tools are not supported
+	process.ShedStartupCode()
 	done := make(chan error, 1)
 	go func() {
 		if totals != nil {

@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	"github.com/prometheus/common/expfmt"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -50,27 +51,34 @@ func TestTwoHeapsInOneRegistry(t *testing.T) {
 # TYPE tenure_gc_collection_seconds summary
 tenure_gc_collection_seconds_sum{gc="Copy",heap="a"} %v
 tenure_gc_collection_seconds_count{gc="Copy",heap="a"} 1
-tenure_gc_collection_seconds_sum{gc="MarkSweepCompact",heap="a"} 0
-tenure_gc_collection_seconds_count{gc="MarkSweepCompact",heap="a"} 0
-tenure_gc_collection_seconds_sum{gc="G1 Young Generation",heap="b \"2\""} 0
-tenure_gc_collection_seconds_count{gc="G1 Young Generation",heap="b \"2\""} 0
 tenure_gc_collection_seconds_sum{gc="G1 Old Generation",heap="b \"2\""} 0
 tenure_gc_collection_seconds_count{gc="G1 Old Generation",heap="b \"2\""} 0
+tenure_gc_collection_seconds_sum{gc="G1 Young Generation",heap="b \"2\""} 0
+tenure_gc_collection_seconds_count{gc="G1 Young Generation",heap="b \"2\""} 0
+tenure_gc_collection_seconds_sum{gc="MarkSweepCompact",heap="a"} 0
+tenure_gc_collection_seconds_count{gc="MarkSweepCompact",heap="a"} 0
 # HELP tenure_memory_allocated_bytes_total Bytes allocated.
 # TYPE tenure_memory_allocated_bytes_total counter
 tenure_memory_allocated_bytes_total{heap="a"} 0
-tenure_memory_allocated_bytes_total{heap="b \"2\""} 1048576
+tenure_memory_allocated_bytes_total{heap="b \"2\""} 1.048576e+06
 `, monitor.Read(serial.Heap).Young.Time.Seconds())
 	check := func() {
 		t.Helper()
-		if err := testutil.GatherAndCompare(registry, strings.NewReader(want), "tenure_gc_collection_seconds", "tenure_memory_allocated_bytes_total"); err != nil {
-			t.Error(err)
+		families, err := registry.Gather()
+		var got strings.Builder
+		for _, family := range families {
+			if name := family.GetName(); err == nil && (name == "tenure_gc_collection_seconds" || name == "tenure_memory_allocated_bytes_total") {
+				_, err = expfmt.MetricFamilyToText(&got, family)
+			}
+		}
+		if err != nil || "\n"+got.String() != want {
+			t.Errorf("%v; got\n%s\nwant%s", err, &got, want)
+		}
+		if problems, err := promlint.NewWithMetricFamilies(families).Lint(); err != nil || len(problems) > 0 {
+			t.Errorf("lint: %v %v", problems, err)
 		}
 	}
 	check()
-	if problems, err := testutil.GatherAndLint(registry); err != nil || len(problems) > 0 {
-		t.Errorf("lint: %v %v", problems, err)
-	}
 	if err := g1.Close(); err != nil {
 		t.Fatal(err)
 	}

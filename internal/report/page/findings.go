@@ -3,7 +3,6 @@ package page
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/report/parse"
@@ -13,9 +12,6 @@ import (
 type finding struct {
 	Title, Detail, Try string
 }
-
-// Flags returns the flags of Try, so that the page can keep each on one line.
-func (f finding) Flags() []string { return strings.Fields(f.Try) }
 
 const (
 	maxFindings = 5

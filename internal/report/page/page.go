@@ -2,45 +2,14 @@ package page
 
 import (
 	"cmp"
-	_ "embed" // for the page's parts
 	"fmt"
-	"html/template"
-	"io"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/report/parse"
 )
-
-var (
-	//go:embed assets/page.html
-	pageHTML string
-	//go:embed assets/page.css
-	pageCSS template.CSS
-	//go:embed assets/page.js
-	pageJS template.JS
-
-	// These are unchanged files of the npm package uplot 1.6.32.
-
-	//go:embed uplot/uPlot.iife.min.js
-	uplotJS template.JS
-	//go:embed uplot/uPlot.min.css
-	uplotCSS template.CSS
-	//go:embed uplot/LICENSE
-	uplotLicence string
-)
-
-type page struct {
-	Title   string
-	Logs    []column
-	Data    []chartData
-	Styles  []template.CSS
-	Scripts []template.JS
-	Licence string
-}
 
 // A column is what the page says of one log.
 type column struct {
@@ -53,12 +22,14 @@ type column struct {
 	Findings           []finding
 	Rows               []row
 	Longest            []listing
-
-	// These say why a chart is missing, or what it lacks.
-	NoHeap, NoRates, NoPromotion, NoShare string
-	Resolution                            string
-	Approximate                           bool
+	Charts             map[string]caption // by the chart's name
+	Approximate        bool
 }
+
+// A caption says why a chart is missing, or what it lacks.
+type caption struct{ missing, aside string }
+
+const noPause = "The log has no pause."
 
 // A row sums up the pauses of a kind, or of one cause within it.
 type row struct {
@@ -73,26 +44,6 @@ type listing struct {
 	Title, Length, When, Heap, Where string
 }
 
-// WritePage writes a page that shows the logs side by side and needs no other file.
-func WritePage(out io.Writer, logs []*Log) error {
-	// Parsed here and not as the package starts, which every command would pay for.
-	layout, err := template.New("page").Parse(pageHTML)
-	if err != nil {
-		return err
-	}
-	p := page{Styles: []template.CSS{uplotCSS, pageCSS}, Scripts: []template.JS{uplotJS, pageJS}, Licence: uplotLicence}
-	var names []string
-	for i, l := range logs {
-		c := l.column()
-		if c.Index = i; len(logs) > 1 {
-			c.Letter = string(rune('A' + i))
-		}
-		p.Logs, p.Data, names = append(p.Logs, c), append(p.Data, l.chartData()), append(names, c.Name)
-	}
-	p.Title = strings.Join(names, ", ")
-	return layout.Execute(out, p)
-}
-
 func (l *Log) column() column {
 	c := column{
 		Name: Printable(l.Name), About: Printable(l.about()), Flags: Printable(l.Flags),
@@ -103,36 +54,45 @@ func (l *Log) column() column {
 			c.Files = append(c.Files, Printable(name))
 		}
 	}
-	if l.all.count == 0 {
-		const none = "The log has no pause."
-		c.NoHeap, c.NoRates, c.NoShare = none, none, none
-		return c
+	c.Charts = l.captions()
+	if l.all.count > 0 {
+		c.Figures, c.Rows = l.figures(), l.rows()
 	}
-	c.Figures, c.Rows = l.figures(), l.rows()
 	for _, p := range l.longest {
 		c.Longest = append(c.Longest, l.listing(p))
 	}
+	return c
+}
+
+func (l *Log) captions() map[string]caption {
+	var heap, pauses, rates, share caption
 	if l.peakCapacity == 0 {
-		c.NoHeap = "The log has no sizes."
+		heap.missing = "The log has no sizes."
 	}
 	if _, ok := l.flows.allocation.value(); !ok {
-		c.NoRates = "The log has too few collections."
+		rates.missing = "The log has too few collections."
 	}
 	if _, ok := l.flows.paused.value(); !ok {
-		c.NoShare = "The log has too few pauses."
+		share.missing = "The log has too few pauses."
 	}
 	if l.Untimed {
-		c.NoRates, c.NoShare = "The log has no time stamps.", "The log has no time stamps."
+		rates.missing, share.missing = "The log has no time stamps.", "The log has no time stamps."
 	}
 	if _, ok := l.flows.promotion.value(); !ok && l.kinds[parse.Young].count > 1 {
-		c.NoPromotion = "For promotion, log with " + l.byFormat("-Xlog:gc*.", "-XX:+PrintGCDetails.")
+		rates.aside = "For promotion, log with " + l.byFormat("-Xlog:gc*.", "-XX:+PrintGCDetails.")
 	}
-	if line := l.timeline(); line.width > 0 && l.Untimed {
-		c.Resolution = counted(int(line.width), "pause")
-	} else if line.width > 0 {
-		c.Resolution = span(time.Duration(line.width))
+	if line := l.timeline(); line.width > 0 {
+		stretch := span(time.Duration(line.width))
+		if l.Untimed {
+			stretch = counted(int(line.width), "pause")
+		}
+		heap.aside = "Each point has the extremes of a stretch of " + stretch + "."
+		pauses.aside = "Each point is the longest pause of its kind in a stretch of " + stretch + "."
 	}
-	return c
+	if l.all.count == 0 {
+		heap.missing, pauses.missing, rates.missing, share.missing = noPause, noPause, noPause, noPause
+	}
+	return map[string]caption{"heap": heap, "pauses": pauses, "rates": rates, "share": share}
 }
 
 func (l *Log) rows() []row {

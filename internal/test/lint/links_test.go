@@ -5,17 +5,13 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"unicode"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/text"
 )
 
 func TestLinksResolve(t *testing.T) {
@@ -77,27 +73,27 @@ type page struct {
 	anchors map[string]bool
 }
 
+var (
+	fencedCode = regexp.MustCompile("(?ms)^ *```.*?^ *```")
+	inlineCode = regexp.MustCompile("`[^`]*`")
+	headings   = regexp.MustCompile(`(?m)^#+ +(.*)$`)
+	links      = regexp.MustCompile(`\]\(([^)\s]+)`)
+)
+
+// readPage knows as much Markdown as the project writes.
 func readPage(source []byte) page {
 	p := page{anchors: map[string]bool{}}
-	document := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // this visitor never fails
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.Link:
-			p.links = append(p.links, string(node.Destination))
-		case *ast.Image:
-			p.links = append(p.links, string(node.Destination))
-		case *ast.Heading:
-			p.addAnchor(string(node.Lines().Value(source)))
-		}
-		return ast.WalkContinue, nil
-	})
+	text := fencedCode.ReplaceAllString(string(source), "")
+	for _, heading := range headings.FindAllStringSubmatch(text, -1) {
+		p.addAnchor(heading[1])
+	}
+	for _, link := range links.FindAllStringSubmatch(inlineCode.ReplaceAllString(text, ""), -1) {
+		p.links = append(p.links, link[1])
+	}
 	return p
 }
 
-// addAnchor names a heading as GitHub does, which is not as goldmark does.
+// addAnchor names a heading as GitHub does.
 func (p page) addAnchor(heading string) {
 	plain := strings.Map(func(r rune) rune {
 		switch {

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package process
+
+// ShedStartupCode does nothing on this system.
+func ShedStartupCode() {}

@@ -127,7 +127,7 @@ func (r *Reference[T]) RefersTo(m *Mutator, obj *T) bool { return r.raw(m).Refer
 func (r *Reference[T]) Clear(m *Mutator) {
 	raw := r.raw(m)
 	strength := m.t.Core.Shape(raw.Header).Strength
-	if raw.Next == 0 && strength != object.Ephemeron {
+	if !raw.IsEnqueued() && strength != object.Ephemeron {
 		raw.Referent = 0 // a barrier would keep it alive through a concurrent cycle
 		return
 	}

@@ -1,26 +1,33 @@
 package config
 
 import (
+	"cmp"
+	"os"
 	"runtime"
 	"sync"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
-// usableRAM is the smaller of physical memory and the cgroup limit. Finding the
-// limit reads several files, so it is done once, and only if a heap is made.
-var usableRAM = sync.OnceValue(func() Bytes {
-	ram := 1 * GB // for a system that will not say
-	if physical, err := memlimit.FromSystem(); err == nil {
-		ram = Bytes(physical)
+// allowance is what the process may use of the machine. Zero is no known limit.
+type allowance struct {
+	ram  Bytes
+	cpus int
+}
+
+// allowed reads several files, so it is done once, and only if a heap is made.
+var allowed = sync.OnceValue(findAllowance)
+
+// usableRAM is the smaller of physical memory and the cgroup limit.
+func usableRAM() Bytes { return cmp.Or(allowed().ram, 1*GB) }
+
+// usableCPUs is GOMAXPROCS, except that Go makes that at least 2 under a quota of one CPU.
+func usableCPUs() int {
+	if allowed().cpus == 1 && os.Getenv("GOMAXPROCS") == "" {
+		return 1
 	}
-	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
-		ram = min(ram, Bytes(limit))
-	}
-	return ram
-})
+	return runtime.GOMAXPROCS(0)
+}
 
 // spareAddressSpace is what "ulimit -v" leaves, less a fixed part for the rest of the
 // process: Go's heap grows by 64 MB at a time, and running out of it is fatal.
@@ -37,7 +44,7 @@ func (m *Machine) resolve() {
 		}
 	}
 	if m.CPUs == 0 {
-		m.CPUs = runtime.GOMAXPROCS(0)
+		m.CPUs = usableCPUs()
 	}
 	fill(&m.MaxRAMPercent, 25)
 	fill(&m.MinRAMPercent, 50)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // Resolve checks c and returns it with every open choice made. Any error is an
@@ -49,7 +51,7 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	if err := r.Permanent.resolve(r.defaultPermanent()); err != nil {
 		return Config{}, r.warnings, err
 	}
-	fill(&r.Memory.HugePages, r.MaxHeap > SmallHeap)
+	fill(&r.Memory.HugePages, r.MaxHeap > max(SmallHeap, 32*mem.HugePage()))
 	fill(&r.Memory.ProtectBase, r.MaxHeap > SmallHeap)
 	return r.Config, r.warnings, nil
 }

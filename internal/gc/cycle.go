@@ -156,11 +156,11 @@ func (y *Cycle) interrupted() bool {
 
 func (y *Cycle) mark() bool {
 	marker := y.core.Marker
-	next, precleaned := 0, false
+	precleaned := false
 	return y.Phase(event.Mark, func() bool { return marker.Step(&y.gang, y.interrupted) }) &&
 		y.Phase(event.Preclean, func() bool {
 			if !precleaned {
-				next, precleaned = marker.Preclean(next, y.interrupted)
+				precleaned = marker.Preclean(y.interrupted)
 				return false
 			}
 			return marker.Step(&y.gang, y.interrupted)

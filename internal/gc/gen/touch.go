@@ -52,7 +52,7 @@ const leastTouch = 2 * mem.MB
 func (h *Heap) nextToTouch(mem.Range, time.Duration) mem.Range {
 	ranges := *h.untouched.Load()
 	for i, r := range ranges {
-		if part := r.Clip(r.Start.Span(mem.HugePage)); !part.IsEmpty() {
+		if part := r.Clip(r.Start.Span(mem.TouchStep)); !part.IsEmpty() {
 			ranges[i].Start = part.End
 			return part
 		}

@@ -10,3 +10,5 @@ func discard(r Range) {
 		r.Zero()
 	}
 }
+
+func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_FREE) } // only advice

@@ -2,6 +2,7 @@ package mem
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -18,15 +19,33 @@ func discard(r Range) {
 	}
 }
 
-// populate counts processor time, which a busy machine does not inflate.
-func populate(r Range) time.Duration {
+func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_DONTNEED) } // only advice
+
+// populateAdvice is a variable for the test of kernels that lack it.
+var populateAdvice = unix.MADV_POPULATE_WRITE
+
+// populate reports false before Linux 5.14, which lacks the call. Later ones refuse it
+// only for memory that is not committed.
+func populate(r Range) bool {
+	return !errors.Is(unix.Madvise(Slice[byte](r), populateAdvice), unix.EINVAL)
+}
+
+// timed counts processor time, which a busy machine does not inflate.
+func timed(f func()) time.Duration {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var start, end unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &start) // fails only on bad arguments
-	_ = unix.Madvise(Slice[byte](r), unix.MADV_POPULATE_WRITE)  // only advice
+	f()
 	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &end)
 	return time.Duration(end.Nano() - start.Nano())
+}
+
+func hugePageSize() Bytes {
+	size := 2 * MB
+	text, _ := os.ReadFile("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") // absent without huge pages
+	_, _ = fmt.Sscan(string(text), &size)
+	return size
 }
 
 func suspendHuge(r Range, on bool) {

@@ -9,7 +9,15 @@ import (
 
 // Only Linux takes such advice.
 
-func populate(Range) time.Duration { return 0 }
+func populate(Range) bool { return false }
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+func hugePageSize() Bytes { return 2 * MB }
 
 func suspendHuge(Range, bool) {}
 

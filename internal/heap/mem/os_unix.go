@@ -30,9 +30,12 @@ func reserve(hint Addr, size Bytes, whole bool) (Addr, error) {
 
 func unreserve(r Range) { _ = unix.MunmapPtr(r.Start.Pointer(), uintptr(r.Size())) }
 
+// uncommit maps r anew. Taking away the access would keep it charged where the system
+// counts what is committed.
 func uncommit(r Range) {
-	discard(r)
-	_ = unix.Mprotect(Slice[byte](r), unix.PROT_NONE)
+	if _, err := unix.MmapPtr(-1, 0, r.Start.Pointer(), uintptr(r.Size()), unix.PROT_NONE, anonymous|unix.MAP_FIXED); err != nil {
+		discard(r)
+	}
 }
 
 func commit(r Range) error { return unix.Mprotect(Slice[byte](r), readWrite) }

@@ -34,7 +34,15 @@ func uncommit(r Range) {
 
 // discard keeps the pages: once decommitted, they might be refused when they
 // are committed again.
-func discard(r Range) { r.Zero() }
+func discard(r Range) {
+	r.Zero()
+	_ = windows.VirtualUnlock(uintptr(r.Start), uintptr(r.Size())) // always "fails", and trims the working set
+}
+
+func forget(r Range) {
+	_, _ = windows.VirtualAlloc(uintptr(r.Start), uintptr(r.Size()), windows.MEM_RESET, windows.PAGE_READWRITE) // only advice
+	_ = windows.VirtualUnlock(uintptr(r.Start), uintptr(r.Size()))
+}
 
 // CPUTime returns the processor time that the process has used.
 func CPUTime() event.CPU {

@@ -24,10 +24,10 @@ const (
 )
 
 // Populate backs r, which is at most a few huge pages, and returns the processor time that
-// this took. Unlike [Range.Touch] it is safe whatever happens to r meanwhile.
+// this took.
 func (p *Populator) Populate(r Range) time.Duration {
 	p.suspend(p.smallFor > 0)
-	took := populate(r.Outward(PageSize))
+	took := timed(r.Touch)
 	p.learn(r.Size(), took)
 	return took
 }
@@ -35,7 +35,7 @@ func (p *Populator) Populate(r Range) time.Duration {
 func (p *Populator) learn(size Bytes, took time.Duration) {
 	if p.smallFor > 0 {
 		p.smallFor = Less(p.smallFor, size)
-	} else if !p.Huge.IsEmpty() && took > slowHugePage*time.Duration(RoundUp(size, HugePage)/HugePage) {
+	} else if !p.Huge.IsEmpty() && took > slowHugePage*time.Duration(RoundUp(size, TouchStep)/TouchStep) {
 		p.smallFor = smallStretch
 	}
 }

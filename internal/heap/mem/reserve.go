@@ -3,14 +3,21 @@ package mem
 import (
 	"errors"
 	"os"
+	"runtime"
+	"runtime/debug"
+	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 // PageSize is the unit in which memory is committed.
 var PageSize = Bytes(os.Getpagesize())
 
-// HugePage is the size of a transparent huge page.
-const HugePage = 2 * MB
+// HugePage returns the size of a transparent huge page: 2 MB, unless the kernel says otherwise.
+var HugePage = sync.OnceValue(hugePageSize)
+
+// TouchStep is how much memory is worth backing at a time.
+const TouchStep = 2 * MB
 
 // ErrQuota is how a commit fails once [Reservation.Refuse] is set.
 var ErrQuota = errors.New("commit refused")
@@ -24,6 +31,8 @@ type Reservation struct {
 
 	mapping Range // Range, with the slack that aligning it left over
 	whole   bool  // mapped for reading and writing from the start
+	// advise repeats for a part that has been mapped anew what was asked for the whole.
+	advise []func(Range)
 }
 
 // A Request describes a reservation.
@@ -80,6 +89,9 @@ func (v *Reservation) Uncommit(r Range) {
 		discard(r)
 	} else {
 		uncommit(r)
+		for _, advise := range v.advise {
+			advise(r)
+		}
 	}
 }
 
@@ -93,15 +105,36 @@ func (v *Reservation) Discard(r Range) {
 
 // SetHugePages asks for r to be backed by huge pages, or not to be. It reports
 // whether the system will use them.
-func (v *Reservation) SetHugePages(r Range, on bool) bool { return adviseHuge(r, on) }
+func (v *Reservation) SetHugePages(r Range, on bool) bool {
+	v.advise = append(v.advise, func(part Range) { adviseHuge(part.Clip(r), on) })
+	return adviseHuge(r, on)
+}
 
 // Free returns the address space.
 func (v *Reservation) Free() { unreserve(v.mapping) }
 
-// Touch makes the system back r, which is committed, with memory now. It
-// changes no byte, so others may be using r.
+// Touch makes the system back r with memory now. It changes no byte, so others may be using
+// r, and it stops at a page that is not committed.
 func (r Range) Touch() {
-	for a := r.Start; a < r.End; a = RoundDown(a, PageSize).Plus(PageSize) {
-		At[atomic.Uint32](a).Add(0)
+	if r.IsEmpty() || populate(r.Outward(PageSize)) {
+		return
 	}
+	// This reads a page before it writes, which on arm64 splits a huge one. So it is the
+	// second choice.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { _ = recover() }()
+	for a := r.Start; a < r.End; a = RoundDown(a, PageSize).Plus(PageSize) {
+		At[atomic.Uint32](RoundDown(a, Word)).Add(0)
+	}
+}
+
+// Forget gives the system the whole pages of s, which lies in Go's heap, without waiting
+// for Go's collector. Whoever still holds s may use it, and finds zeros or what was there.
+func Forget[T any](s []T) {
+	s = s[:cap(s)]
+	all := AddrOf(unsafe.SliceData(s)).Span(Bytes(len(s)) * Bytes(unsafe.Sizeof(*new(T))))
+	if pages := all.Inward(PageSize); !pages.IsEmpty() {
+		forget(pages)
+	}
+	runtime.KeepAlive(s)
 }

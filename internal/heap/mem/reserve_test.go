@@ -19,8 +19,8 @@ func reserved(t *testing.T, req Request) *Reservation {
 func TestOnlyWholePagesAreGivenBackAndTheyReadAsZero(t *testing.T) {
 	for _, whole := range []bool{false, true} {
 		for name, giveBack := range map[string]func(*Reservation, Range){"Uncommit": (*Reservation).Uncommit, "Discard": (*Reservation).Discard} {
-			v := reserved(t, Request{Size: 3 * PageSize, Align: HugePage, Whole: whole})
-			if v.Start%Addr(HugePage) != 0 || v.Size() != 3*PageSize {
+			v := reserved(t, Request{Size: 3 * PageSize, Align: TouchStep, Whole: whole})
+			if v.Start%Addr(TouchStep) != 0 || v.Size() != 3*PageSize {
 				t.Fatalf("reserved %#x", v.Range)
 			}
 			inner := Range{v.Start + 1, v.End - 1}

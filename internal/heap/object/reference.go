@@ -22,7 +22,8 @@ type Reference struct {
 	Queue    mem.Addr // a [Queue], or nil
 	// Next is nil until the reference is enqueued, and never again. It points at
 	// the reference itself at the end of a queue and after leaving it. Once it is
-	// set, the referent is an ordinary slot.
+	// set, the referent is an ordinary slot. Until then, a collection that has found the
+	// reference keeps a tagged link here, which is no reference and is not to be copied.
 	Next mem.Addr
 	// Extra is an ephemeron's value, which is a slot, or the [Reference.Stamp]
 	// of a soft reference.
@@ -44,6 +45,12 @@ func ReferenceSlots(s Strength) []mem.Bytes {
 		return []mem.Bytes{8, 16, 24, 32}
 	}
 	return []mem.Bytes{8, 16, 24}
+}
+
+// IsEnqueued reports whether the reference is on its queue, or has been.
+func (r *Reference) IsEnqueued() bool {
+	next := mem.Shared(&r.Next).Load()
+	return next != 0 && !IsTagged(next)
 }
 
 // Stamp is when a soft reference was last read, in milliseconds.

@@ -46,7 +46,7 @@ func NewMap(cfg *config.Config) (*Map, error) {
 	}
 	align := mem.PageSize
 	if *cfg.Memory.HugePages {
-		align = mem.HugePage
+		align = mem.HugePage()
 	}
 	allTables := mem.RoundUp(offsets[len(tables)], align)
 
@@ -91,7 +91,7 @@ func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
 	request := mem.Request{Size: total, Align: align, Whole: size <= config.SmallHeap}
 	m.AlignMask, m.Wide = mem.Addr(cfg.Memory.Alignment-1), wide
 
-	lowest := mem.RoundUp(mem.Addr(max(cfg.Memory.MinAddress, mem.HugePage)), mem.HugePage)
+	lowest := mem.RoundUp(mem.Addr(max(cfg.Memory.MinAddress, 2*mem.MB)), 2*mem.MB)
 	for _, end := range []mem.Addr{1 << 32, reach} {
 		if wide || lowest.Plus(size) > end {
 			continue

@@ -27,7 +27,7 @@ func (w *copier) evacuate(obj mem.Addr) mem.Addr {
 		w.spent(1 + int(size/64))
 
 		to, old := w.allocate(obj, h, size)
-		claim := h | object.Kept
+		claim := h&^object.Watched | object.Kept
 		if to != 0 {
 			claim = h.ForwardedTo(to - w.format.Heap.Start)
 		}
@@ -42,7 +42,7 @@ func (w *copier) evacuate(obj mem.Addr) mem.Addr {
 			continue
 		}
 		if h&object.Watched != 0 {
-			w.woken = append(w.woken, obj)
+			w.wake(obj, w.format.Heap)
 		}
 		if to == 0 {
 			w.keep(obj)
@@ -76,14 +76,26 @@ func (w *copier) copy(to mem.Range, obj mem.Addr, h object.Header, old bool) {
 	}
 }
 
+// unscannedFlags mark a kept object that has yet to be scanned. No ephemeron watches an
+// object that has been reached, so the pair is free to mean that.
+const unscannedFlags = object.Kept | object.Watched
+
+// keep deals with an object that stays where it is. If neither the stack nor the list has
+// room for it, it is flagged, and [Evacuator.finish] looks for it.
 func (w *copier) keep(obj mem.Addr) {
 	w.kept = true
 	w.result.Failed = w.result.Failed || *w.zones.Of(obj) != space.Pinned
 	if len(w.stack) < stackLimit {
 		w.scan(obj)
-	} else {
+		return
+	}
+	w.result.Deferred++
+	if len(w.unscanned) < longestList {
 		w.unscanned = append(w.unscanned, obj)
-		w.result.Deferred++
+	} else {
+		h := object.LoadHeader(obj)
+		object.SwapHeader(obj, h, h|unscannedFlags)
+		w.e.flagged.Store(true)
 	}
 }
 

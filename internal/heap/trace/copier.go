@@ -17,6 +17,8 @@ const (
 	wholeObject = 1024
 	// stackLimit leaves room for them.
 	stackLimit = stackSize - 2*wholeObject/4
+	// longestList bounds the lists that could otherwise grow with the heap.
+	longestList = 1 << 13
 	// batch is how many root slots have their targets prefetched together.
 	batch = 12
 	// fewBuffers is how many a worker fills from one end only. The middle of its last

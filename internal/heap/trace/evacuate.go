@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"sync/atomic"
+
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
 	"github.com/tenure-gc/tenure/internal/heap/roots"
@@ -93,6 +95,8 @@ type Evacuator struct {
 	chunks  chunks
 	slices  work.Pool[slice]
 	surplus work.Pool[[]object.Slot]
+	// flagged says that some kept objects are unscanned, and on no list: see [copier.keep].
+	flagged atomic.Bool
 }
 
 // NewEvacuator returns the evacuator of a heap.
@@ -185,6 +189,9 @@ func (e *Evacuator) survivor(obj mem.Addr) mem.Addr {
 func (e *Evacuator) retain(slot *mem.Addr) {
 	w := e.workers[0]
 	w.found = w.collect(w.found, mem.AddrOf(slot), object.Window{Wide: 1})
+	if len(w.found) >= longestList {
+		w.drain()
+	}
 }
 
 func (e *Evacuator) write(slot *mem.Addr, obj mem.Addr) {
@@ -197,12 +204,23 @@ func (e *Evacuator) write(slot *mem.Addr, obj mem.Addr) {
 	}
 }
 
-func (e *Evacuator) finish() (found findings) {
-	e.workers[0].run()
+func (e *Evacuator) finish(found *findings) {
+	first := e.workers[0]
+	for first.run(); e.flagged.Swap(false); first.run() {
+		for _, r := range e.From {
+			e.heap.Walk(r, func(obj mem.Range, _ *object.Shape) bool {
+				if h := object.HeaderOf(obj.Start); *h&object.Flags == unscannedFlags {
+					*h &^= object.Watched
+					first.scan(obj.Start)
+					first.drain() // which leaves r parsable again
+				}
+				return true
+			})
+		}
+	}
 	for _, w := range e.workers {
 		if w != nil {
 			found.takeFrom(&w.findings)
 		}
 	}
-	return found
 }

@@ -36,6 +36,8 @@ type Marker struct {
 	gang     *work.Gang
 	scanners []*scanner
 	slices   work.Pool[slice]
+	// precleaned holds the references whose referents were still unreached at [Marker.Preclean].
+	precleaned findings
 }
 
 // NewMarker returns the marker of a heap.
@@ -51,6 +53,13 @@ func (m *Marker) Abandon() {
 	}
 	for ok := true; ok; {
 		_, ok = m.slices.Steal()
+	}
+	var found findings
+	m.gather(&found)
+	for _, list := range found.references {
+		for !list.isEmpty() {
+			list.pop()
+		}
 	}
 	m.Begin(Marking{})
 }
@@ -131,32 +140,23 @@ func (m *Marker) hasWork() bool { return !m.slices.IsEmpty() || !m.heap.Worklist
 // Preclean forgets the references whose referents have been reached since they
 // were found, which shortens the pause that ends a concurrent trace. It runs
 // beside the mutators, and reports whether it finished before stop said so.
-func (m *Marker) Preclean(from int, stop func() bool) (next int, done bool) {
-	w := m.scanner(0)
-	if from == 0 {
-		for _, other := range m.scanners[1:] {
-			if other != nil {
-				w.takeFrom(&other.findings)
+func (m *Marker) Preclean(stop func() bool) (done bool) {
+	for _, w := range m.scanners {
+		for strength := range m.precleaned.references {
+			for w != nil && !w.references[strength].isEmpty() {
+				r := w.references[strength].pop()
+				if key := mem.Shared(&r.Referent).Load(); key != 0 && m.survivor(key) == 0 {
+					m.precleaned.references[strength].push(r)
+				} else if object.Strength(strength) == object.Ephemeron {
+					m.Shade(mem.Shared(&r.Extra).Load())
+				}
+				if stop() {
+					return false
+				}
 			}
 		}
 	}
-	for i := from; i < len(w.references); {
-		ref := w.references[i]
-		r := mem.At[object.Reference](ref)
-		if key := mem.Shared(&r.Referent).Load(); key != 0 && m.survivor(key) == 0 {
-			i++
-		} else {
-			if m.heap.ShapeOf(ref).Strength == object.Ephemeron {
-				m.Shade(mem.Shared(&r.Extra).Load())
-			}
-			last := len(w.references) - 1
-			w.references[i], w.references = w.references[last], w.references[:last]
-		}
-		if stop() {
-			return i, false
-		}
-	}
-	return 0, true
+	return true
 }
 
 // Finish completes the trace and processes references. The world must be stopped.
@@ -187,12 +187,16 @@ func (m *Marker) write(slot *mem.Addr, obj mem.Addr) {
 	}
 }
 
-func (m *Marker) finish() (found findings) {
+func (m *Marker) finish(found *findings) {
 	m.Drain(m.gang)
+	m.gather(found)
+}
+
+func (m *Marker) gather(found *findings) {
+	found.takeFrom(&m.precleaned)
 	for _, w := range m.scanners {
 		if w != nil {
 			found.takeFrom(&w.findings)
 		}
 	}
-	return found
 }

@@ -210,7 +210,7 @@ func (w *scanner) reach(target mem.Addr, waiting uint) uint {
 func (w *scanner) scanObject(obj mem.Addr) {
 	h := object.LoadHeader(obj)
 	if h&object.Watched != 0 && object.SwapHeader(obj, h, h&^object.Watched) {
-		w.woken = append(w.woken, obj)
+		w.wake(obj, w.format.Heap)
 	}
 	shape := w.format.Shape(h)
 	whole := obj.Span(mem.Bytes(w.format.Size(obj, shape)))

@@ -113,10 +113,29 @@ func TestClientsUseOnlyPublicPackages(t *testing.T) {
 
 // Embedders inherit these.
 func TestRootPackageHasFewDependencies(t *testing.T) {
-	allowed := []string{module, "golang.org/x/sys", "github.com/KimMachineGun/automemlimit", "github.com/pbnjay/memory"}
+	allowed := []string{module, "golang.org/x/sys"}
 	for _, name := range strings.Fields(goTool(t, "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", module)) {
 		if !slices.Contains(allowed, name) {
 			t.Errorf("the root package depends on %s", name)
+		}
+	}
+}
+
+func TestUnsupportedTargetsGetOneClearError(t *testing.T) {
+	// The compiler's verdict on one target shows the error. Listing is enough for the others.
+	build := exec.CommandContext(t.Context(), "go", "vet", "../../../event/unsupported.go")
+	if out, _ := build.CombinedOutput(); !strings.Contains(string(out), "Tenure supports only") {
+		t.Errorf("the file for unsupported targets says: %s", out)
+	}
+	for target, refused := range map[string]bool{
+		"linux/s390x": true, "linux/386": true, "linux/arm": true, "js/wasm": true, "freebsd/amd64": true,
+		"linux/arm64": false, "darwin/amd64": false, "windows/arm64": false,
+	} {
+		system, arch, _ := strings.Cut(target, "/")
+		t.Setenv("GOOS", system)
+		t.Setenv("GOARCH", arch)
+		if files := goTool(t, "list", "-f", "{{.GoFiles}}", module+"/event"); strings.Contains(files, "unsupported.go") != refused {
+			t.Errorf("%s builds %s", target, files)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package tenure
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
@@ -40,6 +41,17 @@ func describeArray[E any](d *description) error {
 // NewArray is [NewObject] for arrays. It may reach a safepoint.
 func NewArray[E any](m *Mutator, length int) *Array[E] {
 	return (*Array[E])(gc.Array(&m.t, m.layoutFor(reflect.TypeFor[builtinKey[Array[E]]](), describeArray[E]), length))
+}
+
+// NewArrayFrom returns an array with a copy of the elements, which may be a view of the
+// heap. It may reach a safepoint.
+func NewArrayFrom[E Scalar](m *Mutator, elements []E) *Array[E] {
+	if m.t.Heap.Contains(mem.AddrOf(unsafe.SliceData(elements))) {
+		elements = slices.Clone(elements) // the view would be stale after the allocation
+	}
+	a := NewArray[E](m, len(elements))
+	copy(View(a), elements)
+	return a
 }
 
 // New returns a zeroed array. It may reach a safepoint, and fails as [Layout.New] does.

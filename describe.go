@@ -19,6 +19,7 @@ type description struct {
 	contents      func() *object.Type
 	wideHeap      bool
 	unique        bool
+	standalone    bool
 	narrowField   string // the path of some compressed slot
 	targets, held map[reflect.Type]string
 }
@@ -29,13 +30,16 @@ type whole struct{}
 
 // A Standalone field in a struct makes [LayoutOf] refuse to hold
 // that struct by value. It is for types whose methods keep their receiver in a
-// handle. Put it first, where it takes no room.
+// handle, and whose slots lead to storage of their own, so [Clone] refuses it too.
+// Put it first, where it takes no room.
 type Standalone struct{}
 
 func (d *description) instance(t reflect.Type) error {
 	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
 	d.contents = func() *object.Type { return typeOf(t, d.wideHeap) }
-	return d.walkAll(t, object.HeaderSize)
+	err := d.walkAll(t, object.HeaderSize)
+	d.unique = d.standalone && len(d.Narrow)+len(d.Wide) > 0
+	return err
 }
 
 func (d *description) array(element reflect.Type, base Bytes) error {
@@ -122,7 +126,12 @@ func (d *description) walkStruct(t reflect.Type, offset Bytes, path string) erro
 			if path != d.name {
 				return errWhole(path, t)
 			}
+			d.standalone = true
 			continue
+		}
+		// Going by a field finds the types that are defined in terms of sync's too.
+		if field.PkgPath == "sync" {
+			return fmt.Errorf("%s is a %v, which cannot move while a goroutine waits on it; keep it in Go's memory, behind a Field of a Host if need be", path, t)
 		}
 		note(&d.held, field.Type, path+"."+field.Name)
 		if err := d.walk(field.Type, offset+Bytes(field.Offset), path+"."+field.Name); err != nil {

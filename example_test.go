@@ -275,6 +275,22 @@ func ExampleHeap_AddRoots() {
 	// Output: 42
 }
 
+func ExamplePull() {
+	withMutator(func(m *tenure.Mutator, nodes *tenure.Layout[Node]) {
+		next, stop := tenure.Pull(m, func(yield func(int64) bool) {
+			n := tenure.Keep(m, nodes.New(m))
+			for yield(n.Get().Key) {
+				n.Get().Key++
+			}
+		})
+		defer stop()
+		m.Scope(func() { next() })
+		m.Collect()
+		fmt.Println(next())
+	})
+	// Output: 1 true
+}
+
 // Each block of Go in the guide is an excerpt of code that is compiled and run.
 func TestGuideQuotesTestedCode(t *testing.T) {
 	read := func(path string) string {

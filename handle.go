@@ -9,7 +9,8 @@ import (
 	"github.com/tenure-gc/tenure/internal/heap/roots"
 )
 
-var errStaleHandle = errors.New("tenure: a handle was used after its scope ended, its Do returned or its heap was closed")
+var errStaleHandle = errors.New("tenure: a handle was used after its scope ended, its Do returned or its heap was closed " +
+	"(scopes that end out of order release each other's handles: run a coroutine with tenure.Pull)")
 
 // A Handle holds an object across safepoints. It lasts until the innermost
 // [Mutator.Scope], [Mutator.Try] or [Heap.Do] in which it was made ends, and panics
@@ -24,7 +25,10 @@ func Keep[T any](m *Mutator, obj *T) Handle[T] { return Handle[T]{keep(&m.t, mem
 func (h Handle[T]) Get() *T { return bodyOf[T](h.cell().Ref) }
 
 // Set makes the handle hold another object, or nil.
-func (h Handle[T]) Set(obj *T) { h.cell().Ref = h.t.Object(mem.Addr(unsafe.Pointer(obj))) }
+func (h Handle[T]) Set(obj *T) {
+	cell := h.cell()
+	cell.Ref = h.stack.Thread.Object(mem.Addr(unsafe.Pointer(obj)))
+}
 
 // A ValueHandle is a [Handle] for a [Value].
 type ValueHandle struct{ local }
@@ -40,21 +44,24 @@ func KeepValue(m *Mutator, v Value) ValueHandle {
 func (h ValueHandle) Get() Value { return Value{bits: h.cell().Ref} }
 
 // Set makes the handle hold another value.
-func (h ValueHandle) Set(v Value) { h.cell().Ref = h.t.Tagged(v.bits) }
+func (h ValueHandle) Set(v Value) {
+	cell := h.cell()
+	cell.Ref = h.stack.Thread.Tagged(v.bits)
+}
 
 type local struct {
-	t     *gc.Thread
+	stack *gc.Locals
 	index int
 	stamp mem.Addr
 }
 
 func keep(t *gc.Thread, body mem.Addr) local {
 	index, stamp := t.Keep(t.Object(body))
-	return local{t, index, stamp}
+	return local{t.Locals, index, stamp}
 }
 
 func (h local) cell() *roots.Cell {
-	cells := h.t.Locals.Cells
+	cells := h.stack.Cells
 	if uint(h.index) >= uint(len(cells)) || cells[h.index].Stamp != h.stamp {
 		panic(errStaleHandle)
 	}

@@ -23,7 +23,8 @@ type Layout[T any] struct{ core gc.Layout }
 // be called inside Do or outside, and is not a safepoint.
 //
 // T may hold numbers, booleans, a [Slot] or a [ValueField], and arrays and structs
-// of those, but no Go pointer, slice, string, map, channel, function or interface.
+// of those, but no Go pointer, slice, string, map, channel, function or interface,
+// and none of package sync's locks and waits. The scalars of sync/atomic are fine.
 // A slot refers to a whole object, so a type cannot be both the target of a slot
 // and held by value in some layout.
 func LayoutOf[T any](h *Heap) (*Layout[T], error) {

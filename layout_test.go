@@ -3,6 +3,7 @@ package tenure_test
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -44,7 +45,7 @@ func TestLayoutOfNamesWhatItRefuses(t *testing.T) {
 		".U is a unsafe.Pointer":                 Refusal[struct{ U unsafe.Pointer }](h),
 		".Rows[].hidden is a *int":               Refusal[struct{ Rows [2]struct{ hidden *int } }](h),
 		".V is a Value":                          Refusal[struct{ V tenure.Value }](h),
-		".H.local.t is a":                        Refusal[struct{ H tenure.Handle[Vertex] }](h),
+		".H.local.stack is a":                        Refusal[struct{ H tenure.Handle[Vertex] }](h),
 		".A is a tenure.Array[uint8], which is":  Refusal[struct{ A tenure.Array[byte] }](h),
 		"Array[uint8], which is an object":       Refusal[tenure.Array[byte]](h),
 		"Queue, which is an object of its own":   Refusal[tenure.Queue](h),
@@ -239,4 +240,19 @@ func TestAtomicAccessFromManyGoroutines(t *testing.T) {
 			Equal(t, "a swap from the wrong number", tenure.CompareAndSwapScalar(&c.Small[1], 0, 1), false)
 		})
 	})
+}
+
+func TestLocksAndWaitsHaveNoLayout(t *testing.T) {
+	type latch sync.Mutex
+	h := heaptest.Open(t, tenure.Config{})
+	WantRefusal(t, Refusal[struct{ Mu sync.Mutex }](h), ".Mu is a sync.Mutex, which cannot move")
+	WantRefusal(t, Refusal[struct{ sync.RWMutex }](h), ".RWMutex is a sync.RWMutex")
+	WantRefusal(t, Refusal[struct{ Groups [2]sync.WaitGroup }](h), ".Groups[] is a sync.WaitGroup")
+	WantRefusal(t, Refusal[struct{ Inner struct{ Once sync.Once } }](h), ".Inner.Once is a sync.Once")
+	WantRefusal(t, Refusal[struct{ Ready sync.Cond }](h), ".Ready is a sync.Cond")
+	WantRefusal(t, Refusal[struct{ Latch latch }](h), ".Latch is a")
+	WantError(t, Refusal[struct {
+		Count atomic.Int64
+		Done  atomic.Bool
+	}](h), nil)
 }

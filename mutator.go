@@ -10,7 +10,7 @@ import (
 )
 
 // A Mutator is one goroutine's access to a heap. It is valid until its [Heap.Do]
-// returns, and only on that goroutine.
+// returns, and only on that goroutine, or in the coroutines that it resumes: see [Pull].
 type Mutator struct {
 	t      gc.Thread // first, so that one pointer serves for both
 	heap   *Heap
@@ -55,18 +55,22 @@ func (m *Mutator) caught(fault any, failure, returned error) error {
 // allocation that failed inside it. It does not catch an interrupt.
 func (m *Mutator) Try(f func() error) (err error) {
 	t := &m.t
-	scope, outer := len(t.Locals.Cells), t.Failure
+	handles, scope, outer := t.Locals, len(t.Locals.Cells), t.Failure
 	t.Failure = nil
 	defer func() {
+		if handles.Thread == nil {
+			return // a coroutine was stopped after its Do, and t may be another's by now
+		}
 		failure := t.Failure
-		t.Locals.Cells, t.Failure = t.Locals.Cells[:scope], outer
+		handles.Cut(scope)
+		t.Failure = outer
 		if failure != nil && t.Aborted == nil {
 			t.TrimHandles()
 			err = m.caught(recover(), failure, err)
 		}
 	}()
 	err = f()
-	if t.Aborted != nil {
+	if handles.Thread != nil && t.Aborted != nil {
 		t.Poll() // f has recovered from an interrupt
 	}
 	return err
@@ -74,17 +78,19 @@ func (m *Mutator) Try(f func() error) (err error) {
 
 // Scope runs f, and then releases the handles that f made.
 func (m *Mutator) Scope(f func()) {
-	scope := len(m.t.Locals.Cells)
+	handles := m.t.Locals
+	scope := len(handles.Cells)
 	f()
-	m.t.Locals.Cells = m.t.Locals.Cells[:scope]
+	handles.Cut(scope)
 }
 
 // Scope is [Mutator.Scope] for a function with a result, which may be a pointer
 // into the heap.
 func Scope[R any](m *Mutator, f func() R) R {
-	scope := len(m.t.Locals.Cells)
+	handles := m.t.Locals
+	scope := len(handles.Cells)
 	result := f()
-	m.t.Locals.Cells = m.t.Locals.Cells[:scope]
+	handles.Cut(scope)
 	return result
 }
 

@@ -64,12 +64,13 @@ func (m *Mutator) CompareAndSwapLockBits(obj Ref, old, bits uint8) bool {
 }
 
 // Clone returns a shallow copy of obj, with a new identity and no lock bits. It may
-// reach a safepoint. It panics on a [Reference], a [Queue] or a [Host].
+// reach a safepoint. It panics on an object whose copy would share private state: a
+// [Reference], a [Queue], a [Host], or a [Standalone] one with slots, such as a container.
 func Clone[T any](m *Mutator, obj *T) *T {
 	t, source := &m.t, objectOf(m, obj)
 	l := m.layoutOf(source)
 	if l.Unique {
-		panic("tenure: a " + l.Name + " cannot be cloned")
+		panic("tenure: a " + l.Name + " cannot be cloned, because the copy would share its private state")
 	}
 	return Scope(m, func() *T {
 		kept := Keep(m, obj)

@@ -24,7 +24,7 @@
 //
 // # Iterators
 //
-// The body of a loop over All may allocate, and may change the container. Call All in
-// the range clause itself: the sequence holds a pointer into the heap until the loop
-// starts. Each turn of the loop is a [tenure.Mutator.Scope] of its own.
+// The body of a loop over All may allocate, and may change the container. Each turn of
+// the loop is a [tenure.Mutator.Scope] of its own. A sequence serves for one loop, at any
+// time before Do returns, and works under [iter.Pull].
 package container

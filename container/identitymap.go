@@ -45,8 +45,9 @@ func (t *IdentityMap[K, V]) Delete(m *tenure.Mutator, key *K) bool {
 
 // All is [IntMap.All].
 func (t *IdentityMap[K, V]) All(m *tenure.Mutator) iter.Seq2[*K, *V] {
+	cursor := tenure.NewCursor(m, &t.table)
 	return func(yield func(*K, *V) bool) {
-		t.each(m, func(e *entry[tenure.WideField[K], V]) bool { return yield(e.key.Get(m), &e.value) })
+		each(m, cursor, func(e *entry[tenure.WideField[K], V]) bool { return yield(e.key.Get(m), &e.value) })
 	}
 }
 

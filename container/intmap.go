@@ -63,8 +63,9 @@ func (t *IntMap[K, V]) Delete(m *tenure.Mutator, key K) bool {
 // with Go's maps, one that is deleted before the loop reaches it is not yielded, and
 // one that is added during the loop may or may not be.
 func (t *IntMap[K, V]) All(m *tenure.Mutator) iter.Seq2[K, *V] {
+	cursor := tenure.NewCursor(m, &t.table)
 	return func(yield func(K, *V) bool) {
-		t.each(m, func(e *entry[K, V]) bool { return yield(e.key, &e.value) })
+		each(m, cursor, func(e *entry[K, V]) bool { return yield(e.key, &e.value) })
 	}
 }
 

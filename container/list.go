@@ -80,8 +80,10 @@ func (l *List[E]) Grow(m *tenure.Mutator, n int) { l.withRoom(m, n) }
 // All yields the elements in order. Like a loop up to Len, it sees those that are
 // pushed meanwhile.
 func (l *List[E]) All(m *tenure.Mutator) iter.Seq2[int, *E] {
+	cursor := tenure.NewCursor(m, l)
 	return func(yield func(int, *E) bool) {
-		each(m, l, func(l *List[E], i int) bool { return i < l.Len() && yield(i, l.At(m, i)) })
+		i := -1
+		cursor.Loop(func(l *List[E]) bool { i++; return i < l.Len() && yield(i, l.At(m, i)) })
 	}
 }
 

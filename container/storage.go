@@ -27,14 +27,3 @@ func needed(length, extra int) int {
 	}
 	return length + min(extra, tenure.MaxArrayLength+1)
 }
-
-// each calls visit with obj, wherever it is by then, and 0, 1, 2 and so on, until
-// visit returns false.
-func each[T any](m *tenure.Mutator, obj *T, visit func(obj *T, i int) bool) {
-	m.Scope(func() {
-		kept := tenure.Keep(m, obj)
-		for i := 0; tenure.Scope(m, func() bool { return visit(kept.Get(), i) }); i++ {
-			continue
-		}
-	})
-}

@@ -10,9 +10,12 @@ import (
 // *String converts to and from a *tenure.Array[byte], whose layout it has.
 type String tenure.Array[byte]
 
-// NewString returns a copy of text, which must not be a view of the heap: use
-// [String.Slice] for that. It may reach a safepoint.
+// NewString returns a copy of text, which may be a view of the heap. It may reach a
+// safepoint.
 func NewString[T string | []byte](m *tenure.Mutator, text T) *String {
+	if bytes, ok := any(text).([]byte); ok {
+		return (*String)(tenure.NewArrayFrom(m, bytes))
+	}
 	s := MakeString(m, len(text))
 	copy(s.View(), text)
 	return s

@@ -69,8 +69,9 @@ func (t *StringMap[V]) Delete(m *tenure.Mutator, key string) bool {
 
 // All is [IntMap.All]. It yields copies of the keys.
 func (t *StringMap[V]) All(m *tenure.Mutator) iter.Seq2[string, *V] {
+	cursor := tenure.NewCursor(m, &t.table)
 	return func(yield func(string, *V) bool) {
-		t.each(m, func(e *entry[stringKey, V]) bool { return yield(e.key.text(m), &e.value) })
+		each(m, cursor, func(e *entry[stringKey, V]) bool { return yield(e.key.text(m), &e.value) })
 	}
 }
 

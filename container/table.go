@@ -110,9 +110,10 @@ func (t *table[K, V]) remove(m *tenure.Mutator, h hash, matches func(*K) bool) b
 }
 
 // each visits the entries that are in use, until visit returns false.
-func (t *table[K, V]) each(m *tenure.Mutator, visit func(*entry[K, V]) bool) {
-	position := int(t.first)
-	each(m, t, func(t *table[K, V], _ int) bool {
+func each[K, V any](m *tenure.Mutator, cursor tenure.Cursor[table[K, V]], visit func(*entry[K, V]) bool) {
+	position := 0
+	cursor.Loop(func(t *table[K, V]) bool {
+		position = max(position, int(t.first))
 		for hashes := t.hashes.Get(m); position < int(t.used); {
 			if position++; *hashes.At(position - 1) >= inUse {
 				return visit(t.entries.Get(m).At(position - 1))

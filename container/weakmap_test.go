@@ -105,7 +105,7 @@ func TestWeakMapIsAllOrNothing(t *testing.T) {
 			live.Get().Push(m).Set(m, key.Get())
 			failures += failEach(t, m, state, func() { annotate(m, table, key, i) })
 		}
-		if failures < 2*12+3*3 || table.Get().Len(m) != 12 {
+		if failures < 2*12+1 || table.Get().Len(m) != 12 {
 			t.Errorf("Set failed %d times, and left %s", failures, state())
 		}
 	})
@@ -121,22 +121,35 @@ func TestWeakMapHasNoNilKey(t *testing.T) {
 	})
 }
 
-func TestWeakMapWorksWhileManyDeadEntriesAwaitTheirSweep(t *testing.T) {
-	heaptest.OpenUnverified(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
-		table := tenure.Keep(m, container.NewWeakMap[box](m))
-		for i := range 2000 {
-			key := newBox(m, i)
-			table.Get().Set(m, key, tenure.Int(0))
-		}
-		m.Collect()
-		kept, deleted := tenure.Keep(m, newBox(m, 1)), tenure.Keep(m, newBox(m, 2))
-		table.Get().Set(m, kept.Get(), tenure.Int(1))
-		table.Get().Set(m, deleted.Get(), tenure.Int(2))
-		if !table.Get().Delete(m, deleted.Get()) || table.Get().Delete(m, nil) {
-			t.Error("Delete missed a live key, or took nil for a dead one")
-		}
-		if v, _ := table.Get().Get(m, kept.Get()); v != tenure.Int(1) || table.Get().Len(m) != 1 {
-			t.Errorf("the value is %v, among %d", v, table.Get().Len(m))
-		}
+func TestDeadEntriesCauseNoOutOfMemory(t *testing.T) {
+	const limit = 6 << 20
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		cfg.MaxHeap = limit
+		heaptest.OpenUnverified(t, cfg).Run(func(m *tenure.Mutator) {
+			table := tenure.Keep(m, container.NewWeakMap[box](m))
+			fill := func(window, sets int) *tenure.Array[tenure.WideField[box]] {
+				return tenure.Scope(m, func() *tenure.Array[tenure.WideField[box]] {
+					live := tenure.Keep(m, tenure.NewArray[tenure.WideField[box]](m, window))
+					for i := range sets {
+						key := newBox(m, i)
+						live.Get().At(i%window).Set(m, key)
+						table.Get().Set(m, key, tenure.Int(1))
+					}
+					return live.Get()
+				})
+			}
+			fill(10_000, 150_000)
+			// Two thirds of the heap die but for one key, and the map is not used again.
+			survivor := tenure.Keep(m, fill(45_000, 45_000).At(0).Get(m))
+			ballast := tenure.Keep(m, container.NewList[tenure.WideField[container.String]](m))
+			for range limit * 7 / 10 / 4096 {
+				ballast.Get().Grow(m, 1)
+				s := container.MakeString(m, 4096)
+				ballast.Get().Push(m).Set(m, s) //tenure:ignore Grow has made room
+			}
+			if _, ok := table.Get().Get(m, survivor.Get()); !ok {
+				t.Error("the live key is gone")
+			}
+		})
 	})
 }

@@ -28,6 +28,8 @@ var callbacks = map[string]param{
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},
 	"Stop":             {Called: true, Where: outside, Preceded: true}, // of package inspect
+	"Cursor.Loop":      {Called: true, Where: inScope, Repeats: true, Args: []result{{Heap: true}}},
+	"WeakTable.Find":   {Called: true, Repeats: true, Args: []result{{Heap: true}}, Spans: "its place in the table"},
 	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
 }
 
@@ -65,7 +67,10 @@ func describeAPI(fn *types.Func, s *summary) {
 		// Int, Float and Constant make a Value from nothing that could be an object.
 		r.Heap = generic || pointsIn(t) && takes(sig, func(t types.Type) bool { _, basic := t.(*types.Basic); return !basic })
 		r.Inside = generic && (isScalar(elem) || name == "Array.At") || elem != nil && isAPI(elem, "Slot", "ValueField")
-		r.Handle = holdsHandle(t)
+		r.Handle = holdsHandle(t) && !isAPI(t, "Cursor")
+		if isFunc(t) && name == "WeakTable.All" {
+			r.Func = &summary{Params: []param{{Called: true, Where: inScope, Repeats: true, Args: []result{{Heap: true}, {Heap: true}}}}}
+		}
 		s.Keeps = s.Keeps || r.Handle
 	}
 	for i, v := range paramsOf(sig) {

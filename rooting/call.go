@@ -52,10 +52,11 @@ func (w *walker) call(call ssa.CallInstruction) {
 	}
 }
 
-// checkByName checks the calls of the standard library whose effect depends on
-// their arguments.
+// checkByName checks the calls whose effect depends on their arguments.
 func (w *walker) checkByName(call ssa.CallInstruction, fn *types.Func, args []ssa.Value) {
 	switch name := fullName(fn); {
+	case name == apiPath+".NewHost":
+		w.checkHosted(call, args[1])
 	case streamNames.MatchString(name):
 		if w.streamWaits(args[0]) || strings.HasPrefix(fn.Name(), "Copy") && w.streamWaits(args[1]) {
 			w.wait(call, w.calleeOf(call), "")

@@ -80,7 +80,7 @@ func (c *Core) roots(s scope) *roots.Set {
 	for threads := range slices.Chunk(c.World.Stopped(), threadsPerGroup) {
 		add("Threads", false, func(v roots.Visitor) {
 			for _, t := range threads {
-				t.Owner.Locals.Visit(v)
+				t.Owner.visitLocals(v)
 			}
 		})
 	}
@@ -119,14 +119,10 @@ func (c *Core) roots(s scope) *roots.Set {
 // Keep adds a scoped handle for an object, nil or a tagged value, and returns its
 // place and stamp. It is not a safepoint.
 func (t *Thread) Keep(ref mem.Addr) (index int, stamp mem.Addr) {
-	s := &t.Locals
-	if index = len(s.Cells); index == cap(s.Cells) {
+	if len(t.Locals.Cells) == cap(t.Locals.Cells) {
 		t.growLocals()
 	}
-	s.Stamp++
-	s.Cells = s.Cells[:index+1]
-	s.Cells[index] = roots.Cell{Ref: ref, Stamp: s.Stamp}
-	return index, s.Stamp
+	return t.Locals.Push(ref)
 }
 
 func (t *Thread) growLocals() {

@@ -8,7 +8,6 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
-	"github.com/tenure-gc/tenure/internal/heap/roots"
 	"github.com/tenure-gc/tenure/internal/heap/safepoint"
 )
 
@@ -32,9 +31,11 @@ type Thread struct {
 	Shapes   mem.Addr
 	Heap     mem.Range
 
-	Locals roots.Stack
+	// Locals is the stack that takes new handles.
+	Locals *Locals
 	safepoint.Thread[*Thread]
 
+	stacks   handleStacks
 	buffer   buffer
 	limits   limits
 	sampling sampling
@@ -71,6 +72,7 @@ const (
 func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
 	t.Core, t.Owner, t.Shapes = c, t, c.Shapes
 	t.Body, t.Shift, t.CardBias, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards.Bias, c.Heap
+	t.initLocals()
 	if c.isStressed() {
 		t.Attention.Store(stressBit)
 	}
@@ -92,7 +94,7 @@ func (c *Core) Attach() (*Thread, error) {
 
 // Detach ends a call. The thread keeps its buffer for the next.
 func (c *Core) Detach(t *Thread) {
-	t.Locals.Cells = t.Locals.Cells[:0]
+	t.releaseLocals()
 	t.TrimHandles()
 	t.publish()
 	// A use of the mutator after this reaches a slow path, which reports it.

@@ -29,7 +29,7 @@ type tracer interface {
 type References struct {
 	Counts   event.References
 	Enqueued bool // some queue gained a reference
-	KeptSoft bool // clearing soft references might free more
+	KeptSoft bool // another collection might free more: soft referents, or entries just removed
 }
 
 type processor struct {
@@ -94,7 +94,12 @@ func (p *processor) clear(strength object.Strength, count *int) {
 			if strength == object.Ephemeron {
 				r.Extra = 0
 			}
-			p.enqueue(r)
+			if strength == object.Ephemeron && mem.Bytes(p.format.ShapeOf(mem.AddrOf(r)).Base) >= object.WeakEntrySize {
+				mem.At[object.WeakTable](r.Queue).Remove(mem.At[object.WeakEntry](mem.AddrOf(r)), p.tracer.write)
+				p.keptSoft = true
+			} else {
+				p.enqueue(r)
+			}
 			*count++
 		}
 	}

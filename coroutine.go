@@ -1,0 +1,125 @@
+package tenure
+
+import (
+	"cmp"
+	"errors"
+	"iter"
+	"reflect"
+	"runtime"
+	"strings"
+	"unsafe"
+
+)
+
+var (
+	errLateResume = errors.New("tenure: a coroutine or a loop was resumed after its Do returned")
+	errCursorUsed = errors.New("tenure: the sequence has been looped over already; call All again")
+)
+
+// Pull is [iter.Pull] for a coroutine that uses m. The coroutine has scopes of its own,
+// so its handles last across a yield whatever the scopes of its resumer do, and the
+// other way round. A failure inside it unwinds through next.
+//
+// Call stop before Do returns. Pull is not a safepoint, but next and stop reach those
+// that seq does.
+func Pull[V any](m *Mutator, seq iter.Seq[V]) (next func() (V, bool), stop func()) {
+	own := m.t.OpenLocals()
+	resume, end := iter.Pull(func(yield func(V) bool) { runCoroutine(seq, yield) })
+	running, finished := false, false
+	// switchTo runs the coroutine until it yields or ends.
+	switchTo := func(step func() (more bool)) {
+		t := own.Thread
+		if finished || running || t == nil {
+			step() // which does nothing, panics or only unwinds
+			return
+		}
+		resumer, failure, more := t.Locals, t.Failure, false
+		t.Locals, t.Failure, running = own, nil, true
+		defer func() {
+			t.Locals, t.Failure, running = resumer, cmp.Or(t.Failure, failure), false
+			if finished = !more; finished {
+				own.Close()
+			}
+		}()
+		more = step()
+	}
+	next = func() (v V, ok bool) {
+		if !finished && own.Thread == nil {
+			panic(errLateResume)
+		}
+		switchTo(func() bool { v, ok = resume(); return ok })
+		return v, ok
+	}
+	return next, func() { switchTo(func() bool { end(); return false }) }
+}
+
+// runCoroutine is a frame for ownsScopes to find.
+func runCoroutine[V any](seq iter.Seq[V], yield func(V) bool) { seq(yield) }
+
+// A Cursor holds an object for one loop, from before it starts until it ends, whatever
+// scopes end meanwhile. It is what an iterator needs to work under [iter.Pull].
+type Cursor[T any] struct{ held local }
+
+// NewCursor returns a cursor for a whole object. If its loop is never run, it lasts
+// until Do returns. It is not a safepoint.
+func NewCursor[T any](m *Mutator, obj *T) Cursor[T] {
+	return Cursor[T]{hold(m, Ref(unsafe.Pointer(obj)), holdAside)}
+}
+
+// hold has its work for a parameter so that a method which returns an iterator inlines.
+func hold(m *Mutator, obj Ref, work func(*Mutator, Ref) local) local { return work(m, obj) }
+
+func holdAside(m *Mutator, obj Ref) local {
+	at, s := objectOf(m, obj), m.t.OpenLocals()
+	index, stamp := s.Push(at)
+	return local{s, index, stamp}
+}
+
+// Loop calls turn with the object, wherever it is by then, until that returns false. It
+// may be called once. Each turn is a scope of its own, except under [iter.Pull], where
+// the handles that appear during a turn are those of the code that pulls.
+func (c Cursor[T]) Loop(turn func(obj *T) bool) {
+	own := c.held.stack
+	if !own.Holds(c.held.index, c.held.stamp) {
+		panic(errCursorUsed)
+	}
+	defer own.Close()
+	own.Cells[0].Stamp = own.NextStamp()
+	asked, scoped := false, false
+	for more := true; more; {
+		if own.Thread == nil {
+			panic(errLateResume)
+		}
+		s := own.Thread.Locals
+		scope := len(s.Cells)
+		more = turn(bodyOf[T](own.Cells[0].Ref))
+		if own.Thread != nil && len(s.Cells) > scope {
+			if !asked {
+				asked, scoped = true, ownsScopes()
+			}
+			if scoped {
+				s.Cut(scope)
+			}
+		}
+	}
+}
+
+// ownsScopes reports whether this goroutine is that of a Do or a [Pull], and so not a
+// coroutine that borrows its resumer's scopes. Go tells goroutines apart only by their
+// stacks. One too deep to read quickly is taken for an owner, which at worst releases a
+// handle early, and that is caught.
+func ownsScopes() bool {
+	var callers [64]uintptr
+	n := runtime.Callers(1, callers[:])
+	if n == len(callers) || runtime.FuncForPC(callers[n-2]-1).Name() != "runtime.corostart" {
+		return true
+	}
+	path := reflect.TypeFor[Mutator]().PkgPath()
+	for _, pc := range callers[:n] {
+		name := strings.TrimPrefix(runtime.FuncForPC(pc-1).Name(), path)
+		if name == ".(*Mutator).run" || strings.HasPrefix(name, ".runCoroutine[") {
+			return true
+		}
+	}
+	return false
+}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/tenure-gc/tenure/internal/report/page"
 )
 
 // A progress bar shows how much of some files has been written to it.
@@ -16,17 +18,17 @@ type progress struct {
 	width       int // of what was drawn last
 }
 
-func newProgress(out *os.File, files []os.FileInfo) *progress {
+func newProgress(out *os.File, sources []page.Source) *progress {
 	p := &progress{drawn: time.Now()}
 	if info, err := out.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
 		p.terminal = out
 	}
-	for _, file := range files {
-		if !file.Mode().IsRegular() {
+	for _, s := range sources {
+		if s.Once && s.Size == 0 {
 			p.total = 0
 			break
 		}
-		p.total += file.Size()
+		p.total += s.Size
 	}
 	return p
 }

@@ -17,7 +17,7 @@ const reportUsage = `Usage: tenure report FILE... [-o report.html]
 
 Turns GC logs, Tenure's or a JDK's, into one page that works offline. Several logs
 are drawn side by side, and rotated files (gc.log, gc.log.0, ...) are joined.
-A FILE may end in .gz, and "-" is standard input.
+A FILE may end in .gz or .zip, and "-" is standard input.
 
   -o, --output FILE   the page to write, or "-" for standard output (default report.html)
 `
@@ -82,7 +82,7 @@ func makeReport(args []string) error {
 		return err
 	}
 
-	progress := newProgress(os.Stderr, files)
+	progress := newProgress(os.Stderr, sources)
 	logs, err := page.Read(sources, progress)
 	progress.erase()
 	if err != nil {
@@ -114,9 +114,30 @@ func findSources(names []string) (sources []page.Source, files []os.FileInfo, er
 			source.Once = true // so that it is shown twice, and not joined to itself
 		}
 		source.Modified, source.Once = file.ModTime(), source.Once || name == "-" || !file.Mode().IsRegular()
-		sources, files = append(sources, source), append(files, file)
+		if files = append(files, file); file.Mode().IsRegular() {
+			source.Size = file.Size()
+		}
+		found := []page.Source{source}
+		if strings.EqualFold(filepath.Ext(name), ".zip") {
+			if found, err = unzip(name, file.Size()); err != nil {
+				return nil, nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		for _, s := range found {
+			s.Once = source.Once
+			sources = append(sources, s)
+		}
 	}
 	return sources, files, nil
+}
+
+// unzip leaves the archive open for its sources, until the command ends.
+func unzip(name string, size int64) ([]page.Source, error) {
+	archive, err := os.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	return page.Unzip(name, archive, size)
 }
 
 // checkOutput refuses to replace anything but a page. In "-o *.log", the first log

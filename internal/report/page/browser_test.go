@@ -28,7 +28,8 @@ type observations struct {
 }
 
 type layout struct {
-	SideBySide, Overflows bool
+	SideBySide bool
+	Overflows  string // how each element that does begins
 }
 
 type plot struct {
@@ -80,7 +81,7 @@ func TestPageInChromium(t *testing.T) {
 	const name, cause = `</title></script><img src=x class=planted>"'&amp;.log`, `</script><b class=planted>{{.}}<!--`
 	o := observe(t, read(t,
 		source(name, "CommandLine flags: <i class=planted>\n"+strings.ReplaceAll(sample(t, "jdk8-parnew-cms-failures"), "System.gc()", cause)),
-		source("long.log", longLog(30_000)),
+		source("long.log", strings.Replace(longLog(30_000), "[9.000s]", stop(1e6, 5e6)+"[2026-01-02T03:04:05.000+0100][9.000s]", 1)),
 		source("untimed.log", "[GC 3M->1M(9M), 0.001 secs]\n[Full GC 5M->2M(9M), 0.002 secs]\n"),
 		source("idle.log", "Using G1\n")))
 
@@ -99,7 +100,7 @@ func TestPageInChromium(t *testing.T) {
 			t.Errorf("%s is blank", p.Name)
 		}
 	}
-	if got := strings.Join(names, " "); got != "heap0 heap1 heap2 pauses0 pauses1 pauses2 rates0 rates1 share0 share1" {
+	if got := strings.Join(names, " "); got != "heap0 heap1 heap2 pauses0 pauses1 pauses2 waits1 phases0 spaces0 metaspace0 rates0 rates1 share0 share1" {
 		t.Fatalf("the charts are %s", got)
 	}
 	if a, b := o.Shared[0], o.Shared[1]; a.X != b.X || a.Y != b.Y || a.X[1] < 30_000.0/3600 || a.Y[1] < 100 || o.Shared[3].Y[1] < 1234.5 {
@@ -115,7 +116,7 @@ func TestPageInChromium(t *testing.T) {
 			t.Errorf("%+v zooms to %+v, and back to %+v", whole, zoomed, o.Reset[i])
 		}
 	}
-	if !strings.Contains(o.Hovered, "Before30 MB") {
+	if !strings.Contains(o.Hovered, "Before30 MB") || !strings.Contains(o.Hovered, "2026-01-02 0") {
 		t.Errorf("under the pointer, the legend says %q", o.Hovered)
 	}
 }

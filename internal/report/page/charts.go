@@ -41,12 +41,28 @@ type chartData struct {
 	AfterFull  series            `json:"afterFull"`
 	Capacity   series            `json:"capacity"`
 	Pauses     map[string]series `json:"pauses"`
+	Young      series            `json:"young"`
+	Survivors  series            `json:"survivors"`
+	Old        series            `json:"old"`
+	Metaspace  series            `json:"metaspace"`
+
+	WaitsAt series   `json:"waitsAt"`
+	Waits   []series `json:"waits"` // by parse.SpanKind, and then reachingSeries
+	Lanes   []lane   `json:"lanes"`
+	// Calendar has pairs of a place and its local time, in seconds since 1970.
+	Calendar []series `json:"calendar"`
 
 	// Each of these values holds from the previous window's end to its own.
 	Windows    series `json:"windows"`
 	Allocation series `json:"allocation"`
 	Promotion  series `json:"promotion"`
 	Paused     series `json:"paused"`
+}
+
+// A lane is a concurrent phase, with where each of its bars begins and ends.
+type lane struct {
+	Name string `json:"name"`
+	Bars series `json:"bars"`
 }
 
 const megabyte = 1 << 20
@@ -67,7 +83,7 @@ func (l *Log) timeline() *timeline {
 
 func (l *Log) chartData() chartData {
 	line := l.timeline()
-	d := chartData{Timed: !l.Untimed, Merged: line.width > 0, Span: float64(l.all.count + 1), Pauses: map[string]series{}}
+	d := chartData{Timed: !l.Untimed, Merged: line.width > 0, Span: float64(l.records + 1), Pauses: map[string]series{}}
 	place := func(at time.Duration, number int64) float64 {
 		if d.Timed {
 			return at.Seconds()
@@ -86,24 +102,59 @@ func (l *Log) chartData() chartData {
 		d.Before, d.Capacity = append(d.Before, megabytes(s.before)), append(d.Capacity, megabytes(s.capacity))
 		d.LeastAfter, d.MostAfter = append(d.LeastAfter, megabytes(s.leastAfter)), append(d.MostAfter, megabytes(s.mostAfter))
 		d.AfterFull = append(d.AfterFull, megabytes(s.afterFull))
+		d.Young, d.Survivors = append(d.Young, megabytes(s.young)), append(d.Survivors, megabytes(s.survivors))
+		d.Old, d.Metaspace = append(d.Old, megabytes(s.old)), append(d.Metaspace, megabytes(s.metaspace))
 	}
 	for kind := range parse.Kinds {
-		if l.kinds[kind].count == 0 {
-			continue
+		if l.kinds[kind].count > 0 {
+			d.Pauses[kind.String()] = line.lengths(int(kind))
 		}
-		lengths := make(series, len(line.slices))
-		for i := range lengths {
-			if lengths[i] = line.slices[i].longest[kind].Seconds() * 1000; lengths[i] == 0 {
-				lengths[i] = math.NaN()
-			}
-		}
-		d.Pauses[kind.String()] = lengths
+	}
+	if !l.hasSpaces {
+		d.Young, d.Survivors, d.Old = nil, nil, nil
+	}
+	if l.peakMetaspace == 0 {
+		d.Metaspace = nil
 	}
 	if d.Timed {
 		d.Span = max(l.Elapsed.Seconds(), previous)
 		d.addWindows(line.slices, l.Elapsed)
+		d.addSpans(&l.spans)
+		for _, m := range l.calendar.marks {
+			_, zone := m.Date.Zone()
+			d.Calendar = append(d.Calendar, series{m.At.Seconds(), float64(m.Date.UnixMilli())/1000 + float64(zone)})
+		}
 	}
 	return d
+}
+
+// lengths returns one of the slices' longest, in milliseconds.
+func (t *timeline) lengths(which int) series {
+	lengths := make(series, len(t.slices))
+	for i := range lengths {
+		if lengths[i] = t.slices[i].longest[which].Seconds() * 1000; lengths[i] == 0 {
+			lengths[i] = math.NaN()
+		}
+	}
+	return lengths
+}
+
+func (d *chartData) addSpans(s *spans) {
+	previous := -1.0
+	for i := range s.waits.slices {
+		previous = max(time.Duration(s.waits.slices[i].start).Seconds(), previous+2e-6)
+		d.WaitsAt = append(d.WaitsAt, previous)
+	}
+	for which := range reachingSeries + 1 {
+		d.Waits = append(d.Waits, s.waits.lengths(int(which)))
+	}
+	for _, p := range s.longestPhases(maxLanes) {
+		l := lane{Name: Printable(p.name)}
+		for _, b := range p.bars {
+			l.Bars = append(l.Bars, b.from.Seconds(), b.to.Seconds())
+		}
+		d.Lanes, d.Span = append(d.Lanes, l), max(d.Span, l.Bars[len(l.Bars)-1])
+	}
 }
 
 // addWindows averages the flows, which are too noisy to draw for each pause.

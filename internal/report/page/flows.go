@@ -35,6 +35,7 @@ type meter struct {
 	// heap and young are what that one left.
 	heap, young parse.Bytes
 	sweeping    bool // CMS may have freed some of heap since
+	concurrent  bool // the collector is ZGC or Shenandoah
 
 	emptied   mark    // the start of the last pause that emptied eden
 	allocated float64 // since then
@@ -58,7 +59,9 @@ func (m *meter) measure(p *parse.Pause) (f flows) {
 		f.paused = ratio{p.Length.Seconds(), m.ended.until(end)}
 	}
 	m.ended = mark{end, true}
-	if !p.Heap.Known() {
+	// These collectors free memory while the program allocates, so sizes give no rate.
+	m.concurrent = m.concurrent || p.Kind == parse.Cycle || p.Kind == parse.Relocation || p.Kind == parse.Degenerated
+	if !p.Heap.Known() || m.concurrent {
 		m.sweeping = m.sweeping || p.Kind == parse.Remark
 		return f
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -111,10 +112,24 @@ func (d *document) body() {
 <noscript><p class="note">The charts need JavaScript.</p></noscript>`)
 	d.charts("pauses", `<h2>Length of each pause</h2>`)
 	d.section("kinds", `<h2>Pauses by kind and cause <span class="aside">in milliseconds</span></h2>`, d.kinds)
-	d.charts("rates", `<h2>Allocation and promotion</h2>`)
-	d.charts("share", `<h2>Share of the time spent in pauses</h2>`)
-	d.section("longest", `<h2>The longest pauses</h2>`, d.longest)
+	if d.any(func(c column) bool { return len(c.Waits) > 0 || c.Charts["waits"].missing == "" }) {
+		d.section("waits", `<h2>Stops and stalls <span class="aside">with the time to reach a safepoint, which no pause includes</span></h2>`, d.waits)
+	}
+	if d.any(func(c column) bool { return len(c.Phases) > 0 }) {
+		d.section("phases", `<h2>Concurrent phases <span class="aside">those that took the most time</span></h2>`, d.phases)
+	}
+	for _, optional := range []struct {
+		name    string
+		heading markup
+	}{{"spaces", "Young and old"}, {"metaspace", "Metaspace"}, {"rates", "Allocation and promotion"}, {"share", "Share of the time spent in pauses"}} {
+		if d.any(func(c column) bool { return c.Charts[optional.name].missing == "" }) {
+			d.charts(optional.name, "<h2>"+optional.heading+"</h2>")
+		}
+	}
+	d.section("longest", `<h2>The longest pauses</h2>`, func(c *column) { d.listings(c.Longest, "Pause", "Heap") })
 }
+
+func (d *document) any(is func(column) bool) bool { return slices.ContainsFunc(d.logs, is) }
 
 // section writes a card for each log.
 func (d *document) section(id string, heading markup, card func(*column)) {
@@ -132,21 +147,25 @@ func (d *document) section(id string, heading markup, card func(*column)) {
 }
 
 func (d *document) charts(name string, heading markup) {
-	d.section(name, heading, func(c *column) {
-		chart := c.Charts[name]
-		if chart.missing != "" {
-			d.add(`<p class="empty">%s</p>`, chart.missing)
-			return
-		}
-		d.add(`<div class="chart" data-chart="%s" data-log="%s"></div>`, name, fmt.Sprint(c.Index))
-		d.addIf(`<p class="aside">%s</p>`, chart.aside)
-	})
+	d.section(name, heading, func(c *column) { d.chart(c, name) })
+}
+
+func (d *document) chart(c *column, name string) {
+	chart := c.Charts[name]
+	if chart.missing != "" {
+		d.add(`<p class="empty">%s</p>`, chart.missing)
+		return
+	}
+	d.add(`<div class="chart" data-chart="%s" data-log="%s"></div>`, name, fmt.Sprint(c.Index))
+	d.addIf(`<p class="aside">%s</p>`, chart.aside)
 }
 
 func (d *document) overview(c *column) {
 	d.add(`<article class="card"><h2 class="name">`)
 	d.addIf(`<span class="letter">%s</span>`, c.Letter)
-	d.add(`<bdi>%s</bdi></h2><p class="about">%s</p><dl class="figures">`, c.Name, c.About)
+	d.add(`<bdi>%s</bdi></h2><p class="about">%s</p>`, c.Name, c.About)
+	d.addIf(`<p class="about">%s</p>`, c.Period)
+	d.add(`<dl class="figures">`)
 	for _, f := range c.Figures {
 		class := "value"
 		if f.Value == notLogged {
@@ -177,8 +196,12 @@ func (d *document) findings(c *column) {
 		d.add(`<div class="finding"><h4>%s</h4><p>%s</p>`, f.Title, f.Detail)
 		if f.Try != "" {
 			d.add(`<p>Try`)
-			for flag := range strings.FieldsSeq(f.Try) { // so that each stays on one line
-				d.add(`<code>%s</code>`, flag)
+			for word := range strings.FieldsSeq(f.Try) {
+				if strings.HasPrefix(word, "-") {
+					d.add(`<code>%s</code>`, word)
+				} else {
+					d.add(`%s`, word)
+				}
 			}
 			d.add(`</p>`)
 		}
@@ -217,9 +240,26 @@ func (d *document) kinds(c *column) {
 	}
 }
 
-func (d *document) longest(c *column) {
-	d.table(len(c.Longest), func(i int) {
-		p := c.Longest[i]
-		d.add(`<tr><th scope="row">%s</th>`+repeat(`<td>%s</td>`, 4)+`</tr>`, p.Title, p.Length, p.When, p.Heap, p.Where)
-	}, "Pause", "ms", "Began", "Heap", "Line")
+func (d *document) row(cells ...string) {
+	d.add(`<tr><th scope="row">%s</th>`+repeat(`<td>%s</td>`, len(cells)-1)+`</tr>`, cells...)
+}
+
+func (d *document) listings(list []listing, what, detail string) {
+	d.table(len(list), func(i int) {
+		d.row(list[i].Title, list[i].Length, list[i].When, list[i].Detail, list[i].Where)
+	}, what, "ms", "Began", detail, "Line")
+}
+
+func (d *document) waits(c *column) {
+	d.chart(c, "waits")
+	if len(c.Waits) > 0 {
+		d.listings(c.Waits, "Longest", "To reach, ms")
+	}
+}
+
+func (d *document) phases(c *column) {
+	d.chart(c, "phases")
+	if len(c.Phases) > 0 {
+		d.table(len(c.Phases), func(i int) { d.row(c.Phases[i]...) }, "Phase", "Count", "Total, ms", "Median", "Longest")
+	}
 }

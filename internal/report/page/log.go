@@ -3,8 +3,6 @@
 package page
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/report/parse"
@@ -21,13 +19,19 @@ type Log struct {
 	groups   map[group]*distribution
 	longest  []parse.Pause
 	troubles map[parse.Trouble]int
+	cycles   int
+	spans    spans
+	calendar calendar
 
 	meter              meter
 	flows              flows
 	byTime, byNumber   timeline
 	restarts           []restart
 	fromStart          bool
+	records            int // pauses and cycles
 	peak, peakCapacity parse.Bytes
+	peakMetaspace      parse.Bytes
+	hasSpaces          bool
 	floor              floor
 }
 
@@ -48,15 +52,34 @@ const (
 )
 
 func newLog(name string) *Log {
-	return &Log{Name: name, groups: map[group]*distribution{}, troubles: map[parse.Trouble]int{}}
+	return &Log{Name: name, groups: map[group]*distribution{}, troubles: map[parse.Trouble]int{}, spans: spans{phases: map[string]*phase{}}}
 }
 
 func (l *Log) add(p parse.Pause) {
-	if l.all.count == 0 {
+	if l.records++; l.records == 1 {
 		l.fromStart = p.FromStart
 	} else if p.First && len(l.restarts) < maxRestarts {
-		l.restarts = append(l.restarts, restart{p.RunAt, l.all.count + 1})
+		l.restarts = append(l.restarts, restart{p.RunAt, l.records})
 	}
+	if p.Kind == parse.Cycle {
+		l.cycles++
+	} else {
+		l.addPause(&p)
+	}
+	l.peak, l.peakCapacity = max(l.peak, p.Heap.Before, p.Heap.After), max(l.peakCapacity, p.Capacity)
+	l.peakMetaspace, l.hasSpaces = max(l.peakMetaspace, p.Spaces.Metaspace), l.hasSpaces || p.Spaces.Young.Known()
+	l.floor.add(&p)
+	l.calendar.add(&p.Moment, p.Length)
+
+	moved := l.meter.measure(&p)
+	l.flows.add(moved)
+	s := newSlice(&p, moved)
+	l.byTime.add(&s)
+	s.start = int64(l.records)
+	l.byNumber.add(&s)
+}
+
+func (l *Log) addPause(p *parse.Pause) {
 	l.all.add(p.Length)
 	l.kinds[p.Kind].add(p.Length)
 	g := l.groups[group{p.Kind, p.Cause}]
@@ -69,20 +92,18 @@ func (l *Log) add(p parse.Pause) {
 		l.troubles[p.Trouble]++
 	}
 	if len(l.longest) < listedPauses || p.Length > l.longest[listedPauses-1].Length {
-		l.longest = append(l.longest, p)
-		slices.SortStableFunc(l.longest, func(a, b parse.Pause) int { return cmp.Compare(b.Length, a.Length) })
-		l.longest = l.longest[:min(len(l.longest), listedPauses)]
+		l.longest = keepLongest(l.longest, *p, func(p *parse.Pause) time.Duration { return p.Length })
 	}
+}
 
-	l.peak, l.peakCapacity = max(l.peak, p.Heap.Before, p.Heap.After), max(l.peakCapacity, p.Capacity)
-	l.floor.add(&p)
+func (l *Log) addSpan(s parse.Span) {
+	l.spans.add(s)
+	l.calendar.add(&s.Moment, s.Length)
+}
 
-	moved := l.meter.measure(&p)
-	l.flows.add(moved)
-	s := newSlice(&p, moved)
-	l.byTime.add(&s)
-	s.start = int64(l.all.count)
-	l.byNumber.add(&s)
+// isEmpty is true of a log without a pause, a cycle or a span.
+func (l *Log) isEmpty() bool {
+	return l.records == 0 && len(l.spans.waits.slices) == 0 && len(l.spans.phases) == 0
 }
 
 // count returns how many pauses had the given trouble.
@@ -105,6 +126,7 @@ func (l *Log) pausedShare() (share float64, ok bool) {
 
 // A floor follows what full collections leave, which is the program's live data.
 type floor struct {
+	highest     parse.Bytes
 	crowded     int         // collections that left the heap nearly full
 	mostCrowded parse.Bytes // the most that one of those left
 	climb       climb       // the one that the log ends with
@@ -124,6 +146,7 @@ func (f *floor) add(p *parse.Pause) {
 		return
 	}
 	live := p.Heap.After
+	f.highest = max(f.highest, live)
 	if live*100 >= p.Capacity*85 {
 		f.crowded++
 		f.mostCrowded = max(f.mostCrowded, live)

@@ -13,17 +13,18 @@ import (
 
 // A column is what the page says of one log.
 type column struct {
-	Index              int
-	Letter             string // empty if the log is alone
-	Name, About, Flags string
-	Files              []string
-	Notes              []string
-	Figures            []figure
-	Findings           []finding
-	Rows               []row
-	Longest            []listing
-	Charts             map[string]caption // by the chart's name
-	Approximate        bool
+	Index                      int
+	Letter                     string // empty if the log is alone
+	Name, About, Period, Flags string
+	Files                      []string
+	Notes                      []string
+	Figures                    []figure
+	Findings                   []finding
+	Rows                       []row
+	Longest, Waits             []listing
+	Phases                     [][]string
+	Charts                     map[string]caption // by the chart's name
+	Approximate                bool
 }
 
 // A caption says why a chart is missing, or what it lacks.
@@ -39,14 +40,14 @@ type row struct {
 	Share       float64 // of all the time paused, in percent
 }
 
-// A listing is one pause.
+// A listing is one pause, stop or stall.
 type listing struct {
-	Title, Length, When, Heap, Where string
+	Title, Length, When, Detail, Where string
 }
 
 func (l *Log) column() column {
 	c := column{
-		Name: Printable(l.Name), About: Printable(l.about()), Flags: Printable(l.Flags),
+		Name: Printable(l.Name), About: Printable(l.about()), Period: l.calendar.period(), Flags: Printable(l.Flags),
 		Notes: l.notes(), Findings: l.findings(), Approximate: l.all.count > exactLimit,
 	}
 	if len(l.Files) > 1 {
@@ -55,28 +56,61 @@ func (l *Log) column() column {
 		}
 	}
 	c.Charts = l.captions()
+	if !l.isEmpty() {
+		c.Figures = l.figures()
+	}
 	if l.all.count > 0 {
-		c.Figures, c.Rows = l.figures(), l.rows()
+		c.Rows = l.rows()
 	}
 	for _, p := range l.longest {
-		c.Longest = append(c.Longest, l.listing(p))
+		item := l.listing(title(p.Kind, p.Cause), p.Length, p.Moment)
+		if p.Heap.Known() {
+			item.Detail = fmt.Sprintf("%s → %s", size(p.Heap.Before), size(p.Heap.After))
+		}
+		c.Longest = append(c.Longest, item)
+	}
+	for _, s := range l.spans.longest {
+		item := l.listing(cmp.Or(s.Name, "Stop"), s.Length, s.Moment)
+		if s.Reaching != parse.Unknown {
+			item.Detail = millis(s.Reaching)
+		}
+		c.Waits = append(c.Waits, item)
+	}
+	for _, p := range l.spans.longestPhases(maxLanes) {
+		c.Phases = append(c.Phases, []string{Printable(p.name), number(p.count), millis(p.total), millis(p.percentile(500)), millis(p.longest)})
 	}
 	return c
 }
 
 func (l *Log) captions() map[string]caption {
-	var heap, pauses, rates, share caption
-	if l.peakCapacity == 0 {
+	var heap, pauses, spaces, metaspace, waits, phases, rates, share caption
+	if l.peak == 0 && l.peakCapacity == 0 {
 		heap.missing = "The log has no sizes."
 	}
 	if _, ok := l.flows.allocation.value(); !ok {
 		rates.missing = "The log has too few collections."
 	}
+	if l.movesConcurrently() {
+		rates.missing = "This collector frees memory while the program allocates, so its sizes give no rate."
+	}
+	if !l.hasSpaces {
+		spaces.missing = "The log has no sizes of generations."
+	}
+	if l.peakMetaspace == 0 {
+		metaspace.missing = "The log has no sizes of metaspace."
+	}
 	if _, ok := l.flows.paused.value(); !ok {
 		share.missing = "The log has too few pauses."
 	}
 	if l.Untimed {
-		rates.missing, share.missing = "The log has no time stamps.", "The log has no time stamps."
+		const none = "The log has no time stamps."
+		rates.missing, share.missing, waits.missing, phases.missing = none, none, none, none
+	}
+	if len(l.spans.waits.slices) == 0 {
+		waits.missing = "For stopped time, log with " + l.byFormat("-Xlog:safepoint.", "-XX:+PrintGCApplicationStoppedTime.")
+	}
+	if len(l.spans.phases) == 0 {
+		phases.missing = "The log has no concurrent phase."
 	}
 	if _, ok := l.flows.promotion.value(); !ok && l.kinds[parse.Young].count > 1 {
 		rates.aside = "For promotion, log with " + l.byFormat("-Xlog:gc*.", "-XX:+PrintGCDetails.")
@@ -90,9 +124,11 @@ func (l *Log) captions() map[string]caption {
 		pauses.aside = "Each point is the longest pause of its kind in a stretch of " + stretch + "."
 	}
 	if l.all.count == 0 {
-		heap.missing, pauses.missing, rates.missing, share.missing = noPause, noPause, noPause, noPause
+		pauses.missing, share.missing = noPause, noPause
 	}
-	return map[string]caption{"heap": heap, "pauses": pauses, "rates": rates, "share": share}
+	return map[string]caption{
+		"heap": heap, "pauses": pauses, "spaces": spaces, "metaspace": metaspace, "waits": waits, "phases": phases, "rates": rates, "share": share,
+	}
 }
 
 func (l *Log) rows() []row {
@@ -127,19 +163,16 @@ func (l *Log) rows() []row {
 	return rows
 }
 
-func (l *Log) listing(p parse.Pause) listing {
-	out := listing{Title: Printable(title(p.Kind, p.Cause)), Length: millis(p.Length), Where: number(p.Line)}
+func (l *Log) listing(title string, length time.Duration, m parse.Moment) listing {
+	out := listing{Title: Printable(title), Length: millis(length), Where: number(m.Line)}
 	if len(l.Files) > 1 {
-		out.Where += " of " + Printable(filepath.Base(l.Files[p.Piece]))
+		out.Where += " of " + Printable(filepath.Base(l.Files[m.Piece]))
 	}
 	switch {
-	case !p.Date.IsZero():
-		out.When = p.Date.Format("2006-01-02 15:04:05.000 -0700")
-	case p.Uptime != parse.Unknown:
-		out.When = grouped(p.Uptime.Seconds(), 3) + " s"
-	}
-	if p.Heap.Known() {
-		out.Heap = fmt.Sprintf("%s → %s", size(p.Heap.Before), size(p.Heap.After))
+	case !m.Date.IsZero():
+		out.When = m.Date.Format("2006-01-02 15:04:05.000 -0700")
+	case m.Uptime != parse.Unknown:
+		out.When = grouped(m.Uptime.Seconds(), 3) + " s"
 	}
 	return out
 }

@@ -1,6 +1,8 @@
 package page
 
 import (
+	"archive/zip"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -42,6 +44,10 @@ func pause(id int, title string, before, after, capacity int, ms float64) string
 }
 
 func young(id int) string { return pause(id, "Young (Allocation Failure)", 30, 10, 100, 1) }
+
+func stop(reaching, total int64) string {
+	return fmt.Sprintf("[9.000s] Safepoint \"ThreadDump\", Reaching safepoint: %d ns, Total: %d ns\n", reaching, total)
+}
 
 func repeated(n int, line func(i int) string) string {
 	var log strings.Builder
@@ -138,33 +144,55 @@ func TestFindings(t *testing.T) {
 	busy := func(before int) string {
 		return repeated(20, func(i int) string { return pause(i, "Young (Allocation Failure)", before, 5, 100, 150) })
 	}
-	const g1, serial = "[0.000s] Using G1\n", "[0.000s] Using Serial\n"
+	const g1, serial, limited = "[0.000s] Using G1\n", "[0.000s] Using Serial\n", "Heap Max Capacity: 100M\n"
+	slow := pause(1, "Young (Normal) (G1 Evacuation Pause)", 9, 5, 100, 300)
+	humongous := strings.ReplaceAll(repeated(5, young), "Allocation Failure", "G1 Humongous Allocation")
+	lateCMS := func(flags string) string {
+		return "CommandLine flags: -Xmx64m " + flags + "\n9.000: [Full GC [CMS (concurrent mode failure): 9M->5M(9M), 0.01 secs] 9M->5M(64M), 0.01 secs]\n"
+	}
 	for _, c := range []struct{ log, want string }{
 		{serial + repeated(50, young), ""},
 		{serial + full("Allocation Failure", constant(20)), ""},
 		{serial + young(0) + "java.lang.OutOfMemoryError: unable to create native thread\n", ""},
 		{serial + pause(0, "Full (Heap Dump Initiated GC)", 9, 5, 100, 900), ""},
-		{sample(t, "jdk17-g1-oom"), "-Xmx32m -XX:+HeapDumpOnOutOfMemoryError; -XX:G1ReservePercent=20 -Xmx32m; -Xms32m -Xmx32m"},
-		{serial + full("Allocation Failure", constant(95)), "-Xmx200m"},
+		{sample(t, "jdk17-g1-oom"), "-Xmx32m -XX:+HeapDumpOnOutOfMemoryError; -Xmx32m -XX:G1ReservePercent=20; -Xms32m -Xmx32m"},
+		{serial + limited + full("Allocation Failure", constant(95)), "-Xmx200m"},
+		{serial + full("Allocation Failure", constant(95)), "a higher -Xmx"}, // the limit may be far above what is committed
+		{serial + limited + "Memory: 192M\n" + full("Allocation Failure", constant(95)), "-Xmx144m"},
+		{serial + limited + "Memory: 128M\n" + full("Allocation Failure", constant(95)), "a machine with more memory"},
 		{serial + full("Allocation Failure", func(i int) int { return 10 + 5*i }), "-XX:+HeapDumpOnOutOfMemoryError"},
-		{serial + full("System.gc()", constant(20)), "-XX:+DisableExplicitGC"},
+		{serial + full("System.gc()", constant(20)), "no flag"},
 		{g1 + full("System.gc()", constant(20)), "-XX:+ExplicitGCInvokesConcurrent"},
 		{g1 + full("G1 Compaction Pause", constant(20)), "-Xmx200m"},
 		{serial + full("Metadata GC Threshold", constant(20)), "-XX:MetaspaceSize=256m"},
+		{serial + "jvm_args: -XX:MetaspaceSize=256m -XX:MaxMetaspaceSize=300m\n" + full("Metadata GC Threshold", constant(20)), "-XX:MetaspaceSize=512m -XX:MaxMetaspaceSize=512m"},
 		{serial + "GC(0) Promotion failed\n" + young(0), "-Xmx200m"},
-		{serial + pause(0, "Young (Allocation Failure)", 9, 5, 100, 300), "-XX:+UseG1GC"},
-		{g1 + pause(0, "Young (Normal) (G1 Evacuation Pause)", 9, 5, 100, 300), "-XX:MaxGCPauseMillis=100"},
-		{g1 + strings.ReplaceAll(repeated(5, young), "Allocation Failure", "G1 Humongous Allocation"), "-XX:G1HeapRegionSize=4m"},
+		{serial + pause(0, "Young (Allocation Failure)", 9, 5, 100, 300), "-XX:-UseSerialGC -XX:+UseG1GC"},
+		{"CommandLine flags: -XX:+UseConcMarkSweepGC -XX:+UseParNewGC\n1.000: [GC 9M->5M(99M), 0.3 secs]\n", "-XX:-UseConcMarkSweepGC -XX:-UseParNewGC -XX:+UseG1GC"},
+		{g1 + slow, "-XX:MaxGCPauseMillis=100"},
+		{g1 + pause(0, "Full (Heap Dump Initiated GC)", 9, 5, 100, 900) + slow, "-XX:MaxGCPauseMillis=100"},
+		{g1 + "jvm_args: -XX:MaxGCPauseMillis=50\n" + slow, "no flag"},
+		{g1 + "jvm_args: -XX:MaxGCPauseMillis=500\n" + slow, ""},
+		{g1 + "jvm_args: -Xmn50m\n" + slow, "leaving out -Xmn and -XX:NewSize"},
+		{g1 + humongous, "-XX:G1HeapRegionSize=4m"},
+		{g1 + "Heap Max Capacity: 1G\nHeap Region Size: 16M\n" + humongous, "-XX:G1HeapRegionSize=32m"},
+		{g1 + "Heap Max Capacity: 1G\nHeap Region Size: 32M\n" + humongous, "-Xmx2g"},
 		{serial + "Heap Max Capacity: 1G\n" + busy(60), "-Xms200m"},
 		{serial + busy(15), "-Xmn56m"},
-		{g1 + busy(60), "-Xms200m -Xmx200m"},
+		{g1 + limited + busy(60), "-Xms200m -Xmx200m"},
+		{g1 + busy(60), "a higher -Xms and -Xmx"},
 		{g1 + busy(40), "-XX:MaxGCPauseMillis=300"},
-		{sample(t, "jdk8-parnew-cms-failures"),
-			"-XX:CMSInitiatingOccupancyFraction=60 -XX:+UseCMSInitiatingOccupancyOnly; -Xms32m -Xmx32m; -XX:NewRatio=1 -XX:SurvivorRatio=4"},
+		{lateCMS(""), "-XX:CMSInitiatingOccupancyFraction=60 -XX:+UseCMSInitiatingOccupancyOnly"},
+		{lateCMS("-XX:CMSInitiatingOccupancyFraction=60 -XX:+UseCMSInitiatingOccupancyOnly"), "-XX:CMSInitiatingOccupancyFraction=45"},
+		{lateCMS("-XX:CMSInitiatingOccupancyFraction=35"), "-Xmx128m"},
+		{g1 + young(0) + stop(4e9, 4.1e9), "-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=200"},
+		{g1 + young(0) + stop(1e3, 4e9), "no flag"},
+		{g1 + young(0) + stop(1e3, 2e6), ""},
+		{"[0.000s] Using The Z Garbage Collector\nMax Capacity: 64M\n[1.000s] Allocation Stall (main) 50.000ms\n", "-Xmx128m"},
 	} {
 		var tries []string
 		for _, f := range read(t, source("gc.log", c.log))[0].findings() {
-			tries = append(tries, f.Try)
+			tries = append(tries, cmp.Or(f.Try, "no flag"))
 		}
 		if got := strings.Join(tries, "; "); got != c.want {
 			t.Errorf("got %q, want %q, for\n%.400s", got, c.want, c.log)
@@ -216,11 +244,68 @@ func TestGzipIsReadAndProgressCountsItsBytes(t *testing.T) {
 	}
 }
 
+func TestZipArchivesAreRead(t *testing.T) {
+	archive := func(files ...string) []Source {
+		var packed strings.Builder
+		w := zip.NewWriter(&packed)
+		for pair := range slices.Chunk(files, 2) {
+			file, err := w.Create(pair[0])
+			if err == nil {
+				_, err = io.WriteString(file, pair[1])
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := w.Close(); err != nil {
+			t.Fatal(err)
+		}
+		sources, err := Unzip("a.zip", strings.NewReader(packed.String()), int64(packed.Len()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sources
+	}
+	logs := read(t, archive("README", "Logs of the outage", "logs/", "", "logs/gc.log", young(8), "logs/gc.log.0", young(7), "__MACOSX/logs/._gc.log", young(0), "other.log", young(0))...)
+	if len(logs) != 2 || fmt.Sprint(logs[0].Files, logs[1].Files) != "[a.zip/logs/gc.log.0 a.zip/logs/gc.log] [a.zip/other.log]" || logs[0].all.count != 2 {
+		t.Errorf("%d logs, the first of %v", len(logs), logs[0].Files)
+	}
+	if _, err := Read(archive("README", "Nothing else"), io.Discard); !errors.Is(err, errNoLines) {
+		t.Error(err)
+	}
+}
+
+func TestClockTimeFollowsTheLog(t *testing.T) {
+	line := func(id int, date string) string {
+		return "[" + date + "]" + pause(id, "Young (Allocation Failure)", 3, 1, 9, 0)
+	}
+	l := read(t, source("gc.log", line(0, "2026-03-29T01:59:58.000+0100")+line(1, "2026-03-29T01:59:59.000+0100")+line(2, "2026-03-29T03:00:00.000+0200")))[0]
+	var marks []string
+	for _, m := range l.chartData().Calendar {
+		marks = append(marks, fmt.Sprint(m[0], " ", time.Unix(int64(m[1]), 0).UTC().Format(time.TimeOnly)))
+	}
+	if got := fmt.Sprint(marks, " ", l.calendar.period()); got != "[1 01:59:58 3 03:00:00] 2026-03-29 01:59:57 +0100 to 2026-03-29 03:00:00 +0200" {
+		t.Error(got)
+	}
+}
+
+func TestSpansTakeBoundedRoomAndKeepTheirExtremes(t *testing.T) {
+	l := read(t, source("gc.log", "[0.000s] Using G1\n"+repeated(20_000, func(i int) string {
+		return young(i) + fmt.Sprintf("[%d.000s] Safepoint \"Op\", Reaching safepoint: %d ns, Total: 9000000 ns\n[%[1]d.500s] GC(%[3]d) Concurrent Mark 1.000ms\n", i+1, 1000*(1+i%7001), i)
+	})))[0]
+	d := l.chartData()
+	if len(d.WaitsAt) > maxSlices || len(d.Lanes[0].Bars) > 2*maxBars || slices.Max(d.Waits[reachingSeries]) != 7.001 || l.spans.phases["mark"].total != 20*time.Second {
+		t.Errorf("%d stops and %d bars are drawn; the slowest took %v ms", len(d.WaitsAt), len(d.Lanes[0].Bars)/2, slices.Max(d.Waits[reachingSeries]))
+	}
+}
+
 func FuzzReport(f *testing.F) {
 	for _, name := range []string{"jdk17-g1-oom", "jdk8-parallel", "jdk8-parnew-cms-interrupted"} {
 		f.Add(sample(f, name))
 	}
 	f.Add("Using G1\n")
+	f.Add(stop(1, 2))
+	f.Add("[1.000s] GC(0) Y: Concurrent Mark 1.000ms\n[1.000s] GC(0) Minor Collection (Timer) 2M(9%)->1M(5%) 0.001s\nAllocation Stall (main) 1.000ms\n")
 	f.Add("[0.000s] GC(0) Pause Full 0M->0M(0M) 0.000ms\n")
 	f.Fuzz(func(t *testing.T, log string) {
 		logs, err := Read([]Source{source("gc.log", log)}, io.Discard)

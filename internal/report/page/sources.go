@@ -1,6 +1,7 @@
 package page
 
 import (
+	"bufio"
 	"cmp"
 	"compress/gzip"
 	"errors"
@@ -18,7 +19,10 @@ type Source struct {
 	Name     string
 	Open     func() (io.ReadCloser, error)
 	Modified time.Time
-	Once     bool // it cannot be opened again, as a pipe cannot
+	Once     bool  // it cannot be opened again, as a pipe cannot
+	Size     int64 // or 0 if that is not known
+
+	archive string // the name of the one that it is in
 }
 
 // maxLogs is how many logs one page can show.
@@ -31,31 +35,58 @@ func Read(sources []Source, progress io.Writer) ([]*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(chains) > maxLogs {
-		return nil, fmt.Errorf("a page can show %d logs, and these files hold %d", maxLogs, len(chains))
-	}
 	var logs []*Log
-	for _, pieces := range chains {
-		l := newLog(pieces[0].Name)
-		if len(pieces) > 1 {
-			l.Name = stem(l.Name) + "*"
+	fruitful := map[string]bool{} // by archive
+	for i, pieces := range chains {
+		archive := pieces[0].archive
+		// An archive's files are known to be logs only once they have been read.
+		if count := len(logs) + len(chains) - i; count > maxLogs && !slices.ContainsFunc(chains[i:], isArchived) {
+			return nil, fmt.Errorf("a page can show %d logs, and these files hold %d", maxLogs, count)
 		}
-		parser := parse.New(l.add)
-		for _, piece := range pieces {
-			l.Files = append(l.Files, piece.Name)
-			if err := piece.read(progress, parser.Read); err != nil {
-				return nil, err
-			}
+		l, err := readChain(pieces, progress)
+		switch {
+		case archive != "" && errors.Is(err, errNoLines):
+			continue
+		case err != nil:
+			return nil, err
+		case len(logs) == maxLogs:
+			return nil, fmt.Errorf("a page can show %d logs, and these files hold more", maxLogs)
 		}
-		if l.Facts = parser.Close(); l.all.count == 0 {
-			if err := l.whyEmpty(); err != nil {
-				return nil, fmt.Errorf("%s: %w", l.Name, err)
-			}
+		logs, fruitful[archive] = append(logs, l), true
+	}
+	for _, s := range sources {
+		if s.archive != "" && !fruitful[s.archive] {
+			return nil, fmt.Errorf("%s: %w", s.archive, errNoLines)
 		}
-		logs = append(logs, l)
 	}
 	return logs, nil
 }
+
+func isArchived(pieces []Source) bool { return pieces[0].archive != "" }
+
+func readChain(pieces []Source, progress io.Writer) (*Log, error) {
+	l := newLog(pieces[0].Name)
+	if len(pieces) > 1 {
+		l.Name = stem(l.Name) + "*"
+	}
+	parser := parse.New(l.add)
+	parser.OnSpan(l.addSpan)
+	for _, piece := range pieces {
+		l.Files = append(l.Files, piece.Name)
+		if err := piece.read(progress, parser.Read); err != nil {
+			return nil, err
+		}
+	}
+	if l.Facts = parser.Close(); l.isEmpty() {
+		if err := l.whyEmpty(); err != nil {
+			return nil, fmt.Errorf("%s: %w", l.Name, err)
+		}
+	}
+	l.Untimed = l.Untimed || l.Runs == 0 && !l.isEmpty()
+	return l, nil
+}
+
+var errNoLines = errors.New("found no GC lines; write a log with -Xlog:gc*:gc.log, or in JDK 8 with -Xloggc:gc.log -XX:+PrintGCDetails")
 
 // whyEmpty returns nil for the log of a run that never had to collect.
 func (l *Log) whyEmpty() error {
@@ -63,7 +94,7 @@ func (l *Log) whyEmpty() error {
 	case l.Damaged > 0 || l.CutOff:
 		return errors.New("found GC lines, but all of them are damaged or cut off")
 	case len(l.Collectors) == 0 && l.Flags == "":
-		return errors.New("found no GC lines; write a log with -Xlog:gc*:gc.log, or in JDK 8 with -Xloggc:gc.log -XX:+PrintGCDetails")
+		return errNoLines
 	}
 	return nil
 }
@@ -73,9 +104,13 @@ func (s Source) read(progress io.Writer, use func(io.Reader) error) error {
 	if err != nil {
 		return err
 	}
-	text := io.TeeReader(file, progress)
-	if strings.HasSuffix(s.Name, ".gz") {
-		text, err = gzip.NewReader(text)
+	packed := bufio.NewReader(io.TeeReader(file, progress))
+	var text io.Reader = packed
+	switch magic, _ := packed.Peek(4); { // an error comes again with the first read
+	case strings.HasSuffix(s.Name, ".gz"), strings.HasPrefix(string(magic), "\x1f\x8b"):
+		text, err = gzip.NewReader(packed)
+	case string(magic) == "PK\x03\x04" && s.archive == "":
+		err = errors.New("a zip archive must be a file whose name ends in .zip")
 	}
 	if err == nil {
 		err = use(text)

@@ -42,15 +42,55 @@ func (l *Log) figures() []figure {
 		}
 	}
 	heap := figure{"Peak heap", notLogged, ""}
-	if l.peakCapacity > 0 {
-		heap.Value, heap.Detail = size(l.peak), "of "+size(l.peakCapacity)+" committed"
+	if l.peak > 0 || l.peakCapacity > 0 {
+		heap.Value = size(l.peak)
 	}
-	return []figure{
+	if l.peakCapacity > 0 {
+		heap.Detail = "of " + size(l.peakCapacity) + " committed"
+	}
+	figures := []figure{
 		{"Pauses", number(l.all.count), number(l.kinds[parse.Full].count) + " full"},
 		paused,
 		{"Longest pause", span(l.all.longest), "median " + span(l.all.percentile(500)) + ", p99 " + span(l.all.percentile(990))},
-		heap, allocation, promotion,
 	}
+	if l.all.count == 0 {
+		figures = []figure{{"Pauses", notLogged, ""}}
+	}
+	figures = append(figures, l.waitFigures()...)
+	switch {
+	case l.movesConcurrently():
+		return append(figures, heap)
+	case l.all.count == 0:
+		return figures
+	}
+	return append(figures, heap, allocation, promotion)
+}
+
+// waitFigures are about the time that the program lost besides its pauses.
+func (l *Log) waitFigures() (figures []figure) {
+	if stops := &l.spans.lengths[parse.Stop]; stops.count > 0 {
+		total, longest := figure{"Time stopped", span(stops.total), "in " + counted(stops.count, "stop")}, figure{"Longest stop", span(stops.longest), ""}
+		if !l.Untimed && l.Elapsed > 0 {
+			total.Detail = percent(min(1, stops.total.Seconds()/l.Elapsed.Seconds())) + ", " + total.Detail
+		}
+		if l.spans.reaching.count > 0 {
+			longest.Detail = "up to " + span(l.spans.reaching.longest) + " to reach a safepoint"
+		}
+		figures = append(figures, total, longest)
+	}
+	stalls, pacing := &l.spans.lengths[parse.Stall], &l.spans.lengths[parse.Pacing]
+	if stalls.count > 0 {
+		figures = append(figures, figure{"Stalls", number(stalls.count), span(stalls.total) + " in all, longest " + span(stalls.longest)})
+	} else if l.uses(parse.ZGC) {
+		figures = append(figures, figure{"Stalls", "0", ""})
+	}
+	if l.uses(parse.Shenandoah) {
+		figures = append(figures, figure{"Stalls", number(l.Refused), "failed allocations"})
+	}
+	if pacing.count > 0 {
+		figures = append(figures, figure{"Pacing", span(pacing.total), "summed over threads"})
+	}
+	return figures
 }
 
 // about names the collector and the runtime, as far as the log does.
@@ -72,7 +112,8 @@ func (l *Log) notes() (notes []string) {
 			notes = append(notes, text)
 		}
 	}
-	note(l.all.count == 0, "The log names a collector, but has no pause.")
+	note(l.isEmpty(), "The log names a collector, but has no pause.")
+	note(l.all.count == 0 && l.cycles > 0 && l.uses(parse.ZGC), "ZGC logs its pauses only with -Xlog:gc*.")
 	note(len(l.Files) > 1, fmt.Sprintf("The log was joined from %d rotated files.", len(l.Files)))
 	note(l.Continues, "The log begins partway through a run.")
 	note(l.Runs > 1, fmt.Sprintf("The log holds %s. They are laid end to end, and the figures cover them all.", counted(l.Runs, "run")))
@@ -103,7 +144,10 @@ func (l *Log) WriteSummary(out io.Writer) error {
 	var text strings.Builder
 	line := func(name, value string) { fmt.Fprintf(&text, "  %-15s%s\n", name, Printable(value)) }
 	fmt.Fprintln(&text, Printable(l.Name+": "+l.about()))
-	if l.all.count > 0 {
+	if period := l.calendar.period(); period != "" {
+		line("Period", period)
+	}
+	if !l.isEmpty() {
 		for _, f := range l.figures() {
 			if f.Detail != "" {
 				f.Value += " (" + f.Detail + ")"
@@ -112,7 +156,10 @@ func (l *Log) WriteSummary(out io.Writer) error {
 		}
 	}
 	for _, f := range l.findings() {
-		line("Finding", f.Title+"; try "+f.Try)
+		if f.Try != "" {
+			f.Title += "; try " + f.Try
+		}
+		line("Finding", f.Title)
 	}
 	for _, note := range l.notes() {
 		line("Note", note)

@@ -14,10 +14,11 @@ type slice struct {
 	start int64 // of the first: its time in nanoseconds, or its number
 	end   time.Duration
 
-	before, capacity      parse.Bytes // the highest
-	leastAfter, mostAfter parse.Bytes
-	afterFull             parse.Bytes // the highest
-	longest               [parse.Kinds]time.Duration
+	before, capacity                 parse.Bytes // the highest
+	leastAfter, mostAfter            parse.Bytes
+	afterFull                        parse.Bytes // the highest
+	young, survivors, old, metaspace parse.Bytes // the highest
+	longest                          [parse.Kinds]time.Duration
 	flows
 }
 
@@ -26,6 +27,7 @@ func newSlice(p *parse.Pause, f flows) slice {
 		start: int64(p.At), end: p.At + p.Length, flows: f,
 		before: p.Heap.Before, capacity: parse.Unknown,
 		leastAfter: p.Heap.After, mostAfter: p.Heap.After, afterFull: parse.Unknown,
+		young: p.Spaces.Young.Before, survivors: p.Spaces.Young.After, old: p.Spaces.Old, metaspace: p.Spaces.Metaspace,
 	}
 	if p.Heap.Known() {
 		s.capacity = p.Capacity
@@ -33,7 +35,9 @@ func newSlice(p *parse.Pause, f flows) slice {
 	if p.Kind == parse.Full {
 		s.afterFull = p.Heap.After
 	}
-	s.longest[p.Kind] = max(p.Length, time.Microsecond) // zero is no pause, and the chart's scale is logarithmic
+	if p.Kind != parse.Cycle {
+		s.longest[p.Kind] = max(p.Length, time.Microsecond) // zero is no pause, and the chart's scale is logarithmic
+	}
 	return s
 }
 
@@ -41,6 +45,8 @@ func (s *slice) absorb(next *slice) {
 	s.end = max(s.end, next.end)
 	s.before, s.capacity = max(s.before, next.before), max(s.capacity, next.capacity)
 	s.mostAfter, s.afterFull = max(s.mostAfter, next.mostAfter), max(s.afterFull, next.afterFull)
+	s.young, s.survivors = max(s.young, next.young), max(s.survivors, next.survivors)
+	s.old, s.metaspace = max(s.old, next.old), max(s.metaspace, next.metaspace)
 	if s.leastAfter == parse.Unknown || next.leastAfter != parse.Unknown && next.leastAfter < s.leastAfter {
 		s.leastAfter = next.leastAfter
 	}

@@ -9,20 +9,15 @@ package parse
 import (
 	"bufio"
 	"bytes"
-	"fmt"
+	"errors"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// An UnsupportedError is the name of a collector whose log would mislead if it
-// were read as a list of pauses.
-type UnsupportedError string
-
-func (e UnsupportedError) Error() string {
-	return fmt.Sprintf("this is a log of %s; only those of Serial, Parallel, CMS and G1 can be read", string(e))
-}
+// ErrEpsilon is the error for the log of the one collector that has nothing to report.
+var ErrEpsilon = errors.New("this is a log of Epsilon, which never collects")
 
 // A Parser reads one log, which may come in several pieces.
 type Parser struct {
@@ -31,21 +26,30 @@ type Parser struct {
 	runs    sequence
 	unified unified
 	legacy  legacy
+	docker  docker
 
 	piece, line int
 	safepoints  int
 	collector   string // the latest
+	suspected   string // the one that a space's name suggests, until the space's sizes bear it out
 	rotating    bool   // the next header is that of a new file, not of a new process
-	causes      map[string]string
+	lastMessage []byte // see isEcho
+
+	stopped, stopsNamed bool // the run has had a stop, and its line named the operation
+
+	causes, operations, phases names
 }
 
 // New returns a parser that calls visit for each pause, in order.
 func New(visit func(Pause)) *Parser {
-	p := &Parser{facts: Facts{MaxHeap: Unknown}, piece: -1, causes: map[string]string{}}
-	p.runs = sequence{facts: &p.facts, visit: visit}
+	p := &Parser{facts: Facts{MaxHeap: Unknown}, piece: -1, causes: names{}, operations: names{}, phases: names{}}
+	p.runs = sequence{facts: &p.facts, visit: visit, visitSpan: func(Span) {}}
 	p.unified.reset()
 	return p
 }
+
+// OnSpan has visit called for each span, in the order of their ends.
+func (p *Parser) OnSpan(visit func(Span)) { p.runs.visitSpan = visit }
 
 // A line that outgrows the buffer is read in parts. The last part has at least
 // lineTail bytes, so a record that ends the line is whole in it.
@@ -54,7 +58,7 @@ const (
 	lineTail   = 32 << 10
 )
 
-// Read reads the next piece of the log. Its error is r's, or an [UnsupportedError].
+// Read reads the next piece of the log. Its error is r's, or [ErrEpsilon].
 func (p *Parser) Read(r io.Reader) error {
 	p.piece, p.line = p.piece+1, 1
 	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
@@ -70,7 +74,9 @@ func (p *Parser) Read(r io.Reader) error {
 	})
 	for p.err == nil && lines.Scan() {
 		for line := range bytes.SplitSeq(lines.Bytes(), []byte("\r")) { // a progress bar's, or an old Mac's
-			p.readLine(line)
+			if !p.readWrapped(line) {
+				p.readLine(line)
+			}
 		}
 		p.line += ended
 	}
@@ -82,20 +88,23 @@ func (p *Parser) Read(r io.Reader) error {
 
 // Close delivers the pauses that were held back, and ends the log.
 func (p *Parser) Close() Facts {
-	p.facts.CutOff = p.legacy.open || p.unified.broken
+	p.readUnwrapped(len(p.docker.start))
+	p.facts.CutOff = p.legacy.cutShort() || p.unified.broken
 	p.releaseLegacy()
 	p.runs.flush()
 	return p.facts
 }
 
 func (p *Parser) readLine(line []byte) {
-	if p.readUnified(line) {
+	line = bytes.TrimRight(line, " \t")
+	if len(line) == 0 || p.readUnified(line) {
 		return
 	}
-	wasOpen, records := p.legacy.open, p.legacy.records
-	p.readLegacy(line)
-	p.readRemark(line)
-	if !wasOpen && p.legacy.records == records && endsAPause(line) { // whose start is lost
+	understood := p.readLegacy(line)
+	if !p.readSpan(line) {
+		p.readRemark(line)
+	}
+	if !understood && endsAPause(line) { // whose start is lost
 		p.facts.Damaged++
 		p.runs.lose()
 	}
@@ -108,7 +117,7 @@ func endsAPause(line []byte) bool {
 
 // abandonRecords gives up on the records that are still open, as another begins.
 func (p *Parser) abandonRecords() {
-	if p.legacy.open || p.unified.broken {
+	if p.legacy.cutShort() || p.unified.broken {
 		p.facts.Damaged++
 		p.runs.lose()
 	}
@@ -118,26 +127,32 @@ func (p *Parser) abandonRecords() {
 func (p *Parser) newRecord() record {
 	return record{Pause: Pause{
 		ID: Unknown, Heap: noChange, Young: noChange, Capacity: Unknown, Promoted: Unknown,
-		Safepoints: p.safepoints, Piece: p.piece, Line: p.line,
+		Spaces: Spaces{noChange, Unknown, Unknown}, Safepoints: p.safepoints, Moment: Moment{Piece: p.piece, Line: p.line},
 	}}
 }
 
-// HotSpot has some thirty causes, so these limits bind only on a garbled log.
+// HotSpot has some thirty causes, and a run shows no more operations or phases, so these
+// limits bind only on a garbled log.
 const (
-	maxCauses      = 64
-	maxCauseLength = 80
+	maxNames      = 64
+	maxNameLength = 80
 )
 
-func (p *Parser) cause(text []byte) string {
-	text = text[:min(len(text), maxCauseLength)]
-	cause, ok := p.causes[string(text)]
+// names holds one string for each text.
+type names map[string]string
+
+func (n names) intern(text []byte) string {
+	text = text[:min(len(text), maxNameLength)]
+	name, ok := n[string(text)]
 	if ok {
-		return cause
+		return name
 	}
-	if len(p.causes) == maxCauses {
-		return "other causes"
+	if len(n) == maxNames {
+		return "others"
 	}
-	cause = string(bytes.ToValidUTF8(text, []byte("\ufffd")))
-	p.causes[string(text)] = cause
-	return cause
+	name = string(bytes.ToValidUTF8(text, []byte("\ufffd")))
+	n[string(text)] = name
+	return name
 }
+
+func (p *Parser) cause(text []byte) string { return p.causes.intern(text) }

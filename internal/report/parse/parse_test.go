@@ -270,21 +270,9 @@ func TestLossesAndRepeatsAreNoticed(t *testing.T) {
 	}
 }
 
-func TestConcurrentCollectorsAreRefused(t *testing.T) {
-	for line, want := range map[string]error{
-		"[0.004s][info][gc] Using The Z Garbage Collector":                   zgc,
-		"GC(7) Garbage Collection (Allocation Stall) 30M(94%)->12M(38%)":     zgc,
-		"GC(7) Minor Collection (Allocation Rate) 30M(94%)->12M(38%) 0.004s": zgc,
-		"GC(7) Pause Mark Start 0.004ms":                                     zgc,
-		"Using Shenandoah":                                                   shenandoah,
-		"GC(7) Pause Init Mark (unload classes) 0.021ms":                     shenandoah,
-		"GC(7) Pause Degenerated GC (Roots) 30M->12M(32M) 2.000ms":           shenandoah,
-		"1.000: [Pause Init Mark, 0.300 ms]":                                 shenandoah,
-		"Using Epsilon":                                                      epsilon,
-	} {
-		if err := New(func(Pause) {}).Read(strings.NewReader(line)); !errors.Is(err, want) {
-			t.Errorf("%s: got %v, want %v", line, err, want)
-		}
+func TestEpsilonIsRefused(t *testing.T) {
+	if err := New(func(Pause) {}).Read(strings.NewReader("Using Epsilon")); !errors.Is(err, ErrEpsilon) {
+		t.Error(err)
 	}
 }
 
@@ -304,12 +292,12 @@ func FuzzParser(f *testing.F) {
 	f.Fuzz(func(t *testing.T, log string) {
 		var last Pause
 		p := New(func(p Pause) {
-			if p.Length < 0 || p.At < last.At || p.At < p.RunAt || min(p.Heap.Before, p.Heap.After, p.Capacity, p.Promoted) < Unknown || p.Kind >= Kinds {
+			if p.Length < 0 || p.At < last.At || p.At < p.RunAt || min(p.Heap.Before, p.Heap.After, p.Capacity, p.Promoted) < Unknown || p.Kind > Cycle {
 				t.Errorf("%+v after %+v", p, last)
 			}
 			last = p
 		})
-		if err := p.Read(strings.NewReader(log)); err != nil && !errors.As(err, new(UnsupportedError)) {
+		if err := p.Read(strings.NewReader(log)); err != nil && !errors.Is(err, ErrEpsilon) {
 			t.Error(err)
 		}
 		if facts := p.Close(); facts.Elapsed < last.At {

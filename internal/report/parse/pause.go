@@ -15,15 +15,21 @@ const (
 	Young Kind = iota
 	Mixed
 	Full
-	InitialMark // CMS's. G1 begins to mark in a Young pause.
+	InitialMark // G1 has none: it begins to mark in a Young pause
 	Remark
 	Cleanup
 	Other
-	Kinds // how many there are
+	Relocation  // ZGC and Shenandoah begin or end moving objects
+	Degenerated // Shenandoah finishes a cycle with the world stopped
+	Kinds       // how many kinds of pause there are
+
+	// Cycle is no pause, and has no length. It gives the sizes at the end of a cycle of
+	// ZGC or Shenandoah.
+	Cycle = Kinds
 )
 
 func (k Kind) String() string {
-	return [Kinds]string{"Young", "Mixed", "Full", "Initial mark", "Remark", "Cleanup", "Other"}[k]
+	return [...]string{"Young", "Mixed", "Full", "Initial mark", "Remark", "Cleanup", "Other", "Relocation", "Degenerated", "Cycle"}[k]
 }
 
 // Trouble is a set of things that went wrong in a pause.
@@ -42,6 +48,23 @@ var noChange = Change{Unknown, Unknown}
 
 func (c Change) Known() bool { return c.Before != Unknown }
 
+// Spaces is what a pause says of the heap's parts. Under G1, it goes by whole regions.
+type Spaces struct {
+	Young          Change
+	Old, Metaspace Bytes // in use afterwards
+}
+
+// A Moment is when something began, and where the log says so.
+type Moment struct {
+	// At is counted from the start of the log, with its runs laid end to end. From pause
+	// to pause it never decreases. It means nothing if [Facts.Untimed].
+	At     time.Duration
+	Uptime time.Duration // or Unknown
+	Date   time.Time     // or zero
+
+	Piece, Line int // which call of [Parser.Read], from 0, and where in it, from 1
+}
+
 // A Pause is one collection, or one other step that stops the world.
 type Pause struct {
 	ID      int64 // its number in a unified log, or Unknown
@@ -49,16 +72,12 @@ type Pause struct {
 	Trouble Trouble
 	Cause   string // empty if the log names none
 	Length  time.Duration
-
-	// At is when the pause began, counted from the start of the log with its runs
-	// laid end to end. It never decreases, and means nothing if [Facts.Untimed].
-	At     time.Duration
-	RunAt  time.Duration // where its run begins, on the same axis
-	Uptime time.Duration // of the start, or Unknown
-	Date   time.Time     // of the start, or zero
+	Moment
+	RunAt time.Duration // where its run begins, on the axis of At
 
 	Heap     Change // unknown for the pauses of CMS's cycle, which free nothing
 	Young    Change // unknown under G1
+	Spaces   Spaces
 	Capacity Bytes
 	Promoted Bytes // known only for a Young pause that succeeded
 
@@ -69,20 +88,20 @@ type Pause struct {
 	// Safepoints counts the lines of -Xlog:safepoint so far. In a log that has
 	// them, pauses with equal counts were one stop to the program.
 	Safepoints int
-
-	Piece, Line int // which call of [Parser.Read], from 0, and where in it, from 1
 }
 
 // Facts is what a log says besides its pauses.
 type Facts struct {
 	Collectors []string // as named, or as the pauses betray
 	Version    string
-	Flags      string // the command line, which only JDK 8's header has
+	Flags      string // the command line, if the log has it
 	MaxHeap    Bytes
-	Unified    bool // some pauses are in -Xlog's format
-	Legacy     bool // some are in JDK 8's
+	RegionSize Bytes // or 0
+	RAM        Bytes // or 0
+	Unified    bool  // some pauses are in -Xlog's format
+	Legacy     bool  // some are in JDK 8's
 
-	Runs    int // that have a pause
+	Runs    int // that have a pause or a span
 	Elapsed time.Duration
 	Untimed bool // some run has no time stamps
 
@@ -91,4 +110,5 @@ type Facts struct {
 	Damaged     int  // records elsewhere that could not be read
 	Missing     int  // collections that the numbering skips
 	OutOfMemory int  // lines that report an OutOfMemoryError for the heap
+	Refused     int  // allocations that had to wait for Shenandoah to collect
 }

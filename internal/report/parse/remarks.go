@@ -7,16 +7,12 @@ import (
 
 // The collectors, as [Facts] names them.
 const (
-	Serial   = "Serial"
-	Parallel = "Parallel"
-	CMS      = "CMS"
-	G1       = "G1"
-)
-
-const (
-	zgc        UnsupportedError = "ZGC"
-	shenandoah UnsupportedError = "Shenandoah"
-	epsilon    UnsupportedError = "Epsilon"
+	Serial     = "Serial"
+	Parallel   = "Parallel"
+	CMS        = "CMS"
+	G1         = "G1"
+	ZGC        = "ZGC"
+	Shenandoah = "Shenandoah"
 )
 
 func (p *Parser) noteCollector(name string) {
@@ -34,8 +30,16 @@ func (p *Parser) readRemark(line []byte) {
 		return
 	}
 	switch {
-	case starts(line, "CommandLine flags: "):
-		p.legacyHeader(line[len("CommandLine flags: "):])
+	case starts(line, "CommandLine flags:"):
+		p.legacyHeader(line[len("CommandLine flags:"):])
+	case starts(line, "-XX:") && has(line, " -XX:+PrintCommandLineFlags"):
+		p.noteFlags(line)
+	case starts(line, "Memory: "):
+		c := at(line)
+		c.after("physical ")
+		if kb := c.integer(); c.ok && kb <= maxSize>>10 {
+			p.facts.RAM = Bytes(kb << 10)
+		}
 	case starts(line, "Tenure for "):
 		p.facts.Version = "Tenure"
 	case (starts(line, "OpenJDK ") || starts(line, "Java HotSpot")) && has(line, "), built on "):
@@ -43,7 +47,7 @@ func (p *Parser) readRemark(line []byte) {
 		p.facts.Version = "JDK " + excerpt(line[bytes.LastIndexByte(line, '(')+1:], 40)
 	case len(line) > 0 && isDigit(line[0]) && has(line, " GC log file created "):
 		p.rotating = true
-		p.facts.Continues = p.facts.Continues || p.facts.Runs == 0 && !p.runs.begun && p.legacy.records == 0
+		p.facts.Continues = p.facts.Continues || p.facts.Runs == 0 && !p.runs.begun && !p.legacy.waiting && len(p.runs.held) == 0
 	case has(line, "OutOfMemoryError: ") && (has(line, ": Java heap space") || has(line, ": GC overhead limit")):
 		p.facts.OutOfMemory++
 	}
@@ -57,24 +61,41 @@ func (p *Parser) beginRun(header stamp) {
 	p.abandonRecords()
 	p.releaseLegacy()
 	p.unified.reset()
-	p.runs.begin(header)
+	p.runs.begin(p.dated(header))
+	p.stopped, p.legacy.marking = false, false
 }
 
 func (p *Parser) legacyHeader(flags []byte) {
 	if !p.rotating {
 		p.beginRun(stamp{})
 	}
-	p.rotating, p.facts.Flags = false, excerpt(flags, 4096)
+	p.rotating = false
+	p.noteFlags(flags)
+}
+
+func (p *Parser) noteFlags(flags []byte) {
+	p.facts.Flags = excerpt(flags, 32<<10)
 	for flag := range bytes.FieldsSeq(flags) {
 		switch c := at(flag); {
-		case c.accept("-XX:MaxHeapSize="):
-			if n := c.integer(); c.ok && len(c.rest) == 0 && n <= maxSize {
-				p.facts.MaxHeap = Bytes(n)
+		case c.accept("-XX:MaxHeapSize="), c.accept("-Xmx"):
+			if size, ok := FlagSize(string(c.rest)); ok {
+				p.facts.MaxHeap = size
 			}
+		case c.accept("-XX:G1HeapRegionSize="):
+			p.facts.RegionSize, _ = FlagSize(string(c.rest))
 		case c.accept("-XX:+Use"):
 			p.noteName(c.rest)
 		}
 	}
+}
+
+// FlagSize reads the value of a flag, such as "512m" or "200".
+func FlagSize(value string) (size Bytes, ok bool) {
+	c := at(bytes.ToUpper([]byte(value + "B")))
+	if size = c.size(); !c.ok {
+		return 0, false
+	}
+	return size, true
 }
 
 // noteName reports whether name is a collector's, in a header or in a flag.
@@ -88,12 +109,12 @@ func (p *Parser) noteName(name []byte) bool {
 		p.noteCollector(CMS)
 	case "G1", "G1GC":
 		p.noteCollector(G1)
-	case "The Z Garbage Collector", "legacy single-generation mode":
-		p.err = zgc
+	case "The Z Garbage Collector", "ZGC":
+		p.noteCollector(ZGC)
 	case "Shenandoah", "ShenandoahGC":
-		p.err = shenandoah
+		p.noteCollector(Shenandoah)
 	case "Epsilon", "Epsilon GC":
-		p.err = epsilon
+		p.err = ErrEpsilon
 	default:
 		return false
 	}
@@ -106,27 +127,41 @@ func (p *Parser) unifiedRemark(line []byte) bool {
 	if i := bytes.LastIndexByte(line, ']'); i >= 0 {
 		split = min(i+len("] "), len(line))
 	}
-	prefix, c := line[:split], at(bytes.TrimRight(line[split:], " \t"))
+	prefix, c := line[:split], at(line[split:])
 	switch {
-	case c.accept(`Safepoint "`):
-		p.safepoints++
-	case c.accept("Using ") && p.noteName(c.rest):
+	case c.accept("jvm_args: "): // -Xlog:arguments
+		p.noteFlags(c.rest)
+	case starts(c.rest, "Out Of Memory (") && p.collector == ZGC:
+		p.facts.OutOfMemory++
+	case p.collector == Shenandoah && c.accept("Metaspace: "):
+		if change, _ := c.change(); c.ok {
+			p.unified.metaspace = change.After
+		}
+	case starts(c.rest, "Failed to allocate ") && p.collector == Shenandoah:
+		p.facts.Refused++
+	case c.accept("Using ") && p.noteName(c.rest), c.accept("Initializing The Z") && p.noteName([]byte(ZGC)):
 		p.beginRun(decorators(prefix))
 	case string(c.rest) == "Heap":
-		p.runs.extend(decorators(prefix))
+		p.runs.extend(p.dated(decorators(prefix)))
 	case !p.runs.begun:
 		return false
 	case c.accept("Version: Tenure"):
 		p.facts.Version = "Tenure"
 	case c.accept("Version: ") && ends(c.rest, " (release)"):
 		p.facts.Version = "JDK " + excerpt(c.rest[:len(c.rest)-len(" (release)")], 40)
-	case c.accept("Heap Max Capacity: "):
+	case c.accept("Memory: "):
+		size := c.size()
+		if c.ok {
+			p.facts.RAM = size
+		}
+		return c.ok
+	case c.accept("Heap Max Capacity: "), c.accept("Max Capacity: "):
 		if size := c.size(); c.ok {
 			p.facts.MaxHeap = size
 		}
 	case c.accept("Heap Region Size: "), c.accept("Heap region size: "):
 		if size := c.size(); c.ok {
-			p.unified.regionSize = size
+			p.unified.regionSize, p.facts.RegionSize = size, size
 		}
 	default:
 		return false
@@ -138,28 +173,31 @@ func (p *Parser) unifiedRemark(line []byte) bool {
 type space uint8
 
 const (
-	otherSpace space = iota
+	noSpace space = iota
 	youngSpace
 	oldSpace
+	metaspace // or the permanent generation, before JDK 8
 )
 
-// spaceNamed also returns the collector that such a space is usual in.
-func spaceNamed(name []byte) (s space, collector string, ok bool) {
-	switch string(name) {
-	case "DefNew":
-		return youngSpace, Serial, true
-	case "ParNew", "ASParNew":
-		return youngSpace, CMS, true
-	case "PSYoungGen":
-		return youngSpace, Parallel, true
-	case "Tenured", "ParOldGen", "PSOldGen":
-		return oldSpace, "", true
-	case "CMS", "ASCMS":
-		return oldSpace, CMS, true
-	case "Metaspace", "Perm", "PSPermGen":
-		return otherSpace, "", true
+// spaces has, with each name, the collector that such a space is usual in.
+var spaces = [...]struct {
+	name      string
+	space     space
+	collector string
+}{
+	{"DefNew", youngSpace, Serial}, {"ParNew", youngSpace, CMS}, {"ASParNew", youngSpace, CMS}, {"PSYoungGen", youngSpace, Parallel},
+	{"Metaspace", metaspace, ""}, {"Perm", metaspace, ""}, {"PSPermGen", metaspace, ""}, {"CMS Perm", metaspace, CMS},
+	{"Tenured", oldSpace, ""}, {"ParOldGen", oldSpace, ""}, {"PSOldGen", oldSpace, ""}, {"CMS", oldSpace, CMS}, {"ASCMS", oldSpace, CMS},
+}
+
+// spaceNamed looks at how text begins, since anything may be glued to a name.
+func spaceNamed(text []byte) (s space, collector string) {
+	for i := range spaces {
+		if known := &spaces[i]; starts(text, known.name) {
+			return known.space, known.collector
+		}
 	}
-	return otherSpace, "", false
+	return noSpace, ""
 }
 
 // leadingWord returns the letters that begin text.

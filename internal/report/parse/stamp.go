@@ -43,8 +43,10 @@ func parseDate(text []byte) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	date, err := time.Parse("2006-01-02T15:04:05.000-0700", string(text))
-	return date, err == nil && date.Year() >= 1970 && date.Year() < 2100
+	return date, err == nil && plausible(date)
 }
+
+func plausible(date time.Time) bool { return date.Year() >= 1970 && date.Year() < 2100 }
 
 // decorators reads the bracketed fields that end text, from the last to the first.
 func decorators(text []byte) (s stamp) {

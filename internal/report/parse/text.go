@@ -135,7 +135,7 @@ func parenthesized(text []byte) (inside, rest []byte, ok bool) {
 		return nil, text, false
 	}
 	depth := 0
-	for i, c := range text[:min(len(text), 4*maxCauseLength)] {
+	for i, c := range text[:min(len(text), 4*maxNameLength)] {
 		switch c {
 		case '(':
 			depth++

@@ -17,28 +17,31 @@ type unified struct {
 	counting   bool // a collection has come, so highestID is not just that of a long cycle
 	regionSize Bytes
 	details    details
+	metaspace  Bytes // what Shenandoah, which gives it no number, last said of it
 
 	partial []byte // a pause's line without its end, which may follow other output
 	broken  bool   // partial is more than the title that gc+start logs
 }
 
 type details struct {
-	id         int64
-	trouble    Trouble
-	young, old Change
-	regions    int64 // in use before the pause
-	oldGrowth  int64 // in regions
-	hasRegions bool
+	id                  int64
+	trouble             Trouble
+	young, old          Change
+	regions             int64 // in use before the pause
+	oldGrowth           int64 // in regions
+	hasRegions          bool
+	youngRegions        Change
+	capacity, metaspace Bytes
 }
 
 func (u *unified) reset() {
-	*u = unified{details: details{id: Unknown}, partial: u.partial[:0]}
+	*u = unified{metaspace: Unknown, details: details{id: Unknown}, partial: u.partial[:0]}
 }
 
 // about returns the details of the given collection.
 func (u *unified) about(id int64) *details {
 	if u.details.id != id {
-		u.details = details{id: id, young: noChange, old: noChange}
+		u.details = details{id: id, young: noChange, old: noChange, capacity: Unknown, metaspace: Unknown}
 	}
 	return &u.details
 }
@@ -69,6 +72,11 @@ func (p *Parser) readUnified(line []byte) (found bool) {
 	}
 	u.highestID = max(u.highestID, id)
 
+	if p.isConcurrentLine(message) {
+		p.releaseLegacy()
+		p.concurrentLine(p.dated(decorators(line[:mark])), id, message)
+		return true
+	}
 	if !starts(message, "Pause ") && ends(message, "ms") && endsAPause(message) {
 		message = message[max(0, bytes.Index(message, []byte("Pause"))):] // other output came first
 	}
@@ -102,6 +110,10 @@ func lastMark(line []byte) (mark int, id int64, message []byte) {
 }
 
 func (p *Parser) unifiedDetail(id int64, message []byte) {
+	if p.collector == ZGC {
+		_, message = cutGeneration(message)
+		message = bytes.TrimLeft(message, " ")
+	}
 	word := leadingWord(message)
 	c := at(message[len(word):])
 	switch string(word) {
@@ -114,6 +126,8 @@ func (p *Parser) unifiedDetail(id int64, message []byte) {
 			d := p.unified.about(id)
 			if d.regions += before; string(word) == "Old" {
 				d.oldGrowth, d.hasRegions = now-before, true
+			} else if string(word) == "Eden" || string(word) == "Survivor" {
+				d.youngRegions = Change{d.youngRegions.Before + Bytes(before), d.youngRegions.After + Bytes(now)}
 			}
 		}
 	case "To":
@@ -127,15 +141,24 @@ func (p *Parser) unifiedDetail(id int64, message []byte) {
 	case "Concurrent":
 		if c.accept(" mode failure") {
 			p.unified.about(id).trouble |= ConcurrentModeFailure
-		} else if c.accept(" marking roots") || c.accept(" evacuation") {
-			p.err = shenandoah
 		}
-	case "Garbage", "Major", "Minor":
-		if c.accept(" Collection (") {
-			p.err = zgc
+	case "Capacity": // a row of ZGC's table
+		c.expect(":")
+		c.rest = bytes.TrimLeft(c.rest, " ")
+		if size := c.size(); c.ok {
+			p.unified.about(id).capacity = size
+		}
+	case "Metaspace":
+		c.expect(": ")
+		used, _ := c.occupancy()
+		if c.accept("->") { // ZGC gives one size
+			used = c.size()
+		}
+		if c.ok {
+			p.unified.about(id).metaspace = used
 		}
 	default:
-		if space, collector, _ := spaceNamed(word); space != otherSpace && c.accept(": ") {
+		if space, collector := spaceNamed(word); (space == youngSpace || space == oldSpace) && c.accept(": ") {
 			p.noteCollector(collector)
 			if change, _ := c.change(); c.ok && space == youngSpace {
 				p.unified.about(id).young = change
@@ -167,10 +190,6 @@ func (p *Parser) unifiedPause(prefix []byte, id int64, message []byte) bool {
 		r.Kind = Remark
 	case title.accept("Cleanup"):
 		r.Kind = Cleanup
-	case title.accept("Init "), title.accept("Final "), title.accept("Degenerated "):
-		p.err = shenandoah
-	case title.accept("Mark "), title.accept("Relocate "):
-		p.err = zgc
 	}
 	rest, ok := r.readFigures(title.rest)
 	if !ok {
@@ -187,7 +206,7 @@ func (p *Parser) unifiedPause(prefix []byte, id int64, message []byte) bool {
 	if r.Kind == InitialMark || r.Kind == Remark && p.collector == CMS {
 		r.Heap = noChange
 	}
-	r.stamp = decorators(prefix)
+	r.stamp, r.concurrent = p.dated(decorators(prefix)), p.collector == Shenandoah
 	p.unified.counting = p.unified.counting || r.collects()
 	p.releaseLegacy()
 	p.runs.add(r)
@@ -239,7 +258,9 @@ func (p *Parser) readLabels(r *record, text []byte) {
 		case string(label) == "Normal", string(label) == "Prepare Mixed", starts(label, "Concurrent Start"), string(label) == "Concurrent End":
 			p.noteCollector(G1)
 		case starts(label, "Evacuation Failure"):
-			r.Trouble |= EvacuationFailed
+			if string(label) != "Evacuation Failure: Pinned" { // which leaves a region in place on purpose
+				r.Trouble |= EvacuationFailed
+			}
 		case r.Cause == "":
 			r.Cause = p.cause(label)
 		}
@@ -253,17 +274,21 @@ func (u *unified) addDetails(r *record) {
 	d := u.details
 	u.details.id, r.Trouble = Unknown, r.Trouble|d.trouble
 	promoted := Bytes(Unknown)
+	r.Spaces.Metaspace = d.metaspace
 	if d.young.Known() && d.old.Known() {
 		// The pause's own line has whole megabytes only.
 		r.Heap, r.Young = Change{d.young.Before + d.old.Before, d.young.After + d.old.After}, d.young
 		r.Capacity = max(r.Capacity, r.Heap.After)
-		promoted = d.old.After - d.old.Before
+		promoted, r.Spaces.Young, r.Spaces.Old = d.old.After-d.old.Before, d.young, d.old.After
 	} else if d.hasRegions && d.regions > 0 {
 		size := u.regionSize
 		if size == 0 { // the header is in an earlier file; regions are mostly full, and a power of two
 			size = 1 << max(20, bits.Len64(uint64(max(int64(r.Heap.Before)/d.regions-1, 0))))
 		}
-		promoted = Bytes(d.oldGrowth) * min(size, 1<<30)
+		size = min(size, 1<<30)
+		promoted = Bytes(d.oldGrowth) * size
+		r.Spaces.Young = Change{min(d.youngRegions.Before, 1<<20) * size, min(d.youngRegions.After, 1<<20) * size}
+		r.Spaces.Old = max(0, r.Heap.After-r.Spaces.Young.After)
 	}
 	r.promote(promoted)
 }

@@ -1,10 +1,10 @@
-// Draws the charts. The data holds only numbers: text from a log never comes here.
+// Draws the charts. The only text here from a log is the names of phases, which go on a canvas.
 "use strict";
 (() => {
 	const logs = JSON.parse(document.getElementById("data").textContent);
 	const shared = document.getElementById("shared");
 	const reset = document.getElementById("reset");
-	const kinds = ["Young", "Mixed", "Full", "Initial mark", "Remark", "Cleanup", "Other"];
+	const kinds = ["Young", "Mixed", "Full", "Initial mark", "Remark", "Cleanup", "Other", "Relocation", "Degenerated"];
 	const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue("--" + name).trim();
 	const digits = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 	const precise = new Intl.NumberFormat("en", { maximumFractionDigits: 6 });
@@ -12,6 +12,10 @@
 
 	function line(label, values, tint, more) {
 		return { label, values, stroke: colour(tint), width: values.length > 1000 ? 1 : 1.5, spanGaps: true, points: { show: false }, tint, ...more };
+	}
+
+	function marked(series) {
+		return { ...series, points: { show: series.values.filter((v) => v !== null).length <= 150, size: 5, width: 0, fill: series.stroke } };
 	}
 
 	function dots(label, values, tint) {
@@ -27,11 +31,10 @@
 	// Each chart gives its places along the axis, and its series.
 	const charts = {
 		heap(log) {
-			const marks = (tint) => ({ points: { show: log.at.length <= 150, size: 5, width: 0, fill: colour(tint) } });
 			const series = [
 				line("Committed", log.capacity, "capacity", { dash: [5, 4], width: 1, paths: uPlot.paths.stepped({ align: 1 }) }),
-				line("Before", log.before, "before", marks("before")),
-				line(log.merged ? "Most after" : "After", log.mostAfter, "after", marks("after")),
+				marked(line("Before", log.before, "before")),
+				marked(line(log.merged ? "Most after" : "After", log.mostAfter, "after")),
 			];
 			if (log.merged) series.push(line("Least after", log.leastAfter, "kind1"));
 			series.push(dots("After full", log.afterFull, "kind2"));
@@ -40,6 +43,21 @@
 		pauses(log) {
 			const series = kinds.flatMap((kind, i) => (log.pauses[kind] ? [dots(kind, log.pauses[kind], "kind" + i)] : []));
 			return { at: log.at, series, unit: "ms", height: 280, logarithmic: true };
+		},
+		spaces(log) {
+			const series = [line("Young before", log.young, "before"), line("Young after", log.survivors, "kind1"), line("Old after", log.old, "kind4")];
+			return { at: log.at, series: series.map(marked), unit: "MB", height: 220 };
+		},
+		metaspace(log) {
+			return { at: log.at, series: [marked(line("In use", log.metaspace, "kind3"))], unit: "MB", height: 150 };
+		},
+		waits(log) {
+			const [stops, stalls, pacing, , reaching] = log.waits;
+			const series = [dots("Stopped", stops, "kind2"), dots("Reaching the safepoint", reaching, "kind0"), dots("Stall", stalls, "kind4"), dots("Pacing in a cycle", pacing, "kind3")];
+			return { at: log.waitsAt, series, unit: "ms", height: 240, logarithmic: true };
+		},
+		phases(log) {
+			return { at: [0, log.span], series: [line("", [0, 0], "rule")], unit: "", height: 50 + 30 * log.lanes.length, lanes: log.lanes };
 		},
 		rates(log) {
 			const series = [steps("Allocation", log.allocation, "kind0"), steps("Promotion", log.promotion, "kind4")];
@@ -79,6 +97,40 @@
 		ctx.restore();
 	}
 
+	function drawLanes(plot, lanes, scale) {
+		const { ctx, bbox } = plot;
+		const [height, dot] = [bbox.height / lanes.length, devicePixelRatio];
+		ctx.save();
+		ctx.beginPath();
+		ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+		ctx.clip();
+		Object.assign(ctx, { font: `${12 * dot}px system-ui, sans-serif`, textAlign: "left", textBaseline: "top" });
+		lanes.forEach(({ name, bars }, i) => {
+			const top = bbox.top + i * height;
+			ctx.fillStyle = colour("rule");
+			ctx.fillRect(bbox.left, top, bbox.width, dot);
+			ctx.fillStyle = colour("muted");
+			ctx.fillText(name, bbox.left + 4 * dot, top + 4 * dot);
+			ctx.fillStyle = colour("kind1");
+			for (let b = 0; b < bars.length; b += 2) {
+				const [from, to] = [bars[b], bars[b + 1]].map((at) => plot.valToPos(at / scale, "x", true));
+				ctx.fillRect(from, top + 17 * dot, Math.max(to - from, dot), height - 20 * dot);
+			}
+		});
+		ctx.restore();
+	}
+
+	// date gives a place as "2027-01-02 15:04:05.000", in the log's own time zone.
+	function date(log, at) {
+		const [mark, seconds] = log.calendar.findLast(([mark]) => mark <= at) ?? log.calendar[0];
+		return new Date(Math.round((seconds + at - mark) * 1000)).toISOString().slice(0, -1).replace("T", " ");
+	}
+
+	// clock is as much of the date as tells ticks apart that are step seconds from each other.
+	function clock(log, at, step) {
+		return date(log, at).slice(...(step >= 3600 ? [5, 16] : step >= 1 ? [11, 19] : [11]));
+	}
+
 	let views = [];
 	const together = (a, b) => a.log === b.log || (shared?.checked && a.log.timed === b.log.timed);
 
@@ -100,28 +152,32 @@
 		const [scale, unit] = log.timed ? timeUnit(span) : [1, ""];
 		const range = extent(views.filter((other) => other.name === view.name && (other === view || shared?.checked)));
 		const axis = { stroke: colour("muted"), font: "12px system-ui, sans-serif", grid: { stroke: colour("rule"), width: 1 }, ticks: { show: false } };
-		const place = (v) => (log.timed ? `${precise.format(Math.round(v * scale * 1000) / 1000)} s` : `pause ${precise.format(v)}`);
+		const place = (v) => (log.calendar ? date(log, v * scale) : log.timed ? `${precise.format(Math.round(v * scale * 1000) / 1000)} s` : `pause ${precise.format(v)}`);
 		const tick = (v) => (view.unit === "%" ? `${precise.format(v)}%` : `${precise.format(v)} ${view.unit}`);
 		Object.assign(view, { scale, whole: [(-0.01 * span) / scale, (1.01 * span) / scale] });
 
 		const options = {
 			width: box.clientWidth,
 			height: view.height,
-			padding: [10, 14, 0, 0],
+			padding: [10, log.calendar ? 36 : 14, 0, 0],
 			scales: { x: { time: false, min: view.whole[0], max: view.whole[1], range: (_, min, max) => [min, max] }, y: { distr: view.logarithmic ? 3 : 1, range } },
 			axes: [
 				{
-					...axis, size: 26, space: 70,
+					...axis, size: log.calendar ? 42 : 26, space: log.calendar ? 100 : 70,
 					...(log.timed ? {} : { incrs: [0, 1, 2, 3, 4, 5, 6, 7, 8].flatMap((p) => [1, 2, 5].map((m) => m * 10 ** p)) }),
-					values: (_, ticks) => ticks.map((v) => (log.timed ? `${precise.format(Math.abs(v))} ${unit}` : `#${precise.format(Math.abs(v))}`)),
+					values: (_plot, ticks, _axis, _space, step) => ticks.map((v) => {
+						const label = log.timed ? `${precise.format(Math.abs(v))} ${unit}` : `#${precise.format(Math.abs(v))}`;
+						return log.calendar ? `${label}\n${clock(log, v * scale, step * scale)}` : label;
+					}),
 				},
 				{
 					...axis, size: 84,
 					...(view.logarithmic ? { splits: () => decades(...range), filter: (_, ticks) => ticks } : {}),
+					...(view.lanes ? { splits: () => [] } : {}),
 					values: (_, ticks) => ticks.map(tick),
 				},
 			],
-			legend: { markers: { width: 0, fill: (_, i) => (i ? colour(view.series[i - 1].tint) : "") } },
+			legend: { show: !view.lanes, markers: { width: 0, fill: (_, i) => (i ? colour(view.series[i - 1].tint) : "") } },
 			cursor: {
 				y: false,
 				drag: { setScale: false },
@@ -134,7 +190,7 @@
 				...view.series.map(({ values, tint, ...s }) => ({ ...s, value: (_, v) => (v === null ? "" : `${digits.format(v)} ${view.unit}`) })),
 			],
 			hooks: {
-				draw: [(plot) => drawRestarts(plot, log.restarts.map((at) => at / scale))],
+				draw: [(plot) => drawRestarts(plot, log.restarts.map((at) => at / scale)), (plot) => view.lanes && drawLanes(plot, view.lanes, scale)],
 				setSelect: [(plot) => {
 					const { left, width } = plot.select;
 					if (width < 4) return;

@@ -16,7 +16,7 @@ addEventListener("load", async () => {
 	};
 	const layout = () => {
 		const [a, b] = all("#heap .card").map((card) => card.getBoundingClientRect());
-		return { sideBySide: a.top === b.top, overflows: all("main, .card").some((e) => e.scrollWidth > e.clientWidth) };
+		return { sideBySide: a.top === b.top, overflows: all("main, .card").filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.textContent.slice(0, 80)).join() };
 	};
 	const mouse = (type, share) => {
 		const over = all("#heap .u-over")[1];

@@ -15,12 +15,14 @@ const maxInstance = 64 * mem.MB
 // A description is what reflection finds in a Go type.
 type description struct {
 	object.Spec
-	name          string
+	key           reflect.Type
+	name, pkg     string
 	contents      func() *object.Type
 	wideHeap      bool
 	unique        bool
 	standalone    bool
-	narrowField   string // the path of some compressed slot
+	wideRefs      []Bytes // those of the wide slots that another heap would compress
+	narrowField   string  // the path of some compressed slot
 	targets, held map[reflect.Type]string
 }
 
@@ -36,7 +38,7 @@ type Standalone struct{}
 
 func (d *description) instance(t reflect.Type) error {
 	d.name, d.Base = t.String(), object.HeaderSize+Bytes(t.Size())
-	d.contents = func() *object.Type { return typeOf(t, d.wideHeap) }
+	d.pkg, d.contents = t.PkgPath(), func() *object.Type { return typeOf(t, d.wideHeap) }
 	err := d.walkAll(t, object.HeaderSize)
 	d.unique = d.standalone && len(d.Narrow)+len(d.Wide) > 0
 	return err
@@ -47,6 +49,7 @@ func (d *description) array(element reflect.Type, base Bytes) error {
 	if d.Element == 0 {
 		return errors.New("the elements have no size")
 	}
+	d.pkg = element.PkgPath()
 	d.contents = func() *object.Type { return arrayType(d.name, typeOf(element, d.wideHeap), d.Element) }
 	note(&d.held, element, d.name)
 	return d.walkAll(element, 0)
@@ -162,7 +165,7 @@ func (d *description) slot(target reflect.Type, size, offset Bytes, path string)
 		d.narrowField = path
 	}
 	if d.wideHeap {
-		d.Wide = append(d.Wide, offset)
+		d.Wide, d.wideRefs = append(d.Wide, offset), append(d.wideRefs, offset)
 	} else {
 		d.Narrow = append(d.Narrow, offset)
 	}

@@ -73,18 +73,33 @@ type DynamicLayout struct {
 }
 
 // DefineLayout makes a layout. Its error is for a bad Spec; if the permanent space
-// is full, it unwinds as an allocation does. It may reach a safepoint.
+// is full, it unwinds as an allocation does. For a Spec without an Owner, it first
+// hands out the like layouts that came with an [Image]. It may reach a safepoint.
 func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
-	c := m.t.Core
-	l := &DynamicLayout{offsets: map[string]Offset{}, base: spec.Base, own: slices.Clone(spec.Fields), element: spec.Element}
-	if err := l.arrange(spec, c.Wide); err != nil {
+	l, err := arrangeLayout(spec, m.t.Core.Wide)
+	if err != nil {
 		return nil, fmt.Errorf("tenure: no layout for %q: %w", spec.Name, err)
 	}
-	owned := l.spec
-	var block mem.Range
-	block, owned.Owner = m.permanent(c.LayoutSize(owned), spec.Name, spec.Owner)
-	c.InitLayout(&l.core, spec.Name, owned, block, l.contents)
+	if saved := m.heap.adoptDynamic(l, spec); saved != nil {
+		return saved, nil
+	}
+	m.install(l, spec.Name, spec.Owner)
 	return l, nil
+}
+
+// arrangeLayout returns a layout that lacks only its core.
+func arrangeLayout(spec Spec, wide bool) (*DynamicLayout, error) {
+	l := &DynamicLayout{offsets: map[string]Offset{}, base: spec.Base, own: slices.Clone(spec.Fields), element: spec.Element}
+	return l, l.arrange(spec, wide)
+}
+
+// install gives l its core. It may reach a safepoint.
+func (m *Mutator) install(l *DynamicLayout, name string, owner Ref) {
+	c, owned := m.t.Core, l.spec
+	var block mem.Range
+	block, owned.Owner = m.permanent(c.LayoutSize(owned), name, owner)
+	l.core.Source = (*dynamicSource)(l)
+	c.InitLayout(&l.core, name, owned, block, l.contents)
 }
 
 func (l *DynamicLayout) arrange(spec Spec, wide bool) error {

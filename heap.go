@@ -40,6 +40,7 @@ type Heap struct {
 	core    *gc.Core // first: see [gc.CoreOf]
 	layouts layouts
 	hosts   hosts
+	images  imageState
 	closing sync.Once
 	tuning  sync.Mutex
 }

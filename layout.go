@@ -71,6 +71,7 @@ type layouts struct {
 	// For each type that some layout refers to, or holds by value, the path of a
 	// field that does.
 	targets, held map[reflect.Type]string
+	described     []describedLayout
 }
 
 func (r *layouts) find(key reflect.Type) *gc.Layout {
@@ -84,7 +85,7 @@ func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*g
 	if l := h.layouts.find(key); l != nil {
 		return l, nil
 	}
-	d := &description{wideHeap: h.core.Wide}
+	d := &description{key: key, wideHeap: h.core.Wide}
 	if err := describe(d); err != nil {
 		return nil, d.refused(err)
 	}
@@ -106,14 +107,15 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	if err := d.check(r.targets, r.held); err != nil {
 		return nil, d.refused(err)
 	}
-	block := c.Perm.Allocate(c.LayoutSize(d.Spec), true)
-	if block.IsEmpty() {
-		return nil, c.PermanentError()
+	l, err := h.adopt(d)
+	if l == nil && err == nil {
+		l = &gc.Layout{Source: d, Unique: d.unique}
+		err = h.initLayout(l, d.name, d.Spec, d.contents)
 	}
-	c.Grew()
-	l := new(gc.Layout)
-	c.InitLayout(l, d.name, d.Spec, block, d.contents)
-	l.Unique = d.unique
+	if err != nil {
+		return nil, err
+	}
+	r.described = append(r.described, describedLayout{d, l})
 
 	r.targets, r.held = merged(r.targets, d.targets), merged(r.held, d.held)
 	known := map[reflect.Type]*gc.Layout{key: l}
@@ -122,6 +124,18 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	}
 	r.byType.Store(&known)
 	return l, nil
+}
+
+// initLayout gives l a shape, without collecting.
+func (h *Heap) initLayout(l *gc.Layout, name string, spec object.Spec, contents func() *object.Type) error {
+	c := h.core
+	block := c.Perm.Allocate(c.LayoutSize(spec), true)
+	if block.IsEmpty() {
+		return c.PermanentError()
+	}
+	c.Grew()
+	c.InitLayout(l, name, spec, block, contents)
+	return nil
 }
 
 func merged(into, from map[reflect.Type]string) map[reflect.Type]string {

@@ -2,7 +2,6 @@ package tenure
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
@@ -16,7 +15,7 @@ var (
 
 // typeOf describes a type that [LayoutOf] has accepted.
 func typeOf(t reflect.Type, wide bool) *object.Type {
-	info := &object.Type{Name: t.String(), Kind: t.Kind(), Size: Bytes(t.Size())}
+	info := &object.Type{Name: t.String(), Package: t.PkgPath(), Kind: t.Kind(), Size: Bytes(t.Size())}
 	if t.Kind() == reflect.Array {
 		info.Element, info.Stride = typeOf(t.Elem(), wide), Bytes(t.Elem().Size())
 	}
@@ -27,7 +26,7 @@ func typeOf(t reflect.Type, wide bool) *object.Type {
 	case traced:
 		return valueType
 	case slotMarker:
-		return &object.Type{Name: marker.target().String(), Kind: reflect.Pointer, Size: RefKind.size(wide)}
+		return &object.Type{Name: marker.target().String(), Package: marker.target().PkgPath(), Kind: reflect.Pointer, Size: RefKind.size(wide)}
 	}
 	for f := range t.Fields() {
 		if f.Name != "_" || f.Type.Size() != 0 {
@@ -84,14 +83,10 @@ func (l *DynamicLayout) contents() *object.Type {
 		return arrayType(l.core.Name, l.element.typeInfo(l.wide), l.spec.Element)
 	}
 	info := &object.Type{Name: l.core.Name, Kind: reflect.Struct, Size: l.spec.Base - object.HeaderSize}
-	var lineage []*DynamicLayout
-	for base := l; base != nil; base = base.base {
-		lineage = append(lineage, base)
-	}
 	if l.spec.Strength != object.Strong {
 		info.Fields = referenceFields(l.spec.Strength)
 	}
-	for _, base := range slices.Backward(lineage) {
+	for _, base := range l.lineage() {
 		for _, f := range base.own {
 			info.Fields = append(info.Fields, field(f.Name, Bytes(base.offsets[f.Name])-object.HeaderSize, f.Kind.typeInfo(l.wide)))
 		}

@@ -49,25 +49,25 @@ func (t *WeakTable[K]) Find(m *Mutator, hash uint32, match func(key *K) bool) (*
 	if e == nil {
 		return nil, Value{}
 	}
-	return bodyOf[K](e.Referent), valueIn(m, e)
+	return bodyOf[K](object.Read(&e.Referent)), valueIn(m, e)
 }
 
 func valueIn(m *Mutator, e *object.WeakEntry) Value {
 	m.t.KeepAlive(e.Extra)
-	return Value{bits: e.Extra}
+	return Value{bits: object.Read(&e.Extra)}
 }
 
 func (t *WeakTable[K]) find(hash uint32, match func(key mem.Addr) bool) *object.WeakEntry {
-	buckets, code := object.Buckets(t.raw().Buckets), spread(hash)
+	buckets, code := object.Buckets(&t.raw().Buckets), spread(hash)
 	if buckets == nil {
 		return nil
 	}
-	for at := buckets[object.BucketOf(code, len(buckets))]; at != 0; {
+	for at := object.Read(&buckets[object.BucketOf(code, len(buckets))]); at != 0; {
 		e := mem.At[object.WeakEntry](at)
-		if e.Code>>32 == code>>32 && match(e.Referent) {
+		if e.Code>>32 == code>>32 && match(object.Read(&e.Referent)) {
 			return e
 		}
-		at = e.Chain
+		at = object.Read(&e.Chain)
 	}
 	return nil
 }
@@ -97,7 +97,7 @@ func (t *WeakTable[K]) Put(m *Mutator, hash uint32, key *K, value Value) {
 		m.write(&e.Referent, objectOf(m, keptKey.Get()))
 		m.write(&e.Extra, keptValue.Get().bits)
 		m.write(&e.Queue, mem.AddrOf(raw))
-		link(m, object.Buckets(raw.Buckets), e)
+		link(m, object.Buckets(&raw.Buckets), e)
 	})
 }
 
@@ -111,13 +111,13 @@ func weakEntryLayout(m *Mutator) *gc.Layout {
 
 func link(m *Mutator, buckets []mem.Addr, e *object.WeakEntry) {
 	head := &buckets[object.BucketOf(e.Code, len(buckets))]
-	m.write(&e.Chain, *head)
+	m.write(&e.Chain, object.Read(head))
 	m.write(head, mem.AddrOf(e))
 }
 
 // isWellSized reports whether there is room for an entry, and not far too much.
 func (t *WeakTable[K]) isWellSized() bool {
-	buckets := len(object.Buckets(t.raw().Buckets))
+	buckets := len(object.Buckets(&t.raw().Buckets))
 	return t.Len() < maxLoad*buckets && buckets <= max(object.FewestBuckets, 8*t.Len())
 }
 
@@ -133,11 +133,11 @@ func resize[K any](m *Mutator, table Handle[WeakTable[K]]) {
 	// move empties some old buckets, and reports whether any are left.
 	move := func(count int) bool {
 		raw := table.Get().raw()
-		from, to := object.Buckets(raw.Old), object.Buckets(raw.Buckets)
+		from, to := object.Buckets(&raw.Old), object.Buckets(&raw.Buckets)
 		for end := min(len(from), moved+count); moved < end; moved++ {
 			for head := &from[moved]; *head != 0; {
-				e := mem.At[object.WeakEntry](*head)
-				m.write(head, e.Chain)
+				e := mem.At[object.WeakEntry](object.Read(head))
+				m.write(head, object.Read(&e.Chain))
 				link(m, to, e)
 			}
 		}
@@ -172,13 +172,13 @@ func (t *WeakTable[K]) All(m *Mutator) iter.Seq2[*K, Value] {
 	return func(yield func(*K, Value) bool) {
 		var from uint64
 		cursor.Loop(func(t *WeakTable[K]) bool {
-			e := leastFrom(object.Buckets(t.raw().Buckets), from)
+			e := leastFrom(object.Buckets(&t.raw().Buckets), from)
 			if e == nil {
 				return false
 			}
 			from = e.Code + 1
 			m.t.KeepAlive(e.Referent)
-			return yield(bodyOf[K](e.Referent), valueIn(m, e)) && from != 0
+			return yield(bodyOf[K](object.Read(&e.Referent)), valueIn(m, e)) && from != 0
 		})
 	}
 }
@@ -187,12 +187,12 @@ func (t *WeakTable[K]) All(m *Mutator) iter.Seq2[*K, Value] {
 // codes, a loop keeps its place however the table is resized.
 func leastFrom(buckets []mem.Addr, code uint64) (least *object.WeakEntry) {
 	for i := object.BucketOf(code, len(buckets)); i < len(buckets) && least == nil; i++ {
-		for at := buckets[i]; at != 0; {
+		for at := object.Read(&buckets[i]); at != 0; {
 			e := mem.At[object.WeakEntry](at)
 			if e.Code >= code && (least == nil || e.Code < least.Code) {
 				least = e
 			}
-			at = e.Chain
+			at = object.Read(&e.Chain)
 		}
 	}
 	return least

@@ -66,6 +66,7 @@ const (
 	DiagnosticCommand Cause = "Diagnostic Command"
 	ExplicitYoung     Cause = "WhiteBox Initiated Young GC"
 	Ergonomics        Cause = "Ergonomics"
+	ImageCapture      Cause = "Image Capture"
 	HeapInspection    Cause = "Heap Inspection Initiated GC"
 	HeapDump          Cause = "Heap Dump Initiated GC"
 	Agent             Cause = "JvmtiEnv ForceGarbageCollection"

@@ -26,6 +26,8 @@ type Layout struct {
 	Unique bool
 	// Contents describes the objects. It is put off because only a tool asks.
 	Contents func() *object.Type
+	// Source, like Unique, is set before [Core.InitLayout].
+	Source Source
 
 	base mem.Bytes
 	// blank is the header of a twin shape without slots, for an array that is
@@ -61,8 +63,8 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Ra
 	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
 	shapes := []*object.Shape{spec.WriteTo(block.Start), blank.WriteTo(blankAt)}
 
-	*l = Layout{Core: c, Header: header(block.Start), Name: name, Contents: contents, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
-	l.Unique = spec.Strength != object.Strong
+	*l = Layout{Core: c, Header: header(block.Start), Name: name, Contents: contents, Source: l.Source, Unique: l.Unique, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
+	l.Unique = l.Unique || spec.Strength != object.Strong
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
 		l.Rounded, l.Element, l.Mask = mem.Addr(spec.Base)+c.AlignMask, mem.Addr(spec.Element), ^c.AlignMask

@@ -14,6 +14,8 @@ type Provider struct {
 	Name  string
 	Weak  bool
 	Visit func(roots.Visitor)
+	// Aged, if set, is what collections call instead. It is like [roots.Table.Visit].
+	Aged func(v roots.Visitor, all bool, isYoung func(mem.Addr) bool)
 
 	place int // among the providers, or -1 once it is removed
 }
@@ -99,6 +101,10 @@ func (c *Core) roots(s scope) *roots.Set {
 	add("Weak handles", true, either(c.Weaks.Inspect, c.Weaks.Visit))
 	add("Layout owners", s == markingRoots, either(c.Perm.InspectOwners, c.Perm.VisitOwners))
 	for _, p := range c.providers.all {
+		if p.Aged != nil {
+			add(p.Name, p.Weak, either(p.Visit, p.Aged))
+			continue
+		}
 		add(p.Name, p.Weak, func(v roots.Visitor) {
 			// A panic can be stopped here. A Goexit cannot, so the gang and the pause allow for it.
 			returned := false

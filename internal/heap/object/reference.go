@@ -50,7 +50,7 @@ func ReferenceSlots(s Strength) []mem.Bytes {
 // IsEnqueued reports whether the reference is on its queue, or has been.
 func (r *Reference) IsEnqueued() bool {
 	next := mem.Shared(&r.Next).Load()
-	return next != 0 && !IsTagged(next)
+	return next != 0 && !IsTagged(Resolve(mem.AddrOf(&r.Next), next))
 }
 
 // Stamp is when a soft reference was last read, in milliseconds.

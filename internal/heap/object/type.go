@@ -10,6 +10,8 @@ import (
 // collectors need only the [Shape].
 type Type struct {
 	Name string
+	// Package is the import path of a Go type that has a name, or of the one that is referred to.
+	Package string
 	// Kind is that of a number or a boolean, or Struct, Array, Slice for an array object,
 	// Pointer for a reference, or Interface for a tagged value. The scalars of a layout
 	// that was made at run time are signed integers.

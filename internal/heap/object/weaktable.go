@@ -29,8 +29,9 @@ type WeakEntry struct {
 // WeakEntrySize is the size of a [WeakEntry].
 const WeakEntrySize = mem.Bytes(unsafe.Sizeof(WeakEntry{}))
 
-// Buckets returns the slots of a table's array, which may be nil.
-func Buckets(array mem.Addr) []mem.Addr {
+// Buckets returns the slots of the array in a table's field, which may be nil.
+func Buckets(field *mem.Addr) []mem.Addr {
+	array := Read(field)
 	if array == 0 {
 		return nil
 	}
@@ -42,20 +43,20 @@ func BucketOf(code uint64, buckets int) int { return int(code >> 32 * uint64(buc
 
 // Remove takes an entry out, if it is in. It stores references through write.
 func (t *WeakTable) Remove(e *WeakEntry, write func(slot *mem.Addr, obj mem.Addr)) {
-	for _, buckets := range [...][]mem.Addr{Buckets(t.Buckets), Buckets(t.Old)} {
+	for _, buckets := range [...][]mem.Addr{Buckets(&t.Buckets), Buckets(&t.Old)} {
 		if buckets == nil {
 			continue
 		}
 		link := &buckets[BucketOf(e.Code, len(buckets))]
-		for *link != 0 && *link != mem.AddrOf(e) {
-			link = &mem.At[WeakEntry](*link).Chain
+		for *link != 0 && Read(link) != mem.AddrOf(e) {
+			link = &mem.At[WeakEntry](Read(link)).Chain
 		}
 		if *link != 0 {
-			write(link, e.Chain)
+			write(link, Read(&e.Chain))
 			t.Length--
 		}
 	}
-	if t.Length == 0 && len(Buckets(t.Buckets)) > FewestBuckets {
+	if t.Length == 0 && len(Buckets(&t.Buckets)) > FewestBuckets {
 		write(&t.Buckets, 0)
 	}
 }

@@ -1,0 +1,38 @@
+package mem
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// shareableMemory backs r with a file that is only memory, or returns nil.
+func shareableMemory(r Range) *os.File {
+	const name = "tenure-image"
+	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	if err = unix.Ftruncate(fd, int64(r.Size())); err == nil {
+		_, err = unix.MmapPtr(fd, 0, r.Start.Pointer(), uintptr(r.Size()), readWrite, unix.MAP_SHARED|unix.MAP_FIXED)
+	}
+	if err != nil {
+		_ = unix.Close(fd) // nothing was written
+		return nil
+	}
+	return os.NewFile(uintptr(fd), name)
+}
+
+// gatherHuge backs r, a part of the file at start, with huge pages, which fill several
+// times as fast as small ones. By default such a file gets them only by collapsing a range
+// that has a page already.
+func gatherHuge(f *os.File, start Addr, r Range) {
+	if hugePagePolicy() == "never" {
+		return
+	}
+	for a := r.Start; a < r.End; a = a.Plus(HugePage()) {
+		// Without either, the pages are small.
+		_ = unix.Fallocate(int(f.Fd()), 0, int64(a-start), 1)
+		_ = unix.Madvise(Slice[byte](a.Span(HugePage())), unix.MADV_COLLAPSE)
+	}
+}

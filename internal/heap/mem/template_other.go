@@ -1,0 +1,11 @@
+//go:build !linux
+
+package mem
+
+import "os"
+
+// Only Linux has files that are nothing but memory.
+
+func shareableMemory(Range) *os.File { return nil }
+
+func gatherHuge(*os.File, Addr, Range) {}

@@ -1,0 +1,8 @@
+package mem
+
+import (
+	"errors"
+	"os"
+)
+
+func mapFile(*os.File, Range, bool) error { return errors.ErrUnsupported }

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
 var (
@@ -57,51 +60,77 @@ func Pull[V any](m *Mutator, seq iter.Seq[V]) (next func() (V, bool), stop func(
 func runCoroutine[V any](seq iter.Seq[V], yield func(V) bool) { seq(yield) }
 
 // A Cursor holds an object for one loop, from before it starts until it ends, whatever
-// scopes end meanwhile. It is what an iterator needs to work under [iter.Pull].
+// scopes end meanwhile. It is what an iterator needs to work under [iter.Pull]. None of its
+// methods is a safepoint.
 type Cursor[T any] struct{ held local }
 
 // NewCursor returns a cursor for a whole object. If its loop is never run, it lasts
 // until Do returns. It is not a safepoint.
 func NewCursor[T any](m *Mutator, obj *T) Cursor[T] {
-	return Cursor[T]{hold(m, Ref(unsafe.Pointer(obj)), holdAside)}
+	return Cursor[T]{hold(m, unsafe.Pointer(obj), holdAside)}
 }
 
 // hold has its work for a parameter so that a method which returns an iterator inlines.
-func hold(m *Mutator, obj Ref, work func(*Mutator, Ref) local) local { return work(m, obj) }
+func hold(m *Mutator, obj unsafe.Pointer, work func(*Mutator, unsafe.Pointer) local) local {
+	return work(m, obj)
+}
 
-func holdAside(m *Mutator, obj Ref) local {
-	at, s := objectOf(m, obj), m.t.OpenLocals()
+func holdAside(m *Mutator, obj unsafe.Pointer) local {
+	at, s := objectOf(m, Ref(obj)), m.t.OpenLocals()
+	s.Turn = gc.Turn{}
 	index, stamp := s.Push(at)
 	return local{s, index, stamp}
 }
 
-// Loop calls turn with the object, wherever it is by then, until that returns false. It
-// may be called once. Each turn is a scope of its own, except under [iter.Pull], where
-// the handles that appear during a turn are those of the code that pulls.
-func (c Cursor[T]) Loop(turn func(obj *T) bool) {
+// Loop calls loop with the object, and then releases the cursor. After each yield, loop
+// calls [Cursor.Next].
+func (c Cursor[T]) Loop(loop func(obj *T)) {
 	own := c.held.stack
-	if !own.Holds(c.held.index, c.held.stamp) {
+	if !own.Holds(c.held.index, c.held.stamp) || own.Turn.Stack != nil {
 		panic(errCursorUsed)
 	}
-	defer own.Close()
-	own.Cells[0].Stamp = own.NextStamp()
-	asked, scoped := false, false
-	for more := true; more; {
-		if own.Thread == nil {
-			panic(errLateResume)
+	own.Turn.Begin(own.Thread.Locals)
+	defer func() {
+		if own.Thread != nil {
+			endTurn(own)
+			own.Close()
 		}
-		s := own.Thread.Locals
-		scope := len(s.Cells)
-		more = turn(bodyOf[T](own.Cells[0].Ref))
-		if own.Thread != nil && len(s.Cells) > scope {
-			if !asked {
-				asked, scoped = true, ownsScopes()
-			}
-			if scoped {
-				s.Cut(scope)
-			}
+	}()
+	loop(bodyOf[T](own.Cells[0].Ref))
+}
+
+// Next ends a turn of the loop, and returns the object where it is now. Each turn is a
+// scope of its own, except under [iter.Pull], where the handles that appear during a turn
+// are those of the code that pulls.
+func (c Cursor[T]) Next() *T { return (*T)(nextTurn(c.held.stack, endTurn)) }
+
+func nextTurn(own *gc.Locals, slow func(*gc.Locals)) unsafe.Pointer {
+	if len(own.Turn.Stack.Cells) != own.Turn.Start {
+		slow(own)
+	}
+	return unsafe.Add(nil, own.Cells[0].Ref+object.HeaderSize)
+}
+
+// Set makes the cursor hold another whole object.
+func (c Cursor[T]) Set(obj *T) {
+	cell := c.held.cell()
+	cell.Ref = c.held.stack.Thread.Object(mem.AddrOf(obj))
+}
+
+func endTurn(own *gc.Locals) {
+	turn := &own.Turn
+	if own.Thread == nil {
+		panic(errLateResume)
+	}
+	if len(turn.Stack.Cells) > turn.Start {
+		if !turn.Asked {
+			turn.Asked, turn.Scoped = true, ownsScopes()
+		}
+		if turn.Scoped {
+			turn.Stack.Cut(turn.Start)
 		}
 	}
+	turn.Begin(own.Thread.Locals)
 }
 
 // ownsScopes reports whether this goroutine is that of a Do or a [Pull], and so not a

@@ -170,15 +170,15 @@ func (t *WeakTable[K]) Delete(m *Mutator, hash uint32, key *K) bool {
 func (t *WeakTable[K]) All(m *Mutator) iter.Seq2[*K, Value] {
 	cursor := NewCursor(m, t)
 	return func(yield func(*K, Value) bool) {
-		var from uint64
-		cursor.Loop(func(t *WeakTable[K]) bool {
-			e := leastFrom(object.Buckets(&t.raw().Buckets), from)
-			if e == nil {
-				return false
+		cursor.Loop(func(t *WeakTable[K]) {
+			for e := leastFrom(object.Buckets(&t.raw().Buckets), 0); e != nil; {
+				next := e.Code + 1
+				m.t.KeepAlive(e.Referent)
+				if !yield(bodyOf[K](object.Read(&e.Referent)), valueIn(m, e)) || next == 0 {
+					return
+				}
+				e = leastFrom(object.Buckets(&cursor.Next().raw().Buckets), next)
 			}
-			from = e.Code + 1
-			m.t.KeepAlive(e.Referent)
-			return yield(bodyOf[K](object.Read(&e.Referent)), valueIn(m, e)) && from != 0
 		})
 	}
 }

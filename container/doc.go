@@ -1,4 +1,4 @@
-// Package container provides strings, lists and hash maps that live in a Tenure heap.
+// Package container provides strings, lists, hash maps and sorted maps that live in a Tenure heap.
 //
 // Each is an object: hold it in a [tenure.Field], a [tenure.Handle] or a
 // [tenure.Global], never by value. They work in heaps of either reference width. Like

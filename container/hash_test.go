@@ -55,7 +55,8 @@ func TestHashesNeverChange(t *testing.T) {
 
 func TestKeysChosenForAKnownSeedBringANewOne(t *testing.T) {
 	heaptest.Open(t, config.Config{MaxHeap: 8 * config.MB, Checks: config.Checks{YoungEvery: 97}}).Run(func(m *tenure.Mutator) {
-		attack(t, m, tenure.Keep(m, NewIntMap[int, int](m)), func(i int) int { return i }, rehashInteger[int],
+		attack(t, m, tenure.Keep(m, NewIntMap[int, int](m)), func(i int) int { return i },
+			func(_ *tenure.Mutator, s seed, key *int) hash { return hashInteger(s, *key) },
 			func(x *IntMap[int, int]) *table[int, int] { return &x.table })
 		attack(t, m, tenure.Keep(m, NewStringMap[int](m)), func(i int) string { return fmt.Sprintf("%0*d", i%30, i) },
 			func(_ *tenure.Mutator, s seed, key *string) hash { _, h := pack(s, *key); return h },

@@ -21,7 +21,7 @@ func NewIdentityMap[K, V any](m *tenure.Mutator) *IdentityMap[K, V] {
 
 // Get returns the value for a key, or nil if there is none.
 func (t *IdentityMap[K, V]) Get(m *tenure.Mutator, key *K) *V {
-	return t.find(m, hashIdentity(m, key), func(k *tenure.WideField[K]) bool { return k.Get(m) == key }).valueOrNil()
+	return t.find(m, hashIdentity(m, key), func(k *tenure.WideField[K], _ int) bool { return k.Get(m) == key }).valueOrNil()
 }
 
 // Put returns the value for a key, after adding a zero one if there was none. It may
@@ -32,7 +32,7 @@ func (t *IdentityMap[K, V]) Put(m *tenure.Mutator, key *K) *V {
 	}
 	return tenure.Scope(m, func() *V {
 		kept, h := tenure.Keep(m, key), hashIdentity(m, key)
-		e := t.withRoom(m, 1).add(m, h)
+		e, _ := t.withRoom(m, 1).add(m, h)
 		e.key.Set(m, kept.Get())
 		return &e.value
 	})
@@ -40,14 +40,16 @@ func (t *IdentityMap[K, V]) Put(m *tenure.Mutator, key *K) *V {
 
 // Delete removes a key, and reports whether it was there.
 func (t *IdentityMap[K, V]) Delete(m *tenure.Mutator, key *K) bool {
-	return t.remove(m, hashIdentity(m, key), func(k *tenure.WideField[K]) bool { return k.Get(m) == key })
+	return t.remove(m, hashIdentity(m, key), func(k *tenure.WideField[K], _ int) bool { return k.Get(m) == key })
 }
 
 // All is [IntMap.All].
 func (t *IdentityMap[K, V]) All(m *tenure.Mutator) iter.Seq2[*K, *V] {
 	cursor := tenure.NewCursor(m, &t.table)
 	return func(yield func(*K, *V) bool) {
-		each(m, cursor, func(e *entry[tenure.WideField[K], V]) bool { return yield(e.key.Get(m), &e.value) })
+		each(m, cursor, func(_ *table[tenure.WideField[K], V], e *entry[tenure.WideField[K], V], _ int) bool {
+			return yield(e.key.Get(m), &e.value)
+		})
 	}
 }
 

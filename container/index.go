@@ -70,7 +70,7 @@ func (x index) find(h hash, farthest uint32, matches func(position int) bool) (a
 
 // add returns how many full groups the position had to pass.
 func (x index) add(h hash, position int) (passed uint32) {
-	for n := 0; ; n++ {
+	for n := range x.groups.Len() {
 		g := x.group(h, n)
 		if empty := places(^g.tags & highBits); empty != 0 {
 			g.tags |= uint64(h>>24) << (8 * empty.first() & 63)
@@ -79,6 +79,7 @@ func (x index) add(h hash, position int) (passed uint32) {
 		}
 		g.passed++
 	}
+	panic("container: a map is damaged; it was changed by two goroutines at once")
 }
 
 func (x index) remove(h hash, at spot) {

@@ -14,7 +14,8 @@ type Integer interface {
 // An IntMap is a hash map with integer keys.
 //
 // Maps grow by doubling, and need the old storage and the new at once while they do.
-// The room of a deleted entry is used again, so a map of steady size never grows.
+// The room of a deleted entry is used again, so a map of steady size never grows. A
+// large one gives up its room when it is empty, or at the next addition if it is nearly so.
 type IntMap[K Integer, V any] struct {
 	_ tenure.Standalone
 	table[K, V]
@@ -39,7 +40,7 @@ func (t *IntMap[K, V]) Get(m *tenure.Mutator, key K) *V {
 			return &e.value
 		}
 	}
-	return t.find(m, h, func(k *K) bool { return *k == key }).valueOrNil()
+	return t.find(m, h, func(k *K, _ int) bool { return *k == key }).valueOrNil()
 }
 
 // Put returns the value for a key, after adding a zero one if there was none. It may
@@ -48,15 +49,15 @@ func (t *IntMap[K, V]) Put(m *tenure.Mutator, key K) *V {
 	if v := t.Get(m, key); v != nil {
 		return v
 	}
-	moved := t.withRoomForOne(m, rehashInteger[K])
-	e := moved.add(m, hashInteger(moved.seed, key))
+	moved := t.withRoomForOne(m, rehashInteger[K, V])
+	e, _ := moved.add(m, hashInteger(moved.seed, key))
 	e.key = key
 	return &e.value
 }
 
 // Delete removes a key, and reports whether it was there.
 func (t *IntMap[K, V]) Delete(m *tenure.Mutator, key K) bool {
-	return t.remove(m, hashInteger(t.seed, key), func(k *K) bool { return *k == key })
+	return t.remove(m, hashInteger(t.seed, key), func(k *K, _ int) bool { return *k == key })
 }
 
 // All yields the entries, in the order of their adding if none was ever deleted. As
@@ -65,10 +66,12 @@ func (t *IntMap[K, V]) Delete(m *tenure.Mutator, key K) bool {
 func (t *IntMap[K, V]) All(m *tenure.Mutator) iter.Seq2[K, *V] {
 	cursor := tenure.NewCursor(m, &t.table)
 	return func(yield func(K, *V) bool) {
-		each(m, cursor, func(e *entry[K, V]) bool { return yield(e.key, &e.value) })
+		each(m, cursor, func(_ *table[K, V], e *entry[K, V], _ int) bool { return yield(e.key, &e.value) })
 	}
 }
 
 func hashInteger[K Integer](s seed, key K) hash { return s.hashWords(uint64(key), uint64(key)) }
 
-func rehashInteger[K Integer](_ *tenure.Mutator, s seed, key *K) hash { return hashInteger(s, *key) }
+func rehashInteger[K Integer, V any](m *tenure.Mutator, s seed, t *table[K, V], position int) hash {
+	return hashInteger(s, t.entries.Get(m).At(position).key)
+}

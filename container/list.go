@@ -11,8 +11,11 @@ import (
 type List[E any] struct {
 	_ tenure.Standalone
 	// The elements from length on are zero.
-	elements         tenure.WideField[tenure.Array[E]]
+	elements tenure.WideField[tenure.Array[E]]
+	// Once most of the array is unused, capacity is less than its length, so that the next
+	// addition takes a smaller one.
 	length, capacity uint32
+	promised         uint32 // the length that Grow made room for, until it is reached
 }
 
 // NewList returns an empty list, as its [tenure.Layout] does. It may reach a safepoint.
@@ -50,15 +53,24 @@ func (l *List[E]) Insert(m *tenure.Mutator, i int) *E {
 	return elements.At(i)
 }
 
-// Delete removes the elements [from:to], and keeps the room that they took.
+// Delete removes the elements [from:to]. A large list gives up its room when it is
+// empty, or at the next addition if it is nearly so.
 func (l *List[E]) Delete(m *tenure.Mutator, from, to int) {
 	if l.check(from, to); from == to {
 		return
 	}
 	elements := l.elements.Get(m)
 	elements.Copy(m, from, elements, to, l.Len()-to)
+	if l.length >= l.promised {
+		l.promised = 0
+	}
 	l.length -= uint32(to - from)
 	elements.Clear(m, l.Len(), to-from)
+	if elements.Len() > keptRoom && l.promised == 0 && l.Len() < elements.Len()/8 {
+		if l.capacity = l.length; l.length == 0 {
+			l.Clear(m)
+		}
+	}
 }
 
 // Swap exchanges two elements.
@@ -71,19 +83,25 @@ func (l *List[E]) Swap(m *tenure.Mutator, i, j int) {
 // Clear removes every element, and gives up the room that they took.
 func (l *List[E]) Clear(m *tenure.Mutator) {
 	l.elements.Set(m, nil)
-	l.length, l.capacity = 0, 0
+	l.length, l.capacity, l.promised = 0, 0, 0
 }
 
 // Grow makes room, so that adding n more elements cannot fail. It may reach a safepoint.
-func (l *List[E]) Grow(m *tenure.Mutator, n int) { l.withRoom(m, n) }
+func (l *List[E]) Grow(m *tenure.Mutator, n int) {
+	l = l.withRoom(m, n)
+	l.promised = max(l.promised, l.length+uint32(n))
+}
 
 // All yields the elements in order. Like a loop up to Len, it sees those that are
 // pushed meanwhile.
 func (l *List[E]) All(m *tenure.Mutator) iter.Seq2[int, *E] {
 	cursor := tenure.NewCursor(m, l)
 	return func(yield func(int, *E) bool) {
-		i := -1
-		cursor.Loop(func(l *List[E]) bool { i++; return i < l.Len() && yield(i, l.At(m, i)) })
+		cursor.Loop(func(l *List[E]) {
+			for i := 0; i < l.Len() && yield(i, l.At(m, i)); i++ {
+				l = cursor.Next()
+			}
+		})
 	}
 }
 

@@ -69,7 +69,7 @@ var kinds = map[string]func(*tenure.Mutator) numbered{
 			i, _ := strconv.Atoi(k)
 			return i
 		})
-		x.allocations += 25
+		x.allocations += 9
 		return x
 	},
 	"IdentityMap": func(m *tenure.Mutator) numbered {

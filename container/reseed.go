@@ -7,9 +7,12 @@ import "github.com/tenure-gc/tenure"
 // shows its maps' seeds, and whoever has read it can choose keys that collide.
 const crowded = 64
 
+// A rehash returns the hash that the key at a position has under a seed.
+type rehash[K, V any] func(m *tenure.Mutator, s seed, t *table[K, V], position int) hash
+
 // withRoomForOne is withRoom for a map whose hashes come from its seed, which may be
 // another afterwards. It may reach a safepoint.
-func (t *table[K, V]) withRoomForOne(m *tenure.Mutator, hashOf func(*tenure.Mutator, seed, *K) hash) *table[K, V] {
+func (t *table[K, V]) withRoomForOne(m *tenure.Mutator, hashOf rehash[K, V]) *table[K, V] {
 	if t.farthest > crowded {
 		t = t.reseeded(m, hashOf)
 	}
@@ -18,14 +21,14 @@ func (t *table[K, V]) withRoomForOne(m *tenure.Mutator, hashOf func(*tenure.Muta
 
 // reseeded returns t, wherever it is once it has a new seed. It may reach a safepoint, and
 // changes nothing until the last is past.
-func (t *table[K, V]) reseeded(m *tenure.Mutator, hashOf func(*tenure.Mutator, seed, *K) hash) *table[K, V] {
+func (t *table[K, V]) reseeded(m *tenure.Mutator, hashOf rehash[K, V]) *table[K, V] {
 	fresh, used, capacity := newSeed(), int(t.used), int(t.capacity)
 	return tenure.Scope(m, func() *table[K, V] {
 		kept := tenure.Keep(m, t)
 		hashes := tenure.Keep(m, extended(m, t.hashes.Get(m), used, capacity))
 		for position := range used {
 			if h := hashes.Get().At(position); *h >= inUse {
-				*h = hashOf(m, fresh, &kept.Get().entries.Get(m).At(position).key)
+				*h = hashOf(m, fresh, kept.Get(), position)
 			}
 			m.Poll()
 		}

@@ -1,7 +1,9 @@
 package container
 
 import (
+	"bytes"
 	"io"
+	"unsafe"
 
 	"github.com/tenure-gc/tenure"
 )
@@ -13,8 +15,8 @@ type String tenure.Array[byte]
 // NewString returns a copy of text, which may be a view of the heap. It may reach a
 // safepoint.
 func NewString[T string | []byte](m *tenure.Mutator, text T) *String {
-	if bytes, ok := any(text).([]byte); ok {
-		return (*String)(tenure.NewArrayFrom(m, bytes))
+	if slice, ok := any(text).([]byte); ok {
+		return (*String)(tenure.NewArrayFrom(m, slice))
 	}
 	s := MakeString(m, len(text))
 	copy(s.View(), text)
@@ -55,13 +57,7 @@ func (s *String) Equal(text string) bool { return string(s.View()) == text }
 // Compare is [strings.Compare]. To compare two Strings, pass their views to
 // [bytes.Compare].
 func (s *String) Compare(text string) int {
-	switch view := s.View(); {
-	case string(view) < text:
-		return -1
-	case string(view) == text:
-		return 0
-	}
-	return 1
+	return bytes.Compare(s.View(), unsafe.Slice(unsafe.StringData(text), len(text)))
 }
 
 // Slice returns a copy of s[from:to]. It may reach a safepoint.

@@ -28,7 +28,7 @@ var callbacks = map[string]param{
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},
 	"Stop":             {Called: true, Where: outside, Preceded: true}, // of package inspect
-	"Cursor.Loop":      {Called: true, Where: inScope, Repeats: true, Args: []result{{Heap: true}}},
+	"Cursor.Loop":      {Called: true, Where: inScope, Args: []result{{Heap: true}}},
 	"WeakTable.Find":   {Called: true, Repeats: true, Args: []result{{Heap: true}}, Spans: "its place in the table"},
 	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
 }

@@ -8,8 +8,20 @@ type Locals struct {
 	roots.Stack
 	// Thread is nil once the call that opened a side stack has ended without closing it.
 	Thread *Thread
-	place  int // among the open side stacks
+	Turn   Turn // if this is the stack of a loop
+	place  int  // among the open side stacks
 }
+
+// A Turn is the scope of one pass through the body of a loop.
+type Turn struct {
+	Stack *Locals
+	Start int
+	// Scoped says that the handles which a turn leaves are the body's. It is Asked once.
+	Asked, Scoped bool
+}
+
+// Begin opens the scope on a stack.
+func (t *Turn) Begin(s *Locals) { t.Stack, t.Start = s, len(s.Cells) }
 
 // handleStacks is all the stacks of one thread.
 type handleStacks struct {
@@ -81,7 +93,7 @@ func (t *Thread) releaseLocals() {
 		for _, s := range all.open {
 			s.Cut(0)
 			t.using(s, (*Thread).TrimHandles)
-			s.Thread = nil
+			s.Thread, s.Turn = nil, Turn{Stack: s, Start: -1} // which no length equals
 		}
 		all.open, t.Locals = nil, &all.main
 	}

@@ -14,7 +14,7 @@ type Stack struct {
 const FewestCells = 4
 
 // overhead is about what a stack costs beyond its cells. One with free cells is spared it.
-const overhead = 96
+const overhead = 112
 
 // Push adds a handle, for which there must be room.
 func (s *Stack) Push(ref mem.Addr) (index int, stamp mem.Addr) {

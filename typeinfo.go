@@ -22,6 +22,9 @@ func typeOf(t reflect.Type, wide bool) *object.Type {
 	if t.Kind() != reflect.Struct {
 		return info
 	}
+	if packed, ok := reflect.Zero(reflect.PointerTo(t)).Interface().(packedMarker); ok {
+		return packed.elementType()
+	}
 	switch marker := markerOf(t).(type) {
 	case traced:
 		return valueType

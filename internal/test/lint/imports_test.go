@@ -12,7 +12,7 @@ const module = "github.com/tenure-gc/tenure"
 // layers lists the packages of the heap from the bottom up. Each may import only
 // those of lower layers. The root package is ".".
 var layers = [][]string{
-	{"event", heap + "safepoint", heap + "work"},
+	{"event", "internal/pack", heap + "safepoint", heap + "work"},
 	{heap + "mem"},
 	{"config"},
 	{heap + "bitmap", heap + "card", heap + "object", heap + "roots", heap + "sizing"},

@@ -7,6 +7,7 @@ import (
 	. "github.com/tenure-gc/tenure/internal/test/fixture"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
@@ -111,6 +112,17 @@ func TestWeakTableIsWholeAfterAnInterruptedResize(t *testing.T) {
 			if found, _ := table.Get(m).Find(m, uint32(key/3), func(v *Vertex) bool { return v.Key == key }); found == nil {
 				t.Fatalf("key %d is lost", key)
 			}
+		}
+	})
+}
+
+func TestPaddedEphemeronIsNoEntry(t *testing.T) {
+	h := heaptest.Open(t, tenure.Config{Memory: config.Memory{Alignment: 64}})
+	h.Run(func(m *tenure.Mutator) {
+		e := tenure.Keep(m, tenure.NewEphemeron(m, NewVertex(m, 1), tenure.Int(7), nil))
+		m.Collect()
+		if got := e.Get().Value(m); got == tenure.Int(7) {
+			t.Error("the value outlived its key")
 		}
 	})
 }

@@ -50,6 +50,7 @@ func (c *Core) LayoutSize(spec object.Spec) mem.Bytes {
 
 func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
 	if spec.Element == 0 {
+		spec.Entry = spec.Strength == object.Ephemeron && spec.Base >= object.WeakEntrySize
 		spec.Base = mem.Bytes(c.Align(mem.Addr(max(spec.Base, object.MinSize))))
 	}
 	return spec, object.Spec{Base: spec.Base, Element: spec.Element, Owner: spec.Owner}

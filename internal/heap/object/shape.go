@@ -31,6 +31,8 @@ type Shape struct {
 	// collectors' fast paths take only plain shapes.
 	Plain    bool
 	Strength Strength
+	// Entry says that the instances are each a [WeakEntry]. Base, being aligned, cannot tell.
+	Entry bool
 	// windows describes one period, and stride is the length of a period: a
 	// whole instance, or a whole number of an array's elements. A shape with
 	// no slots has no windows.
@@ -135,6 +137,7 @@ type Spec struct {
 	// instance, and from the start of an element in an array.
 	Narrow, Wide []mem.Bytes
 	Strength     Strength
+	Entry        bool
 	Owner        mem.Addr
 }
 
@@ -160,7 +163,7 @@ func (p *Spec) WriteTo(a mem.Addr) *Shape {
 	stride, windows := p.period()
 	s := mem.At[Shape](a)
 	*s = Shape{
-		Base: uint32(p.Base), Element: uint32(p.Element), Strength: p.Strength, Owner: p.Owner,
+		Base: uint32(p.Base), Element: uint32(p.Element), Strength: p.Strength, Entry: p.Entry, Owner: p.Owner,
 		windows: windows, stride: uint32(stride),
 	}
 	step := stride

@@ -18,7 +18,7 @@ type WeakTable struct {
 }
 
 // A WeakEntry is an ephemeron whose Queue is the [WeakTable] that it is in. Its size
-// tells it from a plain one.
+// before alignment tells it from a plain one.
 type WeakEntry struct {
 	Reference
 	Chain mem.Addr // the next entry of its bucket

@@ -94,7 +94,7 @@ func (p *processor) clear(strength object.Strength, count *int) {
 			if strength == object.Ephemeron {
 				r.Extra = 0
 			}
-			if strength == object.Ephemeron && mem.Bytes(p.format.ShapeOf(mem.AddrOf(r)).Base) >= object.WeakEntrySize {
+			if strength == object.Ephemeron && p.format.ShapeOf(mem.AddrOf(r)).Entry {
 				mem.At[object.WeakTable](r.Queue).Remove(mem.At[object.WeakEntry](mem.AddrOf(r)), p.tracer.write)
 				p.keptSoft = true
 			} else {

@@ -40,7 +40,7 @@ func TestEmptiedContainersGiveMemoryBack(t *testing.T) {
 				t.Errorf("%d entries take %d bytes", left, m.Heap().Usage().Used)
 			}
 			for i := range left {
-				if key := 1000 * i; *ints.Get().Get(m, key) != key || *texts.Get().Get(m, text(key)) != key || *list.Get().At(m, i) != i {
+				if key := 1000 * i; *ints.Get().Get(m, key) != key || *texts.Get().Get(m, text(key)) != key || *sorted.Get().Get(m, key) != key || *list.Get().At(m, i) != i {
 					t.Fatalf("entry %d has changed", i)
 				}
 			}

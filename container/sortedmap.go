@@ -3,6 +3,7 @@ package container
 import (
 	"cmp"
 	"iter"
+	"reflect"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
@@ -25,10 +26,28 @@ type treeFields[V any] struct {
 	root    tenure.WideField[node[V]]
 	length  int
 	changes uint64 // counts those that may have moved an entry to another place
-	number  number // set with the first root
+	// These are set with the first root.
+	number number
+	plain  bool
 }
 
 func hasSize[V any]() bool { return unsafe.Sizeof(*new(V)) > 0 }
+
+// isPlain reports whether a type has no slot, nor any other field of Tenure's.
+func isPlain(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isPlain(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if f.PkgPath == reflect.TypeFor[tenure.Value]().PkgPath() || !isPlain(f.Type) {
+				return false
+			}
+		}
+	default:
+	}
+	return true
+}
 
 // NewSortedMap returns an empty map, as its [tenure.Layout] does. It may reach a safepoint.
 func NewSortedMap[K cmp.Ordered, V any](m *tenure.Mutator) *SortedMap[K, V] {
@@ -44,7 +63,7 @@ func (t *treeFields[V]) locate(m *tenure.Mutator, key sortKey) (leaf *node[V], p
 	for n.texts.IsNil() { // numbers are spared the call of search
 		place = countBelow(&n.words, key.word)
 		if n.isLeaf() {
-			return n, place, place < n.len() && n.words[place%fanout] == key.word
+			return n, place, place < n.len() && n.words[place] == key.word
 		}
 		n = n.child(m, place).Get(m)
 	}
@@ -71,7 +90,7 @@ func (t *SortedMap[K, V]) Get(m *tenure.Mutator, key K) *V {
 // reach a safepoint.
 func (t *SortedMap[K, V]) Put(m *tenure.Mutator, key K) *V {
 	if t.root.IsNil() {
-		t.number = numberOf[K]()
+		t.number, t.plain = numberOf[K](), isPlain(reflect.TypeFor[V]())
 	}
 	k := sortKeyOf(key, t.number)
 	var leaf *node[V]
@@ -81,8 +100,8 @@ func (t *SortedMap[K, V]) Put(m *tenure.Mutator, key K) *V {
 		if leaf, place, found = t.locate(m, k); found {
 			return leaf.value(m, place)
 		}
-		if leaf.len() < fanout && !isText[K]() {
-			return t.add(m, leaf, place, k.word, nil)
+		if leaf.len() < fanout && k.rest == "" {
+			return t.add(m, leaf, place, k, nil)
 		}
 	}
 	return tenure.Scope(m, func() *V {
@@ -93,18 +112,18 @@ func (t *SortedMap[K, V]) Put(m *tenure.Mutator, key K) *V {
 			keptLeaf.Set(found)
 			place = at
 		}
-		var text *String
-		if isText[K]() {
-			text = NewString(m, k.text)
+		var rest *String
+		if k.rest != "" {
+			rest = NewString(m, k.rest)
 		}
-		return kept.Get().add(m, keptLeaf.Get(), place, k.word, text)
+		return kept.Get().add(m, keptLeaf.Get(), place, k, rest)
 	})
 }
 
-func (t *treeFields[V]) add(m *tenure.Mutator, leaf *node[V], place int, word uint64, text *String) *V {
+func (t *treeFields[V]) add(m *tenure.Mutator, leaf *node[V], place int, key sortKey, rest *String) *V {
 	t.length++
 	t.changes++
-	leaf.insert(m, place, word, text)
+	leaf.insert(m, place, storedKey{key.word, key.second, rest})
 	return leaf.value(m, place)
 }
 
@@ -124,7 +143,7 @@ func makeRoom[V any](m *tenure.Mutator, t tenure.Handle[tree[V]], key sortKey, w
 	if parent == nil {
 		top := newNode(m, t, t.Get().root.IsNil(), withTexts)
 		if root := t.Get().root.Get(m); root != nil {
-			top.insert(m, 0, beyond, nil)
+			top.insert(m, 0, storedKey{word: beyond, second: beyond})
 			top.child(m, 0).Set(m, root)
 		}
 		t.Get().root.Set(m, top)
@@ -196,26 +215,31 @@ func scan[K cmp.Ordered, V any](m *tenure.Mutator, cursor tenure.Cursor[tenure.O
 	cursor.Loop(func(held tenure.Ref) {
 		t := (*tree[V])(unsafe.Pointer(held))
 		next, kind := bound{open: from == nil, step: step}, t.number
+		var key K
 		if from != nil {
-			next.key = sortKeyOf(*from, kind)
+			key = *from
 		}
+		var texts textBuffer
 		for t.length > 0 {
+			next.key = sortKeyOf(key, kind)
 			leaf, place := t.root.Get(m).seek(m, next)
 			if leaf == nil {
-				break
+				return
 			}
 			cursor.Set(tenure.RefOf(leaf))
 			next.open, next.exclusive = false, true
 			for changes := t.changes; t.changes == changes && uint(place) < uint(leaf.count); place += step {
-				var key K
-				next.key.word = leaf.words[place%fanout]
+				word, slot := leaf.words[place&(fanout-1)], leaf.slot(place)
 				if isText[K]() {
-					next.key.text = leaf.text(m, place).String()
-					*(*string)(unsafe.Pointer(&key)) = next.key.text
+					*(*string)(unsafe.Pointer(&key)) = texts.text(m, word, leaf.texts.Get(m).At(slot))
 				} else {
-					key = numberFrom[K](next.key.word, kind)
+					key = numberFrom[K](word, kind)
 				}
-				if to != nil && !cmp.Less(key, *to) || !yield(key, leaf.value(m, place)) {
+				value := (*V)(unsafe.Pointer(&nothing))
+				if hasSize[V]() {
+					value = leaf.values.Get(m).At(slot)
+				}
+				if to != nil && !cmp.Less(key, *to) || !yield(key, value) {
 					return
 				}
 				leaf = (*node[V])(unsafe.Pointer(cursor.Next()))
@@ -224,3 +248,6 @@ func scan[K cmp.Ordered, V any](m *tenure.Mutator, cursor tenure.Cursor[tenure.O
 		}
 	})
 }
+
+// nothing stands for any value of no size.
+var nothing struct{}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tenure-gc/tenure"
@@ -81,7 +82,7 @@ func checkSorted[K cmp.Ordered](t *testing.T, m *tenure.Mutator, steps int, keyO
 }
 
 func awkwardText(i int) string {
-	return []string{"", "shared prefix ", "\xff\xff\xff\xff\xff\xff\xff\xff"}[i%3] + []string{"", "\x00", fmt.Sprint(i), fmt.Sprint(-i)}[i%4]
+	return []string{"", "shared prefix ", "a longer shared prefix", "eight by", strings.Repeat("\xff", 15)}[i%5] + []string{"", "\x00", fmt.Sprint(i), fmt.Sprint(-i)}[i%4]
 }
 
 func TestSortedMapAgreesWithASlice(t *testing.T) {
@@ -134,7 +135,7 @@ func TestSortedMapIsAllOrNothing(t *testing.T) {
 		sorted := tenure.Keep(m, container.NewSortedMap[string, cell](m))
 		state := func() string { return fmt.Sprint(sorted.Get().Len(), firstKeys(m, sorted.Get().All(m), -1)) }
 		for i := range 150 {
-			if failEach(t, m, state, func() { sorted.Get().Put(m, fmt.Sprint(i)) }) == 0 {
+			if failEach(t, m, state, func() { sorted.Get().Put(m, fmt.Sprintf("%020d", i)) }) == 0 {
 				t.Fatal("Put allocated nothing")
 			}
 		}

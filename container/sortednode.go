@@ -18,9 +18,10 @@ type node[V any] struct {
 	words [fanout]uint64 // by place
 	slots [fanout]uint8  // by place; those from count on are free, and hold zeros
 	count int32
+	plain bool // a V has no slots, and so needs no barriers
 	// tree lets a loop that holds a leaf find out whether that is still current.
 	tree     tenure.WideField[tree[V]]
-	texts    tenure.WideField[tenure.Array[tenure.WideField[String]]]
+	texts    tenure.WideField[tenure.Array[textKey]]
 	values   tenure.WideField[tenure.Array[V]]
 	children tenure.WideField[tenure.Array[tenure.WideField[node[V]]]]
 }
@@ -30,7 +31,7 @@ func newNode[V any](m *tenure.Mutator, t tenure.Handle[tree[V]], leaf, withTexts
 	return tenure.Scope(m, func() *node[V] {
 		kept := tenure.Keep(m, tenure.NewObject[node[V]](m))
 		if withTexts {
-			texts := tenure.NewArray[tenure.WideField[String]](m, fanout)
+			texts := tenure.NewArray[textKey](m, fanout)
 			kept.Get().texts.Set(m, texts)
 		}
 		if !leaf {
@@ -42,6 +43,7 @@ func newNode[V any](m *tenure.Mutator, t tenure.Handle[tree[V]], leaf, withTexts
 		}
 		n := kept.Get()
 		n.tree.Set(m, t.Get())
+		n.plain = t.Get().plain
 		for place := range fanout {
 			n.words[place], n.slots[place] = beyond, uint8(place)
 		}
@@ -52,17 +54,24 @@ func newNode[V any](m *tenure.Mutator, t tenure.Handle[tree[V]], leaf, withTexts
 func (n *node[V]) isLeaf() bool { return n.children.IsNil() }
 func (n *node[V]) len() int     { return int(n.count) }
 
-func (n *node[V]) slot(place int) int { return int(n.slots[place%fanout]) }
+func (n *node[V]) slot(place int) int { return int(n.slots[place&(fanout-1)]) }
 
 func (n *node[V]) child(m *tenure.Mutator, place int) *tenure.WideField[node[V]] {
 	return n.children.Get(m).At(n.slot(place))
 }
 
-func (n *node[V]) text(m *tenure.Mutator, place int) *String {
+// A storedKey is a key on its way to a node.
+type storedKey struct {
+	word, second uint64
+	rest         *String
+}
+
+func (n *node[V]) key(m *tenure.Mutator, place int) storedKey {
 	if n.texts.IsNil() {
-		return nil
+		return storedKey{word: n.words[place]}
 	}
-	return n.texts.Get(m).At(n.slot(place)).Get(m)
+	text := n.texts.Get(m).At(n.slot(place))
+	return storedKey{n.words[place], text.second, text.rest.Get(m)}
 }
 
 func (n *node[V]) value(m *tenure.Mutator, place int) *V {
@@ -90,7 +99,7 @@ func countBelow(words *[fanout]uint64, word uint64) int {
 // search returns the first place whose key is not less than key, and whether it is equal.
 func (n *node[V]) search(m *tenure.Mutator, key sortKey) (place int, found bool) {
 	place = countBelow(&n.words, key.word)
-	if place >= n.len() || n.words[place%fanout] != key.word {
+	if place >= n.len() || n.words[place] != key.word {
 		return place, false
 	}
 	if n.texts.IsNil() {
@@ -101,9 +110,16 @@ func (n *node[V]) search(m *tenure.Mutator, key sortKey) (place int, found bool)
 		end = countBelow(&n.words, key.word+1)
 	}
 	for place < end {
-		middle, order := (place+end)/2, 1
-		if text := texts.At(n.slot(middle)).Get(m); text != nil {
-			order = text.Compare(key.text)
+		middle := int(uint(place+end) / 2)
+		text := texts.At(n.slot(middle))
+		if text.second != key.second { // without a branch, which would be a toss-up
+			isBelow := -int(below(text.second, key.second))
+			place, end = place+(middle+1-place)&isBelow, middle+(end-middle)&isBelow
+			continue
+		}
+		order := len(key.rest) // if there is no rest, the key is short or beyond all
+		if !text.rest.IsNil() {
+			order = text.rest.Get(m).Compare(key.rest)
 		}
 		switch {
 		case order == 0:
@@ -118,30 +134,39 @@ func (n *node[V]) search(m *tenure.Mutator, key sortKey) (place int, found bool)
 }
 
 // insert adds an entry with a zero value or child. There must be room.
-func (n *node[V]) insert(m *tenure.Mutator, place int, word uint64, text *String) {
+func (n *node[V]) insert(m *tenure.Mutator, place int, key storedKey) {
 	free := n.slots[n.count]
 	copy(n.words[place+1:], n.words[place:n.count])
 	copy(n.slots[place+1:], n.slots[place:n.count])
 	n.slots[place] = free
 	n.count++
-	n.setKey(m, place, word, text)
+	n.setKey(m, place, key)
 }
 
-func (n *node[V]) setKey(m *tenure.Mutator, place int, word uint64, text *String) {
-	n.words[place] = word
+func (n *node[V]) setKey(m *tenure.Mutator, place int, key storedKey) {
+	n.words[place] = key.word
 	if !n.texts.IsNil() {
-		n.texts.Get(m).At(n.slot(place)).Set(m, text)
+		text := n.texts.Get(m).At(n.slot(place))
+		text.second = key.second
+		text.rest.Set(m, key.rest)
+	}
+}
+
+// vacate zeroes the slot of a place, and gives that the word of an unused one.
+func (n *node[V]) vacate(m *tenure.Mutator, place int) {
+	n.setKey(m, place, storedKey{word: beyond})
+	if !n.isLeaf() {
+		n.child(m, place).Set(m, nil)
+	} else if n.plain {
+		*n.value(m, place) = *new(V)
+	} else {
+		n.values.Get(m).Clear(m, n.slot(place), 1)
 	}
 }
 
 func (n *node[V]) remove(m *tenure.Mutator, place int) {
 	freed := n.slots[place]
-	n.setKey(m, place, beyond, nil)
-	if !n.isLeaf() {
-		n.child(m, place).Set(m, nil)
-	} else if hasSize[V]() {
-		n.values.Get(m).Clear(m, int(freed), 1)
-	}
+	n.vacate(m, place)
 	copy(n.words[place:], n.words[place+1:n.count])
 	copy(n.slots[place:], n.slots[place+1:n.count])
 	n.count--
@@ -153,16 +178,17 @@ func (n *node[V]) take(m *tenure.Mutator, other *node[V], from int) {
 	for place := from; place < other.len(); place++ {
 		last := n.len()
 		n.count++
-		n.setKey(m, last, other.words[place], other.text(m, place))
+		n.setKey(m, last, other.key(m, place))
 		if !n.isLeaf() {
 			n.child(m, last).Set(m, other.child(m, place).Get(m))
-		} else if hasSize[V]() {
+		} else if n.plain {
+			*n.value(m, last) = *other.value(m, place)
+		} else {
 			n.values.Get(m).Copy(m, n.slot(last), other.values.Get(m), other.slot(place), 1)
 		}
+		other.vacate(m, place)
 	}
-	for other.len() > from {
-		other.remove(m, other.len()-1)
-	}
+	other.count = int32(from)
 }
 
 // split moves the upper entries of the child at a place to an empty node, which becomes the
@@ -174,9 +200,9 @@ func (n *node[V]) split(m *tenure.Mutator, place int, empty *node[V], key sortKe
 		kept = fanout - 2
 	}
 	empty.take(m, child, kept)
-	n.insert(m, place+1, n.words[place], n.text(m, place))
+	n.insert(m, place+1, n.key(m, place))
 	n.child(m, place+1).Set(m, empty)
-	n.setKey(m, place, child.words[kept-1], child.text(m, kept-1))
+	n.setKey(m, place, child.key(m, kept-1))
 }
 
 // mend merges the child at a place with a neighbour, if together they leave room to grow.
@@ -185,7 +211,7 @@ func (n *node[V]) mend(m *tenure.Mutator, place int) {
 		a, b := n.child(m, left).Get(m), n.child(m, left+1).Get(m)
 		if a.len()+b.len() <= fanout*3/4 || a.len() == 0 || b.len() == 0 {
 			a.take(m, b, 0)
-			n.setKey(m, left, n.words[left+1], n.text(m, left+1))
+			n.setKey(m, left, n.key(m, left+1))
 			n.remove(m, left+1)
 			return
 		}

@@ -4,16 +4,54 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"reflect"
 	"unsafe"
+
+	"github.com/tenure-gc/tenure"
 )
 
 // A sortKey is a key of any ordered type, in one form.
 type sortKey struct {
-	// word sorts as the key does. For a string it is the first eight bytes, so the text
-	// has to settle ties.
-	word uint64
-	text string
+	// word sorts as the key does. For a string it is the first eight bytes, and second has
+	// seven more and then the length, or all ones if there is a rest.
+	word, second uint64
+	rest         string
+}
+
+// A textKey is what a node has of a string besides its word.
+type textKey struct {
+	second uint64
+	rest   tenure.WideField[String]
+}
+
+func textSortKey(text string) sortKey {
+	start := packStart(text)
+	key := sortKey{word: bits.ReverseBytes64(start.low), second: bits.ReverseBytes64(start.high)}
+	if len(text) > maxPacked {
+		key.second, key.rest = key.second|0xFF, text[maxPacked:]
+	}
+	return key
+}
+
+// A textBuffer makes Go strings of keys, many to an allocation.
+type textBuffer []byte
+
+func (b *textBuffer) text(m *tenure.Mutator, word uint64, key *textKey) string {
+	var rest []byte
+	if !key.rest.IsNil() {
+		rest = key.rest.Get(m).View()
+	}
+	if need := maxPacked + 1 + len(rest); cap(*b)-len(*b) < need {
+		*b = make([]byte, 0, max(need, min(4*cap(*b), 512), 64))
+	}
+	start := len(*b)
+	*b = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(*b, word), key.second)
+	*b = (*b)[:start+min(int(byte(key.second)), maxPacked)]
+	if rest != nil {
+		*b = append(*b, rest...)
+	}
+	return unsafe.String(unsafe.SliceData((*b)[start:]), len(*b)-start)
 }
 
 const signBit = 1 << 63
@@ -42,10 +80,7 @@ func numberOf[K cmp.Ordered]() number {
 
 func sortKeyOf[K cmp.Ordered](key K, kind number) sortKey {
 	if isText[K]() {
-		text := *(*string)(unsafe.Pointer(&key))
-		var start [8]byte
-		copy(start[:], text)
-		return sortKey{binary.BigEndian.Uint64(start[:]), text}
+		return textSortKey(*(*string)(unsafe.Pointer(&key)))
 	}
 	var word uint64
 	*(*K)(unsafe.Pointer(&word)) = key
@@ -78,5 +113,5 @@ func numberFrom[K cmp.Ordered](word uint64, kind number) K {
 	return *(*K)(unsafe.Pointer(&word))
 }
 
-// beyond is the word of a place that has no key. With no text, it sorts after every string.
+// beyond is the word of a place that has no key. As both words with no rest, it sorts after every string.
 const beyond = math.MaxUint64

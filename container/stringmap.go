@@ -122,6 +122,11 @@ type packed struct{ low, high uint64 }
 
 const maxPacked = 15
 
+func packStart(s string) packed {
+	p, _ := pack(0, s[:min(len(s), maxPacked)])
+	return p
+}
+
 // pack returns the packed form of s, and its hash.
 func pack(secret seed, s string) (p packed, h hash) {
 	// The loads overlap, so that none has a variable length.

@@ -5,18 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tenure-gc/tenure/config"
-	"github.com/tenure-gc/tenure/examples/lru/cache"
 	"github.com/tenure-gc/tenure/internal/process"
 )
 
@@ -25,66 +24,63 @@ import (
 const childVariable = "TENURE_EMBED_JOB"
 
 type cacheJob struct {
-	Cache                      string
-	Entries, Clients, Spinners int
-	Duration                   time.Duration
+	Cache                    string
+	Megabytes, Clients, Keys int
+	Skew                     float64
 }
 
 type cacheResult struct {
-	Load, GoCycle time.Duration
-	Alone, Beside traffic
-	PeakRSS       config.Bytes
-}
-
-// traffic is the outcome of one timed run.
-type traffic struct {
-	PerSecond, HitRate float64
-	P999, Longest      time.Duration
+	HitRate                  float64
+	Mixed, Read, Write, P999 float64 // nanoseconds
+	GoCycle                  time.Duration
+	PeakRSS                  config.Bytes
 }
 
 func compareCaches(out io.Writer, s settings) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
 	names := strings.Split(s.caches, ",")
-	results := make([]cacheResult, len(names))
-	for i, name := range names {
-		if caches[name] == nil {
-			return fmt.Errorf("no cache is named %q; there are go, bigcache, g1 and parallel", name)
-		}
-		job, err := json.Marshal(cacheJob{name, s.entries, s.clients, s.spinners, s.duration})
-		if err != nil {
-			return err
-		}
-		child := exec.Command(self)
-		child.Env, child.Stderr = append(os.Environ(), childVariable+"="+string(job)), os.Stderr
-		reply, err := child.Output()
-		if err := cmp.Or(err, json.Unmarshal(reply, &results[i])); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	results := make([][]cacheResult, len(names))
+	for range s.rounds {
+		for i, name := range names {
+			if caches[name] == nil {
+				return fmt.Errorf("no cache is named %q; there are tenure, freecache and otter", name)
+			}
+			r, err := cacheJob{name, s.megabytes, s.clients, s.entries / 2, s.skew}.inChild()
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			results[i] = append(results[i], r)
 		}
 	}
-	fmt.Fprintf(out, "cache of %d, %d clients (ratio to %s)\t%s\n", s.entries, s.clients, names[0], strings.Join(names, "\t"))
-	row := func(label, format string, figure func(r cacheResult) float64) {
+	fmt.Fprintf(out, "cache of %d MB, %d keys, %d clients\t%s\n", s.megabytes, s.entries/2, s.clients, strings.Join(names, "\t"))
+	row := func(label string, figure func(r cacheResult) float64) {
 		fmt.Fprint(out, label)
-		for _, r := range results {
-			fmt.Fprintf(out, "\t"+format+" (%.3g)", figure(r), figure(r)/figure(results[0]))
+		for _, rounds := range results {
+			slices.SortFunc(rounds, func(a, b cacheResult) int { return cmp.Compare(figure(a), figure(b)) })
+			fmt.Fprintf(out, "\t%.1f", figure(rounds[len(rounds)/2]))
 		}
 		fmt.Fprintln(out)
 	}
-	millis := func(d time.Duration) float64 { return d.Seconds() * 1000 }
-	row("load, s", "%.2f", func(r cacheResult) float64 { return r.Load.Seconds() })
-	row("Go's collection cycle, ms", "%.2f", func(r cacheResult) float64 { return millis(r.GoCycle) })
-	row("peak RSS, MB", "%.0f", func(r cacheResult) float64 { return float64(r.PeakRSS) / float64(config.MB) })
-	row("hits, %", "%.1f", func(r cacheResult) float64 { return 100 * r.Alone.HitRate })
-	rows := func(label string, t func(cacheResult) traffic) {
-		row(label+": operations/s", "%.0f", func(r cacheResult) float64 { return t(r).PerSecond })
-		row(label+": p99.9, ms", "%.3f", func(r cacheResult) float64 { return millis(t(r).P999) })
-		row(label+": longest, ms", "%.1f", func(r cacheResult) float64 { return millis(t(r).Longest) })
-	}
-	rows("alone", func(r cacheResult) traffic { return r.Alone })
-	rows(fmt.Sprintf("beside %d busy", s.spinners), func(r cacheResult) traffic { return r.Beside })
+	row("hits, %", func(r cacheResult) float64 { return 100 * r.HitRate })
+	row("get, and set on a miss, ns", func(r cacheResult) float64 { return r.Mixed })
+	row("its p99.9, µs", func(r cacheResult) float64 { return r.P999 / 1000 })
+	row("get, ns", func(r cacheResult) float64 { return r.Read })
+	row("set, ns", func(r cacheResult) float64 { return r.Write })
+	row("Go's collection cycle, ms", func(r cacheResult) float64 { return r.GoCycle.Seconds() * 1000 })
+	row("peak RSS, MB", func(r cacheResult) float64 { return float64(r.PeakRSS) / float64(config.MB) })
 	return nil
+}
+
+func (job cacheJob) inChild() (r cacheResult, err error) {
+	self, err := os.Executable()
+	encoded, encoding := json.Marshal(job)
+	if err := cmp.Or(err, encoding); err != nil {
+		return r, err
+	}
+	child := exec.Command(self)
+	child.Env, child.Stderr = append(os.Environ(), childVariable+"="+string(encoded)), os.Stderr
+	reply, err := child.Output()
+	err = cmp.Or(err, json.Unmarshal(reply, &r))
+	return r, err
 }
 
 func runChild(encoded string, out io.Writer) error {
@@ -92,26 +88,36 @@ func runChild(encoded string, out io.Writer) error {
 	if err := json.Unmarshal([]byte(encoded), &job); err != nil {
 		return err
 	}
-	c, err := caches[job.Cache](job.Entries)
+	c, err := caches[job.Cache](job.Megabytes << 20)
 	if err != nil {
 		return err
 	}
 	var r cacheResult
-	var loader client
-	r.Load = timed(func() {
-		for id := 0; id < job.Entries && err == nil; id++ {
-			err = loader.put(c, id)
-		}
-	})
+	clients, records := make([]client, job.Clients), newRecords(1009)
+	for i := range clients {
+		clients[i] = client{cache: c, records: records, random: rand.New(rand.NewPCG(7, uint64(i)))}
+	}
+	job.drive(clients, job.Keys, (*client).readThrough) // fills the cache
+	for i := range clients {
+		clients[i].hits = 0
+	}
+	requests := job.Keys / 4
+	r.Mixed = job.drive(clients, requests, (*client).readThrough)
+	for i := range clients {
+		r.HitRate += float64(clients[i].hits) / float64(requests)
+	}
+	r.Read = job.drive(clients, requests, func(cl *client, key uint64) { cl.get(key) })
+	r.Write = job.drive(clients, requests, (*client).set)
+	job.drive(clients, requests/4, func(cl *client, key uint64) { cl.waits.add(timed(func() { cl.readThrough(key) })) })
+	var waits histogram
+	for i := range clients {
+		waits.merge(&clients[i].waits)
+		err = cmp.Or(err, clients[i].err)
+	}
 	if err != nil {
 		return err
 	}
-	if r.Alone, err = job.drive(c, 0); err != nil {
-		return err
-	}
-	if r.Beside, err = job.drive(c, job.Spinners); err != nil {
-		return err
-	}
+	r.P999 = float64(waits.quantile(0.999))
 	runtime.GC() // finishes any cycle that is under way
 	r.GoCycle = timed(runtime.GC)
 	runtime.KeepAlive(c)
@@ -122,77 +128,63 @@ func runChild(encoded string, out io.Writer) error {
 }
 
 type client struct {
-	order      cache.Order
-	gets, hits int
-	waits      histogram
-	err        error
+	cache   recordCache
+	records []*record
+	random  *rand.Rand
+	keys    []uint64
+	own     record
+	hits    int
+	err     error
+	waits   histogram
 }
 
-func keyOf(id int) string { return "order:" + strconv.Itoa(id) }
-
-func (cl *client) put(c orderCache, id int) error {
-	cl.order.Customer = "customer " + strconv.Itoa(id)
-	cl.order.Items = append(cl.order.Items[:0], cache.Item{Product: int32(id), Quantity: 1, Cents: 250}, cache.Item{Product: 7, Quantity: 2, Cents: 99})
-	return c.Put(keyOf(id), &cl.order)
+func (cl *client) set(key uint64) {
+	cl.own = *cl.records[key%uint64(len(cl.records))]
+	cl.own.ID = key
+	cl.err = cmp.Or(cl.err, cl.cache.Set(key, &cl.own))
 }
 
-func (cl *client) get(c orderCache, id int) error {
-	cl.gets++
-	found, err := c.Get(keyOf(id), &cl.order)
-	if !found {
-		return err
-	}
-	if cl.hits++; len(cl.order.Items) != 2 || cl.order.Items[0].Product != int32(id) {
-		return fmt.Errorf("order %d came back as %v", id, cl.order)
-	}
-	return nil
-}
-
-// serve is a handler's worth of operations: nine reads to a write, on keys that are
-// spread evenly over a tenth more than the cache holds.
-func (cl *client) serve(c orderCache, entries int) {
-	start := time.Now()
-	for i, last := 0, time.Duration(0); i < 100 && cl.err == nil; i++ {
-		if id := rand.IntN(entries + entries/10); i%10 == 0 {
-			cl.err = cl.put(c, id)
-		} else {
-			cl.err = cl.get(c, id)
+func (cl *client) get(key uint64) bool {
+	r, found := cl.cache.Get(key)
+	if found {
+		if cl.hits++; r.ID != key || len(r.Tags) != 3 || len(r.Attrs) != 2 {
+			cl.err = fmt.Errorf("record %d came back as %v", key, r)
 		}
-		now := time.Since(start)
-		cl.waits.add(now - last)
-		last = now
+	}
+	return found
+}
+
+func (cl *client) readThrough(key uint64) {
+	if !cl.get(key) {
+		cl.set(key)
 	}
 }
 
-// drive runs the clients flat out. They yield between requests, as handlers do:
-// otherwise the longest wait would only measure the queue for a processor.
-func (job cacheJob) drive(c orderCache, spinners int) (traffic, error) {
-	var running sync.WaitGroup
-	var over atomic.Bool
-	clients, start := make([]client, job.Clients), time.Now()
-	for range spinners {
-		running.Go(func() {
-			for !over.Load() {
-				continue
+// drive shares some requests among the clients, and returns the nanoseconds that pass for each.
+// The keys follow Zipf's law, and are drawn a batch at a time while the clock stands still.
+func (job cacheJob) drive(clients []client, requests int, request func(cl *client, key uint64)) float64 {
+	const batch = 1 << 17
+	top := math.Pow(float64(job.Keys), 1-job.Skew) - 1
+	var elapsed time.Duration
+	for left := requests; left > 0; left -= batch {
+		for i := range clients {
+			cl := &clients[i]
+			cl.keys = cl.keys[:0]
+			for range (min(left, batch) + i) / len(clients) {
+				cl.keys = append(cl.keys, uint64(math.Pow(1+top*cl.random.Float64(), 1/(1-job.Skew))))
 			}
+		}
+		elapsed += timed(func() {
+			var running sync.WaitGroup
+			for i := range clients {
+				running.Go(func() {
+					for _, key := range clients[i].keys {
+						request(&clients[i], key)
+					}
+				})
+			}
+			running.Wait()
 		})
 	}
-	for i := range clients {
-		running.Go(func() {
-			for more := true; more; more = time.Since(start) < job.Duration && clients[i].err == nil {
-				clients[i].serve(c, job.Entries)
-				runtime.Gosched()
-			}
-			over.Store(true)
-		})
-	}
-	running.Wait()
-	elapsed := time.Since(start)
-	var all client
-	for i := range clients {
-		cl := &clients[i]
-		all.gets, all.hits, all.err = all.gets+cl.gets, all.hits+cl.hits, cmp.Or(all.err, cl.err)
-		all.waits.merge(&cl.waits)
-	}
-	return traffic{float64(all.waits.count) / elapsed.Seconds(), float64(all.hits) / float64(all.gets), all.waits.quantile(0.999), all.waits.longest}, all.err
+	return float64(elapsed) / float64(requests)
 }

@@ -3,7 +3,7 @@
 //
 // Usage:
 //
-//	go run ./bench/embed [flags] [map] [cache] [interpreter] [heaps] [do]
+//	go run ./bench/embed [flags] [map] [sorted] [copy] [cache] [interpreter] [heaps] [do]
 //
 // With no names it runs them all, which takes a few minutes and 8 GB of memory.
 package main
@@ -20,9 +20,9 @@ import (
 
 // settings holds the flags.
 type settings struct {
-	entries, heaps, rounds, clients, spinners int
-	keys, caches                              string
-	duration                                  time.Duration
+	entries, heaps, rounds, clients, megabytes int
+	keys, caches                               string
+	skew                                       float64
 }
 
 type benchmark struct {
@@ -32,6 +32,8 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"map", compareMaps},
+	{"sorted", compareSortedMaps},
+	{"copy", compareCopies},
 	{"cache", compareCaches},
 	{"interpreter", compareLoops},
 	{"heaps", manyHeaps},
@@ -51,14 +53,14 @@ func run(args []string, out io.Writer) error {
 	}
 	var s settings
 	flags := flag.NewFlagSet("embed", flag.ExitOnError)
-	flags.IntVar(&s.entries, "entries", 10_000_000, "entries in the large map and in the cache; also scales the other loops")
+	flags.IntVar(&s.entries, "entries", 10_000_000, "entries in the large maps, and twice the keys for the cache; also scales the other loops")
 	flags.IntVar(&s.heaps, "heaps", 10_000, "heaps that are live at once")
 	flags.IntVar(&s.rounds, "rounds", 5, "times that each contender runs, in turn; the median counts")
-	flags.IntVar(&s.clients, "clients", 1000, "goroutines that use the cache")
-	flags.IntVar(&s.spinners, "spinners", 2, "CPU-bound goroutines beside them")
+	flags.IntVar(&s.clients, "clients", 2, "goroutines that use the cache")
+	flags.IntVar(&s.megabytes, "megabytes", 192, "the limit of the cache")
 	flags.StringVar(&s.keys, "keys", "int,short,long", "the kinds of key for the maps")
-	flags.StringVar(&s.caches, "caches", "go,bigcache,g1,parallel", "the caches to compare")
-	flags.DurationVar(&s.duration, "duration", 5*time.Second, "length of each timed run of the cache")
+	flags.StringVar(&s.caches, "caches", "tenure,freecache,otter", "the caches to compare")
+	flags.Float64Var(&s.skew, "skew", 0.9, "the exponent of Zipf's law for the cache's keys, other than 1")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -72,7 +74,7 @@ func run(args []string, out io.Writer) error {
 	for _, name := range flags.Args() {
 		i := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
 		if i < 0 {
-			return fmt.Errorf("no benchmark is named %q; there are map, cache, interpreter, heaps and do", name)
+			return fmt.Errorf("no benchmark is named %q; there are map, sorted, copy, cache, interpreter, heaps and do", name)
 		}
 		chosen = append(chosen, benchmarks[i])
 	}

@@ -23,10 +23,10 @@ func TestEveryBenchmarkRuns(t *testing.T) {
 		t.Skip("memory is measured only on Linux")
 	}
 	var out strings.Builder
-	if err := run(strings.Fields("-entries 5000 -heaps 20 -rounds 1 -clients 20 -spinners 1 -duration 10ms"), &out); err != nil {
+	if err := run(strings.Fields("-entries 5000 -heaps 20 -rounds 1 -clients 20 -megabytes 2"), &out); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"32-byte keys", "bigcache", "p99.9", "function literal", "RSS each", "Do with an allocation"} {
+	for _, want := range []string{"32-byte keys", "tidwall", "by hand", "freecache", "p99.9", "function literal", "RSS each", "Do with an allocation"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}

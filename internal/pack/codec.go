@@ -97,9 +97,6 @@ type decoding[T any] struct {
 	value T
 }
 
-// IsFlat reports whether a T has no pointers, and so never shares memory with its bytes.
-func (c *Codec[T]) IsFlat() bool { return c.root.flat }
-
 // Decode returns the value that data is the encoding of, and panics if it is none. With keep
 // set, data is in Go's heap, aligned to 8 bytes, and the value's to use as its own memory.
 func (c *Codec[T]) Decode(data []byte, keep bool) T {

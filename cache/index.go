@@ -1,0 +1,139 @@
+package cache
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// An index finds a shard's entries by their hashes. It is a table that is probed in order,
+// spread over pages.
+//
+// The end of each page holds ghosts: marks of keys that were lately evicted on probation. One
+// that comes back so soon was evicted too early, and is spared a second probation.
+type index struct {
+	pages   []pageID
+	entries int
+}
+
+const (
+	pageSlots  = 448
+	pageGhosts = (pageSize - pageSlots*wordSize) / 2
+)
+
+// A hash is that of a key. Its top bits choose a slot, and its lowest a shard.
+type hash uint64
+
+// A slot has the top of a hash above the position of an entry, in words. An empty one is zero.
+type slot uint64
+
+const positionBits = 36
+
+func slotFor(h hash, at position) slot {
+	return (slot(h)>>positionBits|1)<<positionBits | slot(at/wordSize)
+}
+
+func (s slot) position() position  { return position(s&(1<<positionBits-1)) * wordSize }
+func (s slot) matches(t slot) bool { return (s^t)>>positionBits == 0 }
+
+func (x *index) slots() uint { return uint(len(x.pages)) * pageSlots }
+
+// home returns where the search for a slot starts.
+func (x *index) home(s slot) uint { return uint(s>>positionBits) * x.slots() >> (64 - positionBits) }
+
+func (x *index) at(v pages, i uint) *slot { return (*slot)(&v.page(x.pages[i/pageSlots])[i%pageSlots]) }
+
+func (x *index) after(i uint) uint {
+	if i+1 == x.slots() {
+		return 0
+	}
+	return i + 1
+}
+
+// find returns the place of a key's slot, and the position of its entry.
+func (x *index) find(v pages, h hash, key []byte) (i uint, at position, found bool) {
+	if x.entries == 0 {
+		return 0, 0, false
+	}
+	wanted := slotFor(h, 0)
+	for i = x.home(wanted); ; i = x.after(i - 1) {
+		for _, word := range v.page(x.pages[i/pageSlots])[i%pageSlots : pageSlots] {
+			if word == 0 {
+				return 0, 0, false
+			}
+			if slot(word).matches(wanted) {
+				at = slot(word).position()
+				if e := v.header(at); int(e.keyLength) == len(key) && v.equal(v.skip(at, e.keyOffset()), key) {
+					return i, at, true
+				}
+			}
+			i++
+		}
+	}
+}
+
+// search returns the place of the first slot from the home of s on that holds wanted.
+func (x *index) search(v pages, s, wanted slot) uint {
+	for i := x.home(s); ; i = x.after(i - 1) {
+		for _, word := range v.page(x.pages[i/pageSlots])[i%pageSlots : pageSlots] {
+			if slot(word) == wanted {
+				return i
+			}
+			i++
+		}
+	}
+}
+
+func (x *index) add(v pages, s slot) {
+	*x.at(v, x.search(v, s, 0)) = s
+	x.entries++
+}
+
+// remove empties a slot, and moves up those that had to pass it.
+func (x *index) remove(v pages, hole uint) {
+	x.entries--
+	empty := x.at(v, hole)
+	for i := x.after(hole); ; i = x.after(i) {
+		next := x.at(v, i)
+		if *next == 0 {
+			*empty = 0
+			return
+		}
+		// The differences wrap round as the table does, only further.
+		if i-x.home(*next) >= i-hole {
+			*empty, empty, hole = *next, next, i
+		}
+	}
+}
+
+// wantedPages returns the size that the index should have before it takes one more entry.
+func (x *index) wantedPages() int {
+	if slots := int(x.slots()); x.entries < slots*4/5 && (x.entries >= slots/4 || len(x.pages) == 1) {
+		return len(x.pages)
+	}
+	return x.entries*9/5/pageSlots + 1
+}
+
+// moveTo moves the index to other pages, and returns the old ones.
+func (x *index) moveTo(v pages, ids []pageID) []pageID {
+	old := x.pages
+	x.pages, x.entries = ids, 0
+	for _, id := range ids {
+		clear(v.page(id)[:])
+	}
+	for _, id := range old {
+		for _, word := range v.page(id)[:pageSlots] {
+			if word != 0 {
+				x.add(v, slot(word))
+			}
+		}
+	}
+	return old
+}
+
+// ghost returns where a key's mark goes, which is in the page of its slot, and the mark.
+func (x *index) ghost(v pages, h hash) (place *uint16, mark uint16) {
+	p := v.page(x.pages[x.home(slotFor(h, 0))/pageSlots])
+	ghosts := (*[pageGhosts]uint16)(unsafe.Pointer(&p[pageSlots]))
+	h >>= bits.Len(mostShards - 1)
+	return &ghosts[h%pageGhosts], uint16(h/pageGhosts) | 1
+}

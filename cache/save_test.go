@@ -1,0 +1,93 @@
+package cache_test
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/tenure-gc/tenure/internal/test/fixture"
+
+	"github.com/tenure-gc/tenure"
+)
+
+func TestRestartsWarmUnderAnyLimit(t *testing.T) {
+	const count = 20_000
+	path, old := filepath.Join(t.TempDir(), "cache"), open[int, []byte](t, 16*MB)
+	length := func(key int) int { return 100 + key%400 + key/(count-1)*int(MB) }
+	for key := range count {
+		WantError(t, old.Set(key, valueOf(key, 0, length(key))), nil)
+		if key%10 == 0 {
+			old.Get(key)
+		}
+	}
+	WantError(t, old.Save(path), nil)
+	for _, limit := range []tenure.Bytes{16 * MB, 2 * MB} {
+		c := open[int, []byte](t, limit)
+		WantError(t, c.Set(10, []byte("newer")), nil)
+		WantError(t, c.Load(path), nil)
+		Between(t, "the bytes loaded", c.Stats().Bytes, min(old.Stats().Bytes-KB, limit*3/4), limit)
+		for key := range count {
+			want := valueOf(key, 0, length(key))
+			if key == 10 {
+				want = []byte("newer")
+			}
+			if got, ok := c.Get(key); (ok || key%10 == 0 || limit == 16*MB) && !bytes.Equal(got, want) {
+				t.Fatalf("under %d bytes, key %d has %d wrong bytes", limit, key, len(got))
+			}
+		}
+		wantNoCollection(t, c.Heap(), limit)
+	}
+}
+
+func TestExpiryTimesSurvive(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache")
+	synctest.Test(t, func(t *testing.T) {
+		old := open[int, int](t, 2*MB)
+		for minutes := range 4 {
+			WantError(t, old.SetFor(minutes, 0, time.Duration(minutes)*time.Minute), nil)
+		}
+		WantError(t, old.Save(path), nil)
+		time.Sleep(90 * time.Second)
+		c := open[int, int](t, 2*MB)
+		WantError(t, c.Load(path), nil)
+		Equal(t, "the entries loaded", c.Stats().Entries, 3)
+		time.Sleep(30 * time.Second)
+		Equal(t, "which are left", [...]bool{has(c, 0), has(c, 1), has(c, 2), has(c, 3)}, [...]bool{true, false, false, true})
+	})
+}
+
+func TestFileHoldsNothingThatWasRemoved(t *testing.T) {
+	path, c, secret := filepath.Join(t.TempDir(), "cache"), open[int, []byte](t, 2*MB), []byte("secret")
+	for key := range 3000 {
+		WantError(t, c.Set(key, bytes.Repeat(secret, 100)), nil)
+	}
+	for key := range 3000 {
+		if key%2 == 0 {
+			c.Delete(key)
+		} else if has(c, key) {
+			WantError(t, c.Set(key, make([]byte, 300+key%200)), nil)
+		}
+	}
+	WantError(t, c.Save(path), nil)
+	Equal(t, "the file has the secret", bytes.Contains(Must(os.ReadFile(path)), secret), false)
+}
+
+func TestLoadRefusesOtherFiles(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache")
+	{
+		type user struct{ Name, Email string }
+		old := open[int, user](t, 2*MB)
+		WantError(t, old.Load(path), fs.ErrNotExist)
+		WantError(t, old.Set(1, user{"a", "b"}), nil)
+		WantError(t, old.Save(path), nil)
+	}
+	WantError(t, open[string, int](t, 2*MB).Load(path), tenure.ErrImageMismatch)
+
+	file := Must(os.ReadFile(path))
+	WantError(t, os.WriteFile(path, file[:len(file)/2], 0o600), nil)
+	WantError(t, open[int, int](t, 2*MB).Load(path), tenure.ErrBadImage)
+}

@@ -123,10 +123,12 @@ func ScalarAt[T Scalar](m *Mutator, obj Ref, offset Offset) *T {
 func LoadScalar[T Scalar](p *T) T {
 	if unsafe.Sizeof(*p) == 8 {
 		bits := (*atomic.Uint64)(unsafe.Pointer(p)).Load()
+		mem.Acquired()
 		return *(*T)(unsafe.Pointer(&bits))
 	}
 	word, shift := enclosing(p)
 	bits := word.Load() >> shift
+	mem.Acquired()
 	return *(*T)(unsafe.Pointer(&bits))
 }
 
@@ -139,6 +141,13 @@ func StoreScalar[T Scalar](p *T, v T) {
 
 // CompareAndSwapScalar stores v if *p still has the bits of old.
 func CompareAndSwapScalar[T Scalar](p *T, old, v T) bool {
+	mem.Releasing()
+	swapped := swapScalar(p, old, v)
+	mem.Acquired()
+	return swapped
+}
+
+func swapScalar[T Scalar](p *T, old, v T) bool {
 	var oldBits, bits uint64
 	*(*T)(unsafe.Pointer(&oldBits)), *(*T)(unsafe.Pointer(&bits)) = old, v
 	if unsafe.Sizeof(*p) == 8 {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
 )
 
 // A Kind is what a field or element of a [DynamicLayout] holds.
@@ -63,9 +63,10 @@ type Offset uint64
 // A DynamicLayout allocates objects whose fields are reached through an [Offset].
 type DynamicLayout struct {
 	core    gc.Layout
-	spec    object.Spec // without its owner
-	offsets map[string]Offset
-	wide    bool // RefKind is 64 bits
+	spec    object.Spec       // without its owner and slots
+	offsets map[string]Offset // of its own fields
+	cost    Bytes             // in Go's heap, with that of its bases
+	wide    bool              // RefKind is 64 bits
 
 	base    *DynamicLayout
 	own     []FieldSpec
@@ -95,11 +96,55 @@ func arrangeLayout(spec Spec, wide bool) (*DynamicLayout, error) {
 
 // install gives l its core. It may reach a safepoint.
 func (m *Mutator) install(l *DynamicLayout, name string, owner Ref) {
-	c, owned := m.t.Core, l.spec
-	var block mem.Range
-	block, owned.Owner = m.permanent(c.LayoutSize(owned), name, owner)
+	c, owned := m.t.Core, l.wholeSpec()
+	var block perm.Block
+	block, owned.Owner = m.permanent(c.LayoutSize(owned), l.costBeside(m, name, owner), name, owner)
 	l.core.Source = (*dynamicSource)(l)
 	c.InitLayout(&l.core, name, owned, block, l.contents)
+}
+
+// costBeside returns what the layout keeps in Go's heap. That includes its bases, unless they
+// are paid for as long as it lives.
+func (l *DynamicLayout) costBeside(m *Mutator, name string, owner Ref) Bytes {
+	own := layoutCost + Bytes(len(name))
+	for _, f := range l.own {
+		own += 96 + Bytes(len(f.Name))
+	}
+	base, c := l.base, m.t.Core
+	if l.cost = own; base == nil {
+		return own
+	}
+	l.cost += base.cost
+	if base.core.Core == c && slices.Contains([]mem.Addr{0, addrOf(m, owner)}, c.Shape(base.core.Header).Owner) {
+		return own
+	}
+	return l.cost
+}
+
+// wholeSpec returns the layout's spec with its slots, which are worked out anew: a thousand
+// layouts on one large base would otherwise hold a thousand copies of them.
+func (l *DynamicLayout) wholeSpec() object.Spec {
+	spec := l.spec
+	add := func(kind Kind, at Bytes) {
+		if kind == RefKind && !l.wide {
+			spec.Narrow = append(spec.Narrow, at)
+		} else if kind >= RefKind {
+			spec.Wide = append(spec.Wide, at)
+		}
+	}
+	if spec.Strength != object.Strong {
+		spec.Wide = referenceSpec(spec.Strength).Wide
+	}
+	add(l.element, 0)
+	for _, level := range l.lineage() {
+		first := [...]int{len(spec.Narrow), len(spec.Wide)}
+		for _, f := range level.own {
+			add(f.Kind, Bytes(level.offsets[f.Name]))
+		}
+		slices.Sort(spec.Narrow[first[0]:])
+		slices.Sort(spec.Wide[first[1]:])
+	}
+	return spec
 }
 
 func (l *DynamicLayout) arrange(spec Spec, wide bool) error {
@@ -118,10 +163,10 @@ func (l *DynamicLayout) arrange(spec Spec, wide bool) error {
 	case base != nil && spec.Strength != 0 && base.spec.Base > object.HeaderSize && base.spec.Strength != object.Strength(spec.Strength):
 		return errors.New("its base has fields where a reference's go, or another strength")
 	case base != nil && base.spec.Base > object.HeaderSize:
-		l.spec, l.offsets = base.spec, maps.Clone(base.offsets)
-		l.spec.Narrow, l.spec.Wide = slices.Clone(l.spec.Narrow), slices.Clone(l.spec.Wide)
+		l.spec = base.spec
 	case spec.Strength != 0:
 		l.spec = referenceSpec(object.Strength(spec.Strength))
+		l.spec.Wide = nil
 	}
 	l.wide = wide
 	return l.arrangeFields(slices.Clone(spec.Fields))
@@ -140,7 +185,6 @@ func (l *DynamicLayout) arrangeArray(element Kind, wide bool) error {
 	}
 	l.wide, l.spec.Element = wide, element.size(wide)
 	l.spec.Base = mem.RoundUp(Bytes(object.HeaderSize+4), l.spec.Element)
-	l.addSlot(element, 0)
 	return nil
 }
 
@@ -161,20 +205,11 @@ func (l *DynamicLayout) arrangeFields(fields []FieldSpec) error {
 		size := f.Kind.size(l.wide)
 		at := mem.RoundUp(l.spec.Base, size)
 		l.offsets[f.Name], l.spec.Base = Offset(at), at+size
-		l.addSlot(f.Kind, at)
 	}
 	if l.spec.Base > maxInstance {
 		return fmt.Errorf("its %d bytes are above the limit of %d", l.spec.Base, maxInstance)
 	}
 	return nil
-}
-
-func (l *DynamicLayout) addSlot(kind Kind, at Bytes) {
-	if kind == RefKind && !l.wide {
-		l.spec.Narrow = append(l.spec.Narrow, at)
-	} else if kind >= RefKind {
-		l.spec.Wide = append(l.spec.Wide, at)
-	}
 }
 
 // New returns a zeroed instance. It may reach a safepoint, and fails as [Layout.New] does.
@@ -204,11 +239,12 @@ func (l *DynamicLayout) Size(length int) Bytes { return l.core.Size(length) }
 
 // Offset returns where a field lies, and panics if there is none of that name.
 func (l *DynamicLayout) Offset(field string) Offset {
-	offset, ok := l.offsets[field]
-	if !ok {
-		panic(fmt.Sprintf("tenure: %s has no field %q", l.core.Name, field))
+	for owner := l; owner != nil; owner = owner.base {
+		if offset, ok := owner.offsets[field]; ok {
+			return offset
+		}
 	}
-	return offset
+	panic(fmt.Sprintf("tenure: %s has no field %q", l.core.Name, field))
 }
 
 // Index returns where an element of an array lies. The access checks its range.

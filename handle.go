@@ -76,14 +76,14 @@ type Global[T any] struct{ global }
 // NewGlobal returns a global handle for a whole object, or nil. It is not a
 // safepoint.
 func NewGlobal[T any](m *Mutator, obj *T) Global[T] {
-	return Global[T]{newGlobal(m, &m.t.Core.Globals, addrOf(m, obj), nil)}
+	return Global[T]{newGlobal(m, &m.t.Core.Globals, addrOf(m, obj), roots.Attachment{})}
 }
 
 // Get returns the object where it is now.
 func (g Global[T]) Get(m *Mutator) *T { return bodyOf[T](g.use(m).Load()) }
 
 // Set makes the handle hold another object, or nil.
-func (g Global[T]) Set(m *Mutator, obj *T) { g.use(m).Store(addrOf(m, obj)) }
+func (g Global[T]) Set(m *Mutator, obj *T) { g.table.Store(g.use(m), addrOf(m, obj)) }
 
 // Release frees the handle. It may be called inside Do or outside, more than once,
 // and after the heap is closed.
@@ -95,7 +95,7 @@ type WeakGlobal[T any] struct{ global }
 
 // NewWeakGlobal is [NewGlobal] for a weak handle.
 func NewWeakGlobal[T any](m *Mutator, obj *T) WeakGlobal[T] {
-	return WeakGlobal[T]{newGlobal(m, &m.t.Core.Weaks, addrOf(m, obj), nil)}
+	return WeakGlobal[T]{newGlobal(m, &m.t.Core.Weaks, addrOf(m, obj), roots.Attachment{})}
 }
 
 // Get returns the object, or nil if it has died.
@@ -114,15 +114,18 @@ type global struct {
 	cell  roots.Global
 }
 
-func newGlobal(m *Mutator, table *roots.Table, obj mem.Addr, onDeath func()) global {
-	return global{m.t.Core, table, m.t.AddGlobal(table, obj, onDeath)}
+func newGlobal(m *Mutator, table *roots.Table, obj mem.Addr, attached roots.Attachment) global {
+	return global{m.t.Core, table, m.t.AddGlobal(table, obj, attached)}
 }
 
-func (g *global) use(m *Mutator) roots.Global {
-	if g.core != m.t.Core || m.t.Span == 0 || !g.cell.IsValid() {
-		g.explain(m)
+func (g *global) use(m *Mutator) roots.Place {
+	if g.core == m.t.Core && (m.t.Span != 0 || m.t.IsRunning()) {
+		if place := g.table.Find(g.cell); place.IsValid() {
+			return place
+		}
 	}
-	return g.cell
+	g.explain(m)
+	return roots.Place{}
 }
 
 func (g *global) explain(m *Mutator) {
@@ -132,7 +135,7 @@ func (g *global) explain(m *Mutator) {
 		panic(ErrClosed)
 	case g.core != nil && g.core != m.t.Core:
 		panic(errors.New("tenure: the global handle belongs to another heap"))
-	case !g.cell.IsValid():
+	default:
 		panic(errors.New("tenure: the global handle was released, or never made"))
 	}
 }
@@ -141,7 +144,7 @@ func (g *global) release() bool {
 	if g.core == nil {
 		return false
 	}
-	g.core.Stopped.RLock()
+	g.core.HoldPauses()
 	defer g.core.Stopped.RUnlock()
 	return g.table.Remove(g.cell)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/gc/g1"
 	"github.com/tenure-gc/tenure/internal/gc/gen"
 	"github.com/tenure-gc/tenure/internal/heap/safepoint"
+	"github.com/tenure-gc/tenure/internal/heap/work"
 )
 
 // A Config describes a heap. Its zero value is valid.
@@ -39,13 +40,14 @@ var (
 type Heap struct {
 	core    *gc.Core // first: see [gc.CoreOf]
 	layouts layouts
-	hosts   hosts
 	images  imageState
-	closing sync.Once
+	owning  sync.Mutex // the lists of [ownedLink]
 	tuning  sync.Mutex
+	inTune  work.Section
 }
 
-// New makes a heap. It must be closed to give its memory back.
+// New makes a heap. [Heap.Close] gives its memory back. So does Go's collector, once it finds
+// the heap and all its handles and layouts unreachable, but that may take minutes.
 func New(cfg Config) (*Heap, error) {
 	cfg, err := cfg.Resolve()
 	if err != nil {
@@ -73,13 +75,13 @@ func New(cfg Config) (*Heap, error) {
 
 // Close refuses new calls of Do, waits for the running ones, and frees the heap.
 // It runs the remaining cleanups and delivers the remaining events before it
-// returns, so neither a cleanup nor the listener may call it. Closing a heap again
-// does nothing. The error is that of a broken heap.
+// returns. Closing a heap again does nothing. The error is that of a broken heap.
+//
+// Called by a cleanup, a listener, or a function given to [Heap.OnClose] or
+// [Heap.OnOutOfMemory], it returns at once, and the rest follows when that has returned.
 func (h *Heap) Close() error {
-	h.closing.Do(func() {
-		h.core.Close()
-		h.layouts.byType.Store(nil)
-	})
+	h.core.Close()
+	h.layouts.byType.Store(nil)
 	return h.core.World.Damage()
 }
 

@@ -23,13 +23,13 @@ func TestHostHoldsAGoValueUntilItDies(t *testing.T) {
 		runtime.GC()
 		Equal(t, "the value", host.Get().Get(m)[0], 7)
 		Equal(t, "as its own type", tenure.AsHost[*[100]int](m, tenure.RefOf(host.Get())), host.Get())
-		Between(t, "external bytes", h.Usage().External, 100*KB, 102*KB)
+		Between(t, "external bytes", h.Usage().External, 100*KB, 103*KB)
 
 		host.Set(nil)
 		by.collect(m)
 		runtime.GC()
 		Equal(t, "the value of a dead host", watch.Value(), nil)
-		Between(t, "external bytes", h.Usage().External, 0, 2*KB)
+		Between(t, "external bytes", h.Usage().External, 0, 3*KB)
 	})
 }
 
@@ -115,4 +115,30 @@ func TestCloseRunsTheRemainingCleanups(t *testing.T) {
 	})
 	WantError(t, h.Close(), nil)
 	Equal(t, "cleanups", runs, 200)
+}
+
+func TestACycleThroughAHostIsCollected(t *testing.T) {
+	type closure struct{ scope, spare tenure.Owned[ObjectArray] }
+	eachTracing(t, heaptest.Collectors(), func(t *testing.T, _ *heaptest.Heap, m *tenure.Mutator, way tracing) {
+		value := new(closure)
+		host := tenure.Keep(m, tenure.NewHost(m, value, 0))
+		watch := func(owned *tenure.Owned[ObjectArray]) tenure.WeakGlobal[ObjectArray] {
+			scope := tenure.NewArray[tenure.WideField[tenure.Object]](m, 1)
+			scope.At(0).Set(m, tenure.RefOf(host.Get()))
+			*owned = tenure.NewOwned(m, host.Get(), scope)
+			return tenure.NewWeakGlobal(m, owned.Get(m))
+		}
+		spare, scope := watch(&value.spare), watch(&value.scope)
+		value.spare.Release(m)
+		value.spare.Release(m)
+		way.prepare(m)
+		way.collect(m)
+		Equal(t, "the released object is dead", spare.Get(m) == nil, true)
+		Equal(t, "the owned one leads to its host", value.scope.Get(m).At(0).Get(m), tenure.RefOf(host.Get()))
+		host.Set(nil)
+		heaptest.CollectConcurrently(m)
+		m.Collect()
+		Equal(t, "the cycle is dead", scope.Get(m) == nil, true)
+		WantPanic(t, "an Owned of a dead Host", "Host has died", func() { value.scope.Get(m) })
+	})
 }

@@ -83,7 +83,7 @@ func (l *DynamicLayout) form() (form image.Form, scalars []mem.Range) {
 		}
 	}
 	slices.Sort(refs)
-	return image.FormOf(&l.spec, refs), scalars
+	return image.FormOf(new(l.wholeSpec()), refs), scalars
 }
 
 // conversionTo relates l, which has compressed references, to the same layout in a heap.
@@ -134,7 +134,7 @@ func (s *savedLayout) arranged(wide bool) *DynamicLayout {
 // restoreDynamic makes a layout. The caller holds the lock of the layouts.
 func (h *Heap) restoreDynamic(saved *savedLayout, owner mem.Addr) (*gc.Layout, error) {
 	l := saved.arranged(h.core.Wide)
-	spec := l.spec
+	spec := l.wholeSpec()
 	spec.Owner, l.core.Source = owner, (*dynamicSource)(l)
 	if err := h.initLayout(&l.core, string(saved.Name), spec, l.contents); err != nil {
 		return nil, err

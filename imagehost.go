@@ -3,11 +3,10 @@ package tenure
 import (
 	"fmt"
 	"reflect"
-	"sync"
 
 	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
-	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
 )
 
 // SetName lets the host be captured. An image has the name in place of the Go value, and
@@ -27,63 +26,21 @@ func Bind[T any](name string, v T, weight Bytes) Binding {
 	return Binding{name, reflect.TypeFor[Host[T]]().String(), func(m *Mutator) Ref { return RefOf(NewHost(m, v, weight)) }}
 }
 
-// hostNames has the names of a heap's hosts, by their identity hashes.
-type hostNames struct {
-	mu     sync.Mutex
-	byHash map[uint32]*namedHost
-}
-
-type namedHost struct {
-	host global // weak
-	name string
-	next *namedHost // that has the same hash
-}
-
-func (n *hostNames) find(hash uint32, obj mem.Addr) *namedHost {
-	entry := n.byHash[hash]
-	for entry != nil && entry.host.cell.Load() != obj {
-		entry = entry.next
-	}
-	return entry
-}
-
+// nameHost attaches a name to a weak handle, which goes with the host.
 func (m *Mutator) nameHost(obj mem.Addr, name string) {
 	if name == "" {
 		panic("tenure: the name of a Host is empty")
 	}
-	n, hash := &m.heap.images.names, m.IdentityHash(bodyOf[Object](obj))
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if entry := n.find(hash, obj); entry != nil {
-		entry.name = name
-		return
-	}
-	if n.byHash == nil {
-		n.byHash = map[uint32]*namedHost{}
-	}
-	entry := &namedHost{name: name, next: n.byHash[hash]}
-	entry.host = newGlobal(m, &m.t.Core.Weaks, obj, func() { n.remove(hash, entry) })
-	n.byHash[hash] = entry
-}
-
-func (n *hostNames) remove(hash uint32, entry *namedHost) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	first := n.byHash[hash]
-	link := &first
-	for *link != entry {
-		link = &(*link).next
-	}
-	*link = entry.next
-	if n.byHash[hash] = first; first == nil {
-		delete(n.byHash, hash)
-	}
+	host, table := bodyOf[Host[struct{}]](obj), &m.t.Core.Hosts
+	before := host.name
+	host.name = m.t.AddGlobal(table, obj, roots.Attachment{Value: name})
+	table.Remove(before)
 }
 
 // describeHost is [image.Source.Host]. The world must be stopped.
 func (m *Mutator) describeHost(obj mem.Addr) (name string, buffer []byte, ok bool) {
-	if entry := m.heap.images.names.find(object.HeaderOf(obj).Hash(), obj); entry != nil {
-		return entry.name, nil, true
+	if place := m.t.Core.Hosts.Find(bodyOf[Host[struct{}]](obj).name); place.IsValid() {
+		return place.Attachment().Value.(string), nil, true
 	}
 	if external := AsHost[[]byte](m, bodyOf[Object](obj)); external != nil {
 		return "", external.Get(m), true

@@ -42,7 +42,6 @@ type imageState struct {
 	types            []*savedTypes // of the images that those came with
 	unadoptedDynamic map[string][]*DynamicLayout
 	hasDynamic       atomic.Bool // spares other heaps the lock
-	names            hostNames
 }
 
 func newCatalog(stored *image.Image) (*catalog, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/perm"
 )
 
 // A LayoutID tells the layouts of one heap apart.
@@ -62,6 +63,9 @@ func cast(l *gc.Layout, ref Ref) unsafe.Pointer {
 	return unsafe.Pointer(ref)
 }
 
+// layoutCost is what any layout takes in Go's heap, with its entries in the registries.
+const layoutCost = 768
+
 // layouts is the registry of the layouts of Go's types.
 type layouts struct {
 	// byType is copied on each change, so that a lookup takes no lock.
@@ -94,7 +98,7 @@ func (h *Heap) layoutOf(key reflect.Type, describe func(*description) error) (*g
 
 func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 	c, r := h.core, &h.layouts
-	c.Stopped.RLock()
+	c.HoldPauses()
 	defer c.Stopped.RUnlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -129,7 +133,7 @@ func (h *Heap) register(key reflect.Type, d *description) (*gc.Layout, error) {
 // initLayout gives l a shape, without collecting.
 func (h *Heap) initLayout(l *gc.Layout, name string, spec object.Spec, contents func() *object.Type) error {
 	c := h.core
-	block := c.Perm.Allocate(c.LayoutSize(spec), true)
+	block := c.Perm.Allocate(c.LayoutSize(spec), layoutCost+Bytes(len(name)), perm.Unable)
 	if block.IsEmpty() {
 		return c.PermanentError()
 	}
@@ -159,6 +163,7 @@ func (m *Mutator) layoutFor(key reflect.Type, describe func(*description) error)
 		return recent.layout
 	}
 	l, err := m.heap.layoutOf(key, describe)
+	m.t.NotePermanentUse()
 	if errors.Is(err, ErrOutOfMemory) {
 		m.t.Fail(err)
 	} else if err != nil {

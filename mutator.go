@@ -36,6 +36,7 @@ func (m *Mutator) run(f func(*Mutator) error) (err error) {
 			err = m.caught(recover(), failure, err)
 		}
 	}()
+	t.Settle()
 	return f(m)
 }
 

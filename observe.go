@@ -8,7 +8,7 @@ func (h *Heap) Placement() event.Init { return h.core.Init }
 // Usage returns the present use of memory, which is zero once the heap is closed.
 // It may be called inside Do or outside, and is not a safepoint.
 func (h *Heap) Usage() event.Usage {
-	h.core.Stopped.RLock()
+	h.core.HoldPauses()
 	defer h.core.Stopped.RUnlock()
 	return h.core.Usage()
 }
@@ -33,12 +33,12 @@ func (h *Heap) Watch(look func(*event.Totals)) (cancel func()) { return h.core.W
 func (h *Heap) Subscribe(listen func(event.Event)) (cancel func()) { return h.core.Subscribe(listen) }
 
 // Flush waits until the cleanups that are due have run, and the listener has had
-// the events so far. Neither of those may call it.
+// the events so far. Called by one of those, it returns at once.
 func (h *Heap) Flush() { h.core.Flush() }
 
 // OnOutOfMemory has hook called whenever a request inside Do fails for want of memory,
 // until cancel is called. It runs on the goroutine that failed, before that unwinds, as
 // under [Mutator.Blocking]: what filled the heap is still reachable, and hook may call
-// [Heap.Do]. Making a handle is no safepoint, so the hooks for a failure of that wait
+// [Heap.Do], whose own failures do not call it again. Making a handle is no safepoint, so the hooks for a failure of that wait
 // until its Do returns.
 func (h *Heap) OnOutOfMemory(hook func(error)) (cancel func()) { return h.core.OnFailure(hook) }

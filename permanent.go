@@ -1,6 +1,8 @@
 package tenure
 
 import (
+	"unsafe"
+
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/perm"
 )
@@ -10,18 +12,23 @@ import (
 // concurrent cycle finds its owner dead, or for as long as the heap if owner is nil.
 // AllocatePermanent may reach a safepoint.
 func (m *Mutator) AllocatePermanent(size Bytes, owner Ref) []byte {
-	block, kept := m.permanent(size, "metadata", owner)
-	if kept != 0 {
-		m.t.Core.Perm.Own(perm.Owned{Range: block}, kept)
+	var beside Bytes
+	if owner != nil {
+		beside = 2 * Bytes(unsafe.Sizeof(perm.Owned{}))
 	}
-	return mem.Slice[byte](block)[:size:size]
+	m.t.Core.Lent.Store(true)
+	block, kept := m.permanent(size, beside, "metadata", owner)
+	if kept != 0 {
+		m.t.Core.Perm.Own(perm.Owned{Block: block}, kept)
+	}
+	return mem.Slice[byte](block.Range)[:size:size]
 }
 
 // permanent allocates a block, and returns where its owner is afterwards.
-func (m *Mutator) permanent(size Bytes, name string, owner Ref) (block mem.Range, moved mem.Addr) {
+func (m *Mutator) permanent(size, beside Bytes, name string, owner Ref) (block perm.Block, moved mem.Addr) {
 	m.Scope(func() {
 		kept := Keep(m, owner)
-		block = m.t.AllocatePermanent(size, name)
+		block = m.t.AllocatePermanent(size, beside, name)
 		moved = addrOf(m, kept.Get())
 	})
 	return block, moved

@@ -43,16 +43,20 @@ func arrayType(name string, element *object.Type, stride Bytes) *object.Type {
 	return &object.Type{Name: name, Kind: reflect.Slice, Element: element, Stride: stride}
 }
 
-// builtinType describes a reference, a [Queue] or a [Host].
+// builtinType describes a reference, a [Queue], a [Host] or the link of an [Owned].
 func builtinType(name string, spec object.Spec) *object.Type {
 	info := &object.Type{Name: name, Kind: reflect.Struct, Size: spec.Base - object.HeaderSize}
 	switch {
 	case spec.Strength != object.Strong:
 		info.Fields = referenceFields(spec.Strength)
-	case len(spec.Wide) > 0:
-		info.Fields = []object.Field{field("head", 0, wideRefType)}
 	default:
-		info.Fields = []object.Field{field("index", 0, Scalar64.typeInfo(false))}
+		names := []string{"owned", "before", "target"}
+		if name == "tenure.Queue" {
+			names[0] = "head"
+		}
+		for i, offset := range spec.Wide {
+			info.Fields = append(info.Fields, field(names[i], offset-object.HeaderSize, wideRefType))
+		}
 	}
 	return info
 }

@@ -116,7 +116,11 @@ func (f *ValueField) Set(m *Mutator, v Value) {
 func (f *ValueField) slot() object.Slot { return object.WideSlot(mem.AddrOf(f)) }
 
 // Load is an atomic Get.
-func (f *ValueField) Load() Value { return Value{bits: mem.Shared(&f.bits).Load()} }
+func (f *ValueField) Load() Value {
+	v := Value{bits: mem.Shared(&f.bits).Load()}
+	mem.Acquired()
+	return v
+}
 
 // Store is an atomic Set.
 func (f *ValueField) Store(m *Mutator, v Value) { m.t.WriteAtomic(f.slot(), m.t.Tagged(v.bits)) }

@@ -72,14 +72,14 @@ func TestCollectionsAndExhaustionAreReportedUntilDetach(t *testing.T) {
 	})
 	err := h.Do(func(m *tenure.Mutator) error {
 		a.ForceCollection(m)
-		tenure.NewArray[int64](m, 1<<30)
+		tenure.NewArray[int64](m, 1<<40)
 		return nil
 	})
 	h.Flush()
 	a.Detach()
 	h.Run((*tenure.Mutator).Collect)
 	h.Flush()
-	want := []string{"start JvmtiEnv ForceGarbageCollection", "finish JvmtiEnv ForceGarbageCollection", "Java heap space"}
+	want := []string{"start JvmtiEnv ForceGarbageCollection", "finish JvmtiEnv ForceGarbageCollection", "Requested array size exceeds VM limit"}
 	if !errors.Is(err, tenure.ErrOutOfMemory) || !slices.Equal(told, want) {
 		t.Errorf("got %v and %q, want %q", err, told, want)
 	}

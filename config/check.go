@@ -46,6 +46,7 @@ func (c *Config) checkRanges() error {
 		within("Workers", c.Workers, 0, MostWorkers),
 		duration("SoftLifetimePerMB", c.SoftLifetimePerMB, time.Millisecond),
 		duration("SafepointTimeout", &c.SafepointTimeout, time.Millisecond),
+		within("Ceiling", &c.Ceiling, 0, LargestHeap),
 		count("Machine.CPUs", &c.Machine.CPUs),
 		percent("Machine.MaxRAMPercent", c.Machine.MaxRAMPercent),
 		percent("Machine.MinRAMPercent", c.Machine.MinRAMPercent),

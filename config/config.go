@@ -39,6 +39,10 @@ type Config struct {
 	// the process may use, and within the reach of compressed references. Under
 	// "ulimit -v" it is at most two fifths of the address space that is left.
 	MaxHeap Bytes
+	// Ceiling is the most to which a running heap's limit can be raised, and sets how much
+	// address space is reserved. The default is an eighth above MaxHeap, rounded up to 2 MB,
+	// as far as compressed references reach.
+	Ceiling Bytes
 	// InitialHeap is the capacity at the start (-Xms).
 	InitialHeap Bytes
 	// MinHeap is the capacity below which the heap never shrinks (MinHeapSize).
@@ -74,7 +78,17 @@ type Config struct {
 	CMS         CMSTuning
 	G1          G1Tuning
 	Checks      Checks
+
+	// chosen remembers the sizes that Resolve made up, which the heap may depart from.
+	chosen struct{ minHeap, maxYoung Bytes }
 }
+
+// IsYoungFixed reports whether the young generation's limit or share was asked for in the
+// Config from which this one was resolved. If not, young gives way when old needs the room.
+func (c *Config) IsYoungFixed() bool { return c.Generations.MaxYoung != c.chosen.maxYoung }
+
+// IsMinHeapFixed is [Config.IsYoungFixed] for MinHeap, which then holds when a heap is trimmed.
+func (c *Config) IsMinHeapFixed() bool { return c.MinHeap != c.chosen.minHeap }
 
 // Machine holds the inputs to the default sizes and worker counts.
 type Machine struct {
@@ -141,6 +155,12 @@ type Sizing struct {
 	MinFreePercent *int  // MinHeapFreeRatio: 40, or 0 with Adaptive under Parallel
 	MaxFreePercent *int  // MaxHeapFreeRatio: 70, or 100 with Adaptive under Parallel
 	MinDelta       Bytes // MinHeapDeltaBytes: the least change worth making
+	// SoftMaxHeap is a size that the heap collects to stay within, and outgrows only when
+	// its live data takes two thirds of it (SoftMaxHeapSize). Zero is none.
+	SoftMaxHeap Bytes
+	// StartSmall starts the heap at 2 MB, and sizes it by what survives in it. It is the
+	// default up to [SmallHeap] if no other size is set. Otherwise the sizes are HotSpot's.
+	StartSmall *bool
 	// Adaptive steers the spaces toward PauseGoal, then TimeRatio, then a small
 	// footprint (UseAdaptiveSizePolicy). It is the default under Parallel, is
 	// an option under CMS, and resolves to false elsewhere.

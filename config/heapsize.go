@@ -48,8 +48,8 @@ func (r *resolver) defaultPermanent() Bytes {
 	if r.MaxHeap <= SmallHeap {
 		limit = 64 * MB
 	}
-	sideTables := r.MaxHeap / 16 // at most
-	return min(limit, max(mem.Less(r.addressSpace, r.MaxHeap+sideTables)/6, 16*MB))
+	sideTables := r.Ceiling / 16 // at most
+	return min(limit, max(mem.Less(r.addressSpace, r.Ceiling+sideTables)/6, 16*MB))
 }
 
 // compressedReach is the largest heap that 32-bit references can address, with
@@ -68,15 +68,13 @@ func (r *resolver) sizeHeap() error {
 		return err
 	}
 	unroundedMin, unroundedMax := r.MinHeap, r.MaxHeap
-	grain, delta := heapGrain, r.Collector.Grain()
+	delta := r.Collector.Grain()
 	if r.Collector == G1 {
 		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, LargestRegion)
 		r.G1.RegionSize = 1 << bits.Len64(uint64(region-1))
-		grain, delta = max(grain, r.G1.RegionSize), r.G1.RegionSize
+		delta = r.G1.RegionSize
 	}
-	r.MaxHeap = roundUp(r.MaxHeap, grain)
-	r.InitialHeap = roundUp(r.InitialHeap, grain)
-	r.MinHeap = roundUp(r.MinHeap, grain)
+	r.MaxHeap, r.InitialHeap, r.MinHeap = r.RoundLimit(r.MaxHeap), r.RoundLimit(r.InitialHeap), r.RoundLimit(r.MinHeap)
 	if r.InitialHeap < r.MinHeap {
 		return Building.errorf("Incompatible minimum and initial heap sizes specified")
 	}
@@ -87,7 +85,38 @@ func (r *resolver) sizeHeap() error {
 	} else {
 		r.sizeGenerations(unroundedMin, unroundedMax)
 	}
-	if r.MaxHeap > r.compressedReach() {
+	if r.given.MinHeap == 0 {
+		r.chosen.minHeap = r.MinHeap
+	}
+	if g := r.given.Generations; g.MaxYoung == 0 && g.OldRatio == 0 && (g.InitialYoung == 0 || g.InitialYoung < r.Generations.MaxYoung) {
+		r.chosen.maxYoung = r.Generations.MaxYoung
+	}
+	return r.chooseCeiling()
+}
+
+// RoundLimit rounds a limit up as MaxHeap is, in a resolved Config.
+func (c *Config) RoundLimit(limit Bytes) Bytes {
+	if c.Collector == G1 {
+		return roundUp(limit, max(heapGrain, c.G1.RegionSize))
+	}
+	return roundUp(limit, heapGrain)
+}
+
+func (r *resolver) chooseCeiling() error {
+	if r.Ceiling == 0 {
+		most := min(LargestHeap, r.addressSpace/2)
+		if r.MaxHeap <= r.compressedReach() && !r.Memory.WideReferences {
+			most = min(most, r.compressedReach())
+		}
+		r.Ceiling = max(r.MaxHeap, min(r.MaxHeap+r.MaxHeap/8, most))
+	}
+	r.Ceiling = r.RoundLimit(r.Ceiling)
+	switch {
+	case r.Ceiling < r.MaxHeap:
+		return Building.errorf("Ceiling (%d) must be greater than or equal to MaxHeap (%d)", r.Ceiling, r.MaxHeap)
+	case r.Sizing.SoftMaxHeap > r.Ceiling:
+		return Checking.errorf("SoftMaxHeapSize must be less than or equal to the maximum heap size")
+	case r.Ceiling > r.compressedReach():
 		r.Memory.WideReferences = true
 	}
 	return nil
@@ -109,7 +138,12 @@ func (r *resolver) chooseBounds() {
 	young := min(cmp.Or(r.Generations.InitialYoung, modestYoung), r.MaxHeap)
 	old := min(cmp.Or(r.Generations.InitialOld, modestOld), r.MaxHeap)
 	least := min(young+old, r.MaxHeap)
-	if r.InitialHeap == 0 {
+	g := r.Generations
+	unsized := r.InitialHeap|r.MinHeap|g.InitialYoung|g.MaxYoung|g.InitialOld == 0 && r.given.Machine.InitialRAMPercent == nil
+	fill(&r.Sizing.StartSmall, unsized && r.MaxHeap <= SmallHeap)
+	if r.InitialHeap == 0 && *r.Sizing.StartSmall {
+		r.InitialHeap = min(max(heapGrain, r.MinHeap, g.InitialYoung+g.InitialOld), r.MaxHeap)
+	} else if r.InitialHeap == 0 {
 		r.InitialHeap = min(max(r.Machine.share(r.Machine.InitialRAMPercent), least, r.MinHeap), r.MaxHeap)
 	}
 	r.MinHeap = cmp.Or(r.MinHeap, min(least, r.InitialHeap))

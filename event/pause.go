@@ -133,3 +133,21 @@ type TLAB struct {
 	RefillWaste Bytes // thrown away by refills
 	PauseWaste  Bytes // left unused when the world stopped
 }
+
+// A Stall is a wait of one mutator for memory, outside any pause.
+type Stall struct {
+	Stamp
+	Mutator  int
+	Duration time.Duration
+	For      Awaited
+}
+
+// Awaited says what a [Stall] waited for.
+type Awaited string
+
+// The things that an allocation can wait for.
+const (
+	AwaitedCycle    Awaited = "Concurrent Cycle" // which is about to free memory
+	AwaitedCleanups Awaited = "Cleanups"         // that hold memory until they have run
+	AwaitedCritical Awaited = "GCLocker"         // another goroutine's Critical
+)

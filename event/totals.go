@@ -37,6 +37,7 @@ type Totals struct {
 	// Its Last has the kind Full, and the usage at the end for both Before and After.
 	Cycles Tally
 	Pauses Pauses
+	Stalls Stalls
 	// LastCause is that of the last young or full collection, or else NoCause.
 	LastCause Cause
 	// Allocated is the bytes of all objects, layouts and external memory. It may be up
@@ -75,6 +76,12 @@ type Pauses struct {
 	Time, TimeToStop, Longest time.Duration
 	// Within[i] counts those that took no longer than [PauseBound](i).
 	Within [18]int
+}
+
+// Stalls adds up each [Stall].
+type Stalls struct {
+	Count         int
+	Time, Longest time.Duration
 }
 
 // PauseBound returns the limit of a bucket of [Pauses], from 0.1 ms to 13 s.

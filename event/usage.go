@@ -12,6 +12,11 @@ type Usage struct {
 	Permanent Space
 	// External is memory outside the heap that counts against its limit.
 	External Bytes
+	// Waste is memory that is taken but holds no object, and that new objects cannot use: under
+	// G1 the ends of old and humongous regions.
+	Waste Bytes
+	// Limit is MaxHeap, or what the limit has been set to since.
+	Limit Bytes
 	// Used and Capacity cover the object heap. As in HotSpot's logs, Capacity
 	// leaves out the empty survivor space.
 	Used, Capacity Bytes

@@ -7,6 +7,7 @@
 package monitor
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -97,7 +98,7 @@ func modelOf(heap *tenure.Heap) *model {
 
 func (m *model) snapshot(t *event.Totals) Snapshot {
 	s := Snapshot{Totals: *t, Uptime: time.Since(m.started), Collectors: m.collectors(t)}
-	s.Heap = Usage{m.initial, t.Usage.Used, t.Usage.Capacity, m.max - t.Usage.To.Reserved}.ordered()
+	s.Heap = Usage{m.initial, t.Usage.Used, t.Usage.Capacity, cmp.Or(t.Usage.Limit, m.max) - t.Usage.To.Reserved}.ordered()
 	for p := range event.Pools {
 		history, now := &t.ByPool[p], t.Usage.Pool(p)
 		peak := event.Space{Used: history.PeakUsed, Capacity: history.PeakCapacity, Reserved: now.Reserved}

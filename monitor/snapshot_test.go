@@ -161,7 +161,7 @@ func TestCountsOutliveLostEventsAndTheHeap(t *testing.T) {
 	const failures, collections = 17_000, 50
 	h.Run(func(m *tenure.Mutator) {
 		for range failures { // each is an event, and together they fill the queue
-			if err := m.Try(func() error { tenure.NewArray[byte](m, 1<<30); return nil }); !errors.Is(err, tenure.ErrOutOfMemory) {
+			if err := m.Try(func() error { tenure.NewArray[byte](m, 1<<40); return nil }); !errors.Is(err, tenure.ErrOutOfMemory) {
 				t.Errorf("Try: %v", err)
 			}
 		}

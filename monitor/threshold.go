@@ -69,9 +69,9 @@ func OnCollectionUsage(heap *tenure.Heap, pool event.Pool, level tenure.Bytes, f
 	}), nil
 }
 
-// OnLowMemory calls f when a collection leaves the given fraction of MaxHeap taken, or
-// more, and when one leaves less again. External memory counts, and the alarm's pool
-// is "Heap".
+// OnLowMemory calls f when a collection leaves the given fraction of the limit taken, or
+// more, and when one leaves less again. External memory and waste count, and the alarm's pool
+// is "Heap". A request that is refused, however large, raises it too, as a full heap.
 //
 // A young collection leaves the old generation's garbage, so it raises the alarm only
 // once, and not as Collected. Each collection of the old generation raises it anew.
@@ -80,17 +80,25 @@ func OnLowMemory(heap *tenure.Heap, fraction float64, f func(Alarm)) (*Threshold
 	if !(fraction > 0 && fraction <= 1) {
 		return nil, fmt.Errorf("monitor: the fraction of the heap must be above 0 and at most 1, not %v", fraction)
 	}
-	m, young, old, cycles := modelOf(heap), unseen, unseen, unseen
-	level := max(1, tenure.Bytes(fraction*float64(m.max)))
-	return newThreshold(heap, level, f, func(t *Threshold, now *event.Totals) {
+	m, young, old, cycles, refusals := modelOf(heap), unseen, unseen, unseen, unseen
+	levelOf := func(limit tenure.Bytes) tenure.Bytes { return max(1, tenure.Bytes(fraction*float64(limit))) }
+	limit := m.max
+	return newThreshold(heap, levelOf(limit), f, func(t *Threshold, now *event.Totals) {
 		u := &now.Usage
-		used := u.Used + u.External
+		if u.Limit != limit && u.Limit != 0 {
+			t.level.CompareAndSwap(uint64(levelOf(limit)), uint64(levelOf(u.Limit))) // unless Set has moved it
+			limit = u.Limit
+		}
+		used := min(u.Used+u.Waste+u.External, limit)
 		if cycles.advance(now.Cycles.Count) {
 			used -= u.Eden.Used // which a cycle does not collect
 		}
 		collected := old.advance(now.ByPool[event.OldPool].Collections)
 		if young.advance(now.Young.Count) || collected {
-			t.compare("Heap", Usage{m.initial, used, u.Capacity, m.max}.ordered(), collected)
+			t.compare("Heap", Usage{m.initial, used, u.Capacity, limit}.ordered(), collected)
+		}
+		if refusals.advance(now.Exhausted) && !t.raised {
+			t.compare("Heap", Usage{m.initial, limit, u.Capacity, limit}.ordered(), false)
 		}
 	}), nil
 }

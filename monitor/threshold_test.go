@@ -54,7 +54,7 @@ func TestUsageThresholdNeedsNoPauseAndNoListener(t *testing.T) {
 		for round := 1; round <= 2; round++ {
 			h.Run(func(m *tenure.Mutator) {
 				for range 3 {
-					tenure.NewArray[byte](m, 5<<20)
+					tenure.Keep(m, tenure.NewArray[byte](m, 5<<20))
 				}
 			})
 			if a := expect(t, in, true, round); a.Usage.Used>>20 != 10 {

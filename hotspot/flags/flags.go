@@ -7,6 +7,7 @@
 package flags
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -98,7 +99,7 @@ func newSettings(env Env) *Settings {
 // to give way, and prints the flags if that was asked for. An error is a
 // [*config.Error].
 func (s *Settings) Resolve() (config.Config, error) {
-	cfg, warnings, err := s.Config.ResolveWithWarnings()
+	cfg, warnings, err := asHotSpot(s.Config).ResolveWithWarnings()
 	for _, warning := range warnings {
 		s.warnOfSize(warning)
 	}
@@ -142,4 +143,17 @@ func (s *Settings) warnOfSize(text string) {
 	} else {
 		fmt.Fprintf(s.env.Stdout, "[0.000s][warning][gc,ergo] %s\n", text)
 	}
+}
+
+// asHotSpot asks for HotSpot's sizes where a Config has defaults of its own: the heap does
+// not start small, and no address space is reserved beyond its limit.
+func asHotSpot(cfg config.Config) config.Config {
+	if cfg.Sizing.StartSmall == nil {
+		cfg.Sizing.StartSmall = new(false)
+	}
+	if resolved, err := cfg.Resolve(); err == nil {
+		cfg.Ceiling = cmp.Or(cfg.Ceiling, resolved.MaxHeap)
+		cfg.Sizing.SoftMaxHeap = cmp.Or(cfg.Sizing.SoftMaxHeap, cfg.Ceiling)
+	}
+	return cfg
 }

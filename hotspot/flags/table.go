@@ -54,6 +54,7 @@ func (s *Settings) table() []section {
 			{"MaxHeapSize", integer(sizeType, at(&c.MaxHeap), 1, anySize), ergonomic, "The hard limit."},
 			{"InitialHeapSize", size(at(&c.InitialHeap)), ergonomic, "The capacity at the start."},
 			{"MinHeapSize", size(at(&c.MinHeap)), ergonomic, "The capacity below which the heap never shrinks."},
+			{"SoftMaxHeapSize", size(at(&sizing.SoftMaxHeap)), manageable | ergonomic, "A size that the heap collects to stay within, until live data takes two thirds of it."},
 			{"MaxRAM", integer("uint64_t", nonzero(&machine.RAM), 0, anySize), ergonomic, "The memory to plan for; by default physical memory or the cgroup limit."},
 			{"MaxRAMPercentage", double(optional(&machine.MaxRAMPercent), 100), 0, "The default `MaxHeapSize`, as a share of `MaxRAM`. Under `ulimit -v` it is at most two fifths of the address space that is left."},
 			{"MinRAMPercentage", double(optional(&machine.MinRAMPercent), 100), 0, "The share used instead, where it comes to less than 125 MB."},

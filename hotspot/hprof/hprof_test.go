@@ -71,9 +71,9 @@ var wantFields = map[string]string{
 	"Long":      "int[]{69995 69996 69997 69998 69999}",
 	"Bytes":     "byte[]{0 0 0 0 99}",
 	"Text":      "byte[]{104 105}",
-	"List":      "container.List[int64]{capacity=int 4 elements=long[]{77 0 0 0} length=int 1}",
+	"List":      "container.List[int64]{capacity=int 4 elements=long[]{77 0 0 0} length=int 1 promised=int 0}",
 	"Ephemeron": "tenure.Ephemeron{Data=nil next=nil queue=nil referent=" + head + " value=tenure.Int{value=long 3}}",
-	"Host":      "tenure.Host[string]{index=long 0}",
+	"Host":      "tenure.Host[string]{owned=nil}",
 }
 
 func checkDump(t *testing.T, h *visualvm.Heap, histogram Histogram, live bool) {

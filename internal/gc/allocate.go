@@ -66,8 +66,8 @@ func (t *Thread) checkLayout(l *Layout) {
 
 func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Pointer {
 	c, b := t.Core, &t.buffer
-	if size > min(c.Config.MaxHeap, object.MaxSize) {
-		t.Fail(HeapSpace)
+	if size > min(c.Limit(), object.MaxSize) {
+		t.refuse(HeapSpace)
 	}
 	path, outside := event.InTLAB, mem.Range{}
 	owner := c.Shape(l.Header).Owner

@@ -91,7 +91,9 @@ func (t *Thread) Write(slot object.Slot, v mem.Addr) {
 // CompareAndSwap is Write, done atomically and only if the slot still holds old.
 func (t *Thread) CompareAndSwap(slot object.Slot, old, v mem.Addr) bool {
 	t.beforeWrite(slot)
+	mem.Releasing()
 	swapped := t.Core.CompareAndSwap(slot, old, v)
+	mem.Acquired()
 	if swapped {
 		t.Core.Cards.Mark(slot.Addr())
 	}

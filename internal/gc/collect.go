@@ -52,7 +52,8 @@ func (s *Step) traced(set *roots.Set, refs trace.References) {
 	if err := p.core.World.Damage(); err != nil {
 		panic(err)
 	}
-	p.core.reap()
+	p.core.reapHosts()
+	p.core.reapCleanups(false)
 	lines, at := map[string]int{}, s.Phases[len(s.Phases)-1].Stamp
 	for _, group := range slices.Concat(set.Strong, set.Weak) {
 		if i, ok := lines[group.Name]; ok {
@@ -95,7 +96,15 @@ func (s *Step) Compact(job Compaction) {
 	})
 	s.traced(set, refs)
 
+	// The plan depends on what is left outside the heap.
+	c.buffers.giveBack()
+	p.CanDoMore = c.trimTables(job.ClearSoft || p.trimming)
+	for _, t := range c.World.Stopped() {
+		t.Owner.TrimHandles()
+	}
+
 	compactor := trace.NewCompactor(c.Map)
+	compactor.Frugal = c.ledger.discarded.Load()
 	s.Phase("Phase 2: Compute new object addresses", func() { job.Plan(compactor) })
 	s.Phase("Phase 3: Adjust roots", func() { compactor.UpdateRoots(set) })
 	s.Phase("Phase 4: Move objects and adjust pointers", func() {
@@ -106,13 +115,7 @@ func (s *Step) Compact(job Compaction) {
 	})
 
 	c.Perm.FollowOwners()
-	c.sweepPermanent()
-	c.Refund(c.Globals.Trim() + c.Weaks.Trim())
-	for _, t := range c.World.Stopped() {
-		t.Owner.TrimHandles()
-	}
+	c.Perm.Sweep()
 	c.fulls++
 	p.ranFull, p.keptSoft = true, refs.KeptSoft
 }
-
-func (c *Core) sweepPermanent() { c.Perm.Sweep(*c.Tuned.Load().Sizing.MinFreePercent) }

@@ -5,6 +5,7 @@ package gc
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,7 @@ type Core struct {
 	allocation
 	lifetime
 
+	ledger  ledger
 	events  events
 	stats   statistics
 	toucher toucher
@@ -84,8 +86,10 @@ type tracing struct {
 // rootTables is the roots other than the threads' own.
 type rootTables struct {
 	Globals, Weaks roots.Table
+	Hosts          roots.Table // weak, with the Go values of hosts
+	buffers        buffers
 	providers      providers
-	cleanups       work.Queue[func()]
+	cleanups       cleanups
 }
 
 // allocation is what the mutators' slow paths share.
@@ -95,23 +99,11 @@ type allocation struct {
 	samplers      list[Sampler]
 	failureHooks  callbacks[error]
 	refusal       refusal
-	external      atomic.Int64
-	stacks        atomic.Int64 // the part of external that is scoped handles
-	newExternal   atomic.Int64 // since the last collection
+	inHooks       work.Section
+	leak          sizing.Leak
 	requests      atomic.Int64 // counted only for fault injection
 	safepoints    atomic.Int64 // counted only under stress
 	instrumented  bool         // every allocation takes the slow path
-}
-
-// lifetime is what starts and ends with the heap.
-type lifetime struct {
-	started time.Time
-	// Closing is closed when Close is called.
-	Closing    chan struct{}
-	closed     bool
-	background sync.WaitGroup
-	closers    []func()
-	afterClose list[func()]
 }
 
 // New reserves a heap for a resolved configuration. newThread returns a zero
@@ -139,9 +131,12 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	if cfg.Listener != nil {
 		c.Subscribe(cfg.Listener)
 	}
-	c.cleanups.Init(func(cleanup func()) { cleanup() })
+	c.cleanups.queue.Init(c.runCleanups)
+	c.ledger.limit, c.Hosts.Attaches = cfg.MaxHeap, true
+	c.estate = newEstate(c.Map)
 	c.World.Init()
 	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow
+	c.World.Arriving = mustNotBeInPause
 	c.World.New = func() *safepoint.Thread[*Thread] { return newThread().init(c) }
 	return c, nil
 }
@@ -157,7 +152,9 @@ func ThreadOf[Mutator any](m *Mutator) *Thread { return (*Thread)(unsafe.Pointer
 // Start announces the heap.
 func (c *Core) Start() {
 	c.Init.At, c.Traits = c.started, c.Policy.Traits()
+	c.apportion()
 	c.openStatistics()
+	c.dropped = runtime.AddCleanup(c, func(e *estate) { go e.settle() }, c.estate)
 	c.Emit(c.Init)
 	c.Policy.Retune(new(config.Config), &c.Config)
 }
@@ -179,80 +176,8 @@ func (c *Core) Usage() event.Usage {
 		return event.Usage{}
 	}
 	u := c.Policy.Usage()
-	u.Permanent, u.External = c.Perm.Usage(), mem.Bytes(c.external.Load())
+	u.Permanent, u.External, u.Limit = c.Perm.Usage(), c.ledger.outside(), c.Limit()
 	return u
-}
-
-// IsClosed reports whether the memory is gone. The caller must hold Stopped.
-func (c *Core) IsClosed() bool { return c.closed }
-
-// OnClose registers what a policy has to stop. It is for use before Start.
-func (c *Core) OnClose(f func()) { c.closers = append(c.closers, f) }
-
-// Background runs f on a goroutine and a thread of its own, unless the heap is
-// closing, and then calls done. It may be called only by an attached thread.
-func (c *Core) Background(f func(*Thread), done func()) {
-	c.background.Go(func() {
-		defer done()
-		c.Serve(f)
-	})
-}
-
-// Serve runs the heap's own work on a thread, unless the heap is closing.
-func (c *Core) Serve(f func(*Thread)) {
-	t, err := c.Attach()
-	if err != nil {
-		return
-	}
-	defer func() {
-		p := recover()
-		c.Detach(t)
-		// Only a broken heap unwinds such a thread, and its mutators report that.
-		if _, ok := p.(*Unwind); p != nil && !ok {
-			panic(p)
-		}
-	}()
-	f(t)
-}
-
-// Close waits for the mutators, frees the memory, and runs what is left to run.
-// It must be called only once.
-func (c *Core) Close() {
-	close(c.Closing)
-	c.World.Close()
-	for _, f := range c.closers {
-		f()
-	}
-	c.background.Wait()
-
-	c.Stopped.Lock()
-	exit := event.Exit{Stamp: now(), Usage: c.Usage()}
-	c.closed = true
-	c.Weaks.Visit(func(refs []mem.Addr) {
-		for i, obj := range refs {
-			if c.Heap.Contains(obj) {
-				refs[i] = 0
-			}
-		}
-	}, true, nil)
-	c.reap()
-	c.Reservation.Free()
-	c.Stopped.Unlock()
-
-	c.Emit(exit)
-	c.Flush()
-	for _, f := range c.afterClose.all() {
-		(*f)()
-	}
-}
-
-// AfterClose registers a client's function for the end of Close.
-func (c *Core) AfterClose(f func()) (cancel func()) { return c.afterClose.add(f) }
-
-// Flush waits for the events and cleanups that are already due.
-func (c *Core) Flush() {
-	c.cleanups.Flush()
-	c.events.queue.Flush()
 }
 
 func now() event.Stamp { return event.Stamp{At: time.Now()} }

@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,9 @@ type Cycle struct {
 	aborted bool
 	ended   atomic.Bool // its state has been cleaned up
 	done    chan struct{}
+
+	stalling  sync.Once
+	stallEnds time.Time
 }
 
 // A CyclePlan is a policy's part in a cycle.
@@ -103,7 +107,9 @@ func (y *Cycle) run(t *Thread) {
 			return false
 		}
 		// No dead object is left now that needs its shape.
-		if y.core.sweepPermanent(); !y.reset() {
+		y.core.Perm.Sweep()
+		y.core.ledger.live = y.core.Policy.Used()
+		if !y.reset() {
 			return false
 		}
 		y.ended.Store(true)
@@ -207,4 +213,29 @@ func (y *Cycle) reset() bool {
 		}
 		return len(rest) == 0
 	})
+}
+
+// longestStall is how long allocation waits for a cycle, in all. A cycle that needs much
+// longer than that would lose to a full collection, which has every worker.
+const longestStall = 30 * time.Millisecond
+
+// awaitCycle gives the cycle the thread's processor, if that may spare the heap a full
+// collection, and reports whether it did.
+func (t *Thread) awaitCycle(req Request) bool {
+	c, y, start := t.Core, t.Core.Cycle, now()
+	if !c.InCycle() || c.Stepper != nil || !c.Traits.Concurrent.NeedsCycle(req) {
+		return false
+	}
+	y.stalling.Do(func() { y.stallEnds = start.At.Add(longestStall) })
+	if !start.At.Before(y.stallEnds) {
+		return false
+	}
+	t.Blocking(func() {
+		select {
+		case <-y.done:
+		case <-time.After(time.Until(y.stallEnds)):
+		}
+	})
+	t.stalled(start, event.AwaitedCycle)
+	return true
 }

@@ -39,5 +39,10 @@ func (c *Core) PermanentError() error {
 // OnFailure adds a hook for each request that fails, and returns the function that removes it.
 func (c *Core) OnFailure(hook func(error)) (cancel func()) { return c.failureHooks.add(hook) }
 
-// ReportFailure runs those hooks. The caller must be outside the heap.
-func (c *Core) ReportFailure(err error) { c.failureHooks.call(err) }
+// ReportFailure runs those hooks, unless it is one of them that has failed. The caller must
+// be outside the heap.
+func (c *Core) ReportFailure(err error) {
+	if !c.failureHooks.isEmpty() {
+		c.inHooks.Run(func() { c.failureHooks.call(err) })
+	}
+}

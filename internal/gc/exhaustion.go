@@ -28,8 +28,8 @@ const (
 
 // tryAllocate calls allocate, unless external memory has taken the room.
 func (c *Core) tryAllocate(req Request, allocate func(Request) mem.Range) mem.Range {
-	if external := mem.Bytes(c.external.Load()); external > 0 {
-		room := mem.RoundDown(mem.Less(c.Config.MaxHeap, c.Policy.Used()+external), c.Config.Memory.Alignment)
+	if external := c.ledger.outside(); external > 0 {
+		room := mem.RoundDown(mem.Less(c.Limit(), c.Policy.Used()+external), c.Config.Memory.Alignment)
 		if req.Want = min(req.Want, room); room < req.Need {
 			return mem.Range{}
 		}
@@ -65,6 +65,29 @@ func (t *Thread) obtainSlow(req Request) (r mem.Range) {
 
 // satisfy collects until a demand that has just failed is met, or unwinds.
 func (t *Thread) satisfy(d demand) {
+	if err := t.seek(d); err != nil {
+		t.Fail(err)
+	}
+}
+
+// seek is satisfy, but returns the error. Cleanups that are waiting hold memory that no
+// collection frees, so it gives them time to run.
+func (t *Thread) seek(d demand) error {
+	waiting := &t.Core.cleanups
+	if waiting.size() > t.Core.Limit()/8 && t.awaitCleanups() && d.try(nil) {
+		return nil
+	}
+	if t.awaitCycle(d.Request) && d.try(nil) {
+		return nil
+	}
+	err := t.collectFor(d)
+	if err != nil && waiting.size() > 0 && t.awaitCleanups() {
+		err = t.collectFor(d)
+	}
+	return err
+}
+
+func (t *Thread) collectFor(d demand) error {
 	c := t.Core
 	for exclusive := false; ; {
 		// When several threads fail together, the first collects and the others
@@ -78,11 +101,11 @@ func (t *Thread) satisfy(d demand) {
 			}
 		})
 		if met || !ran && d.try(nil) {
-			return
+			return nil
 		}
 		// What was refused while this thread waited would have been refused to it.
 		if r := c.refusal; r.at > seen && d.Need >= r.need && (d.kind == r.kind || d.kind == forBuffer && r.kind == forObject) {
-			t.Fail(r.err)
+			return r.err
 		}
 		exclusive = exclusive || pinned
 		t.check(t.interrupted())
@@ -91,16 +114,30 @@ func (t *Thread) satisfy(d demand) {
 
 // makeRoom collects harder and harder until a demand is met, or returns why it is not.
 func (c *Core) makeRoom(p *Pause, d demand) error {
-	settled := func() bool { return p.OverLimit || d.try(p) }
-	c.Policy.Relieve(p, d.Request)
-	done := settled()
+	if d.kind == forExternal {
+		c.ledger.waiting.external = d.Need
+	} else {
+		c.ledger.waiting.objects = d.Request
+	}
+	defer func() { c.ledger.waiting = wanted{} }()
+	switch {
+	case c.ledger.discarded.Load():
+		c.Policy.Full(p, FullRequest{}) // copying would touch pages that the limit has no room for
+	case d.kind == forExternal:
+		c.Policy.Young(p, "")
+	default:
+		c.Policy.Relieve(p, d.Request)
+	}
+	done := p.OverLimit || !p.ranFull && d.try(p)
 	if !done && !p.ranFull {
 		c.Policy.Full(p, FullRequest{})
-		done = settled()
 	}
+	hopeless := !done && !c.Config.Sizing.NoOverheadLimit && c.leak.Note(c.freeAfterGC, c.Limit())
+	done = done || p.OverLimit || !hopeless && d.try(p)
 	if !done && (p.keptSoft || p.CanDoMore) {
+		before := c.freeAfterGC
 		c.Policy.Full(p, FullRequest{LastDitch: true})
-		done = settled()
+		done = p.OverLimit || (!hopeless || c.freeAfterGC > before) && d.try(p)
 	}
 	switch {
 	case p.OverLimit:
@@ -111,36 +148,11 @@ func (c *Core) makeRoom(p *Pause, d demand) error {
 	return HeapSpace
 }
 
-// ChargeExternal counts memory outside the heap against its limit, collecting if
-// need be, or unwinds.
-func (t *Thread) ChargeExternal(size mem.Bytes) {
+// refuse fails a request that no collection could make room for. Soft references are
+// cleared before any such error, so that a program which catches it can count on that.
+func (t *Thread) refuse(err error) {
 	c := t.Core
-	if size > c.Config.MaxHeap {
-		t.Fail(HeapSpace)
-	}
-	t.request(size)
-	// A small holder would otherwise keep a large buffer until eden fills.
-	if eden, _ := c.Policy.Limits(); mem.Bytes(c.newExternal.Load()) > eden {
-		c.CollectYoung(t, "")
-	}
-	try := func(*Pause) bool {
-		for {
-			before := c.external.Load()
-			if c.Policy.Used()+mem.Bytes(before)+size > c.Config.MaxHeap {
-				return false
-			}
-			if c.external.CompareAndSwap(before, before+int64(size)) {
-				return true
-			}
-		}
-	}
-	if !try(nil) {
-		t.satisfy(demand{Request: Request{Need: size, Want: size}, kind: forExternal, try: try})
-	}
-	c.newExternal.Add(int64(size))
-	t.buffer.before += size
-	t.Limit = 0 // the budget has less left
+	t.Poll()
+	c.Pause(t, func() bool { return true }, func(p *Pause) { c.Policy.Full(p, FullRequest{LastDitch: true}) })
+	t.Fail(err)
 }
-
-// Refund undoes a charge.
-func (c *Core) Refund(size mem.Bytes) { c.external.Add(-int64(size)) }

@@ -127,6 +127,7 @@ func TestOverheadLimit(t *testing.T) {
 	open := func(t *testing.T, cfg tenure.Config) *heaptest.Heap {
 		t.Helper()
 		cfg.Sizing.OverheadTimePercent, cfg.Sizing.OverheadFreePercent = new(0), new(50)
+		cfg.Generations.OldRatio = 2 // or young would give way, and collections would not be full ones
 		return heaptest.Open(t, Fixed(cfg, 8*MB))
 	}
 	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Parallel, config.ParallelSerialOld), func(t *testing.T, cfg tenure.Config) {
@@ -181,7 +182,7 @@ func TestSoftReferencesGoBeforeTheError(t *testing.T) {
 	})
 }
 
-func TestImpossibleRequestsFailAtOnce(t *testing.T) {
+func TestImpossibleRequestsFailAfterOneCollection(t *testing.T) {
 	InEach(t, heaptest.All(), func(t *testing.T, h *heaptest.Heap, m *tenure.Mutator) {
 		WantOutOfMemory(t, Try(m, func() { tenure.NewArray[[1024]byte](m, 1<<30) }), HeapSpace)
 		WantOutOfMemory(t, Try(m, func() { tenure.NewArray[byte](m, tenure.MaxArrayLength) }), HeapSpace)
@@ -191,7 +192,7 @@ func TestImpossibleRequestsFailAtOnce(t *testing.T) {
 		for _, length := range []int{tenure.MaxArrayLength + 1, 1 << 32, 1 << 61, 1<<63 - 1} {
 			WantOutOfMemory(t, Try(m, func() { tenure.NewArray[int64](m, length) }), "Requested array size exceeds VM limit")
 		}
-		Equal(t, "collections", len(h.Steps()), 0)
+		Equal(t, "collections", len(h.Steps()), 5)
 	})
 }
 
@@ -239,14 +240,14 @@ func TestHandlesCountAgainstTheLimit(t *testing.T) {
 	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.G1), func(t *testing.T, cfg tenure.Config) {
 		cfg.MaxHeap = 4 * MB
 		h := heaptest.OpenUnverified(t, cfg)
-		const most = int(4 * MB / 16)
+		const most = int((4*MB + MB) / 16) // with the overdraft, since there is no safepoint
 		handles := 0
 		WantOutOfMemory(t, Do(h, func(m *tenure.Mutator) {
 			for n := NewVertex(m, 1); handles < 4*most; handles++ {
 				tenure.Keep(m, n)
 			}
 		}), HeapSpace)
-		Between(t, "scoped handles", handles, most/2, most+100)
+		Between(t, "scoped handles", handles, int(2*MB/16), most+100)
 		Equal(t, "external bytes after Do", h.Usage().External, 0)
 
 		var globals []tenure.Global[Vertex]
@@ -255,7 +256,7 @@ func TestHandlesCountAgainstTheLimit(t *testing.T) {
 				globals = append(globals, tenure.NewGlobal(m, n))
 			}
 		}), HeapSpace)
-		Between(t, "global handles", len(globals), most/2, most+100)
+		Between(t, "global handles", len(globals), int(4*MB/20), most)
 		WantOutOfMemory(t, Do(h, func(m *tenure.Mutator) { NewChain(m).Grow(m, MB) }), HeapSpace)
 		for _, g := range globals {
 			g.Release()

@@ -58,7 +58,7 @@ func (c *Core) specs(spec object.Spec) (_, blank object.Spec) {
 
 // InitLayout makes a layout in a block of [Core.LayoutSize] bytes. If it has an
 // owner, the caller must be a running mutator.
-func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Range, contents func() *object.Type) {
+func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block perm.Block, contents func() *object.Type) {
 	spec, blank := c.specs(spec)
 	blankAt := block.Start.Plus(mem.RoundUp(spec.Size(), object.ShapeGrain))
 	header := func(a mem.Addr) object.Header { return object.ID((a - c.Shapes) / object.ShapeGrain).Prototype() }
@@ -76,7 +76,7 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block mem.Ra
 		l.FastSize = mem.Addr(spec.Base)
 	}
 	if spec.Owner != 0 {
-		c.Perm.Own(perm.Owned{Range: block, Shapes: shapes, Guard: l.guard(), Died: func() {
+		c.Perm.Own(perm.Owned{Block: block, Shapes: shapes, Guard: l.guard(), Died: func() {
 			l.Core = nil
 			c.Layouts.remove(l)
 		}}, spec.Owner)
@@ -114,38 +114,51 @@ func (c *Core) largestInBuffer() mem.Bytes {
 	return mem.GB
 }
 
-// AllocatePermanent returns zeroed permanent memory, collecting if that is due.
-func (t *Thread) AllocatePermanent(size mem.Bytes, name string) mem.Range {
+// permanentCauses returns those of a collection for permanent memory, and of the last ditch.
+func (c *Core) permanentCauses() [2]event.Cause {
+	if c.Config.Permanent.PermGen {
+		return [...]event.Cause{event.PermGenFull, event.LastDitch}
+	}
+	return [...]event.Cause{event.MetadataThreshold, event.MetadataClearSoft}
+}
+
+// AllocatePermanent returns zeroed permanent memory, collecting if that is due. beside is what
+// goes with it in Go's heap.
+func (t *Thread) AllocatePermanent(size, beside mem.Bytes, name string) perm.Block {
 	c := t.Core
 	if size > c.Config.Permanent.Max {
-		t.Fail(c.PermanentError())
+		t.refuse(c.PermanentError())
 	}
 	t.request(size)
-	r := c.Perm.Allocate(size, false)
-	if r.IsEmpty() {
-		due, lastDitch := event.MetadataThreshold, event.MetadataClearSoft
-		if c.Config.Permanent.PermGen {
-			due, lastDitch = event.PermGenFull, event.LastDitch
-		}
-		fulls := c.fulls
+	b := c.Perm.Allocate(size, beside, perm.UntilDue)
+	if b.IsEmpty() {
+		fulls, causes := c.fulls, c.permanentCauses()
 		c.Pause(t, func() bool {
 			if c.fulls != fulls {
-				r = c.Perm.Allocate(size, false)
+				b = c.Perm.Allocate(size, beside, perm.UntilDue)
 			}
-			return r.IsEmpty()
+			return b.IsEmpty()
 		}, func(p *Pause) {
-			c.Policy.Full(p, FullRequest{Cause: due})
-			if r = c.Perm.Allocate(size, true); r.IsEmpty() && p.keptSoft {
-				c.Policy.Full(p, FullRequest{Cause: lastDitch, LastDitch: true})
-				r = c.Perm.Allocate(size, true)
+			c.Policy.Full(p, FullRequest{Cause: causes[0]})
+			if b = c.Perm.Allocate(size, beside, perm.Collected); b.IsEmpty() && p.keptSoft {
+				c.Policy.Full(p, FullRequest{Cause: causes[1], LastDitch: true})
+				b = c.Perm.Allocate(size, beside, perm.Collected)
 			}
 		})
 	}
-	if r.IsEmpty() {
+	if b.IsEmpty() {
 		t.Fail(c.PermanentError())
 	}
-	t.buffer.before += r.Size()
+	t.buffer.before += b.Size()
 	c.Grew()
-	t.trace(event.InPermanent, name, r.Size())
-	return r
+	t.trace(event.InPermanent, name, b.Size())
+	return b
+}
+
+// NotePermanentUse has the next safepoint collect, if permanent memory has run short where
+// there was none.
+func (t *Thread) NotePermanentUse() {
+	if t.Core.Perm.IsShort() {
+		t.Attention.Or(debtBit)
+	}
 }

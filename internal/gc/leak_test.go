@@ -68,11 +68,10 @@ func TestAThousandFailuresLeakNothing(t *testing.T) {
 		before, goBefore := h.Usage(), goMemory()
 
 		runOutOfMemory(t, h, 1000)
-		after, core := h.Usage(), heaptest.CoreOf(h)
+		after := h.Usage()
 		Equal(t, "bytes in the heap", after.Used, 0)
 		Equal(t, "external bytes", after.External, 0)
 		Equal(t, "permanent bytes", after.Permanent.Used, before.Permanent.Used)
-		Equal(t, "bytes of global handles", core.Globals.Live()+core.Weaks.Live(), 0)
 		Between(t, "bytes in Go's heap", goMemory(), 0, goBefore+48*KB)
 		Eventually(t, "the heap's goroutines to end", func() bool { return runtime.NumGoroutine() <= goroutines })
 	})

@@ -24,6 +24,7 @@ type Pause struct {
 	ranFull  bool
 	keptSoft bool
 	enqueued bool
+	trimming bool
 }
 
 // Pause queues an operation, and runs it with the world stopped if it is still
@@ -64,6 +65,7 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 	p.Pinned = c.pins.Load() > 0
 
 	p.run(t, op)
+	c.buffers.giveBack()
 	t.resumed(c.World.Damage())
 	return true
 }
@@ -80,7 +82,7 @@ func (p *Pause) end(t *Thread) {
 	if n := len(p.report.Steps); n > 0 {
 		last := &p.report.Steps[n-1]
 		last.Duration = p.report.At.Add(p.report.Duration).Sub(last.At)
-		c.recordPause(&p.report)
+		p.guard(func() { c.recordPause(&p.report) })
 		c.Emit(p.report) // first, so that nothing which follows the pause overtakes it
 	}
 	c.Stopped.Unlock()
@@ -92,15 +94,21 @@ func (p *Pause) end(t *Thread) {
 // breaks the heap for every mutator instead of leaving them stopped for ever.
 func (p *Pause) run(t *Thread, op func(*Pause)) {
 	defer p.end(t) // even if a root provider ends this goroutine
+	p.guard(func() {
+		op(p)
+		if len(p.report.Steps) == 0 {
+			p.Step(event.Operation, event.NoCause, func(*Step) {})
+		}
+	})
+}
+
+func (p *Pause) guard(f func()) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			p.core.World.Break(fmt.Errorf("%w: %v", ErrBroken, fault))
 		}
 	}()
-	op(p)
-	if len(p.report.Steps) == 0 {
-		p.Step(event.Operation, event.NoCause, func(*Step) {})
-	}
+	f()
 }
 
 // RanFull reports whether the pause has had a full collection.
@@ -131,6 +139,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	} else {
 		s.ID = c.newID()
 	}
+	c.buffers.giveBack()
 	cpu := c.cpuTime()
 	s.Before = c.Usage()
 
@@ -145,7 +154,13 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	body(s)
 	if moves {
 		c.collections++
-		c.newExternal.Store(0)
+		if s.Failure != event.PromotionFailed { // or else it waits for the full collection
+			c.apportion()
+		}
+		c.ledger.recent.Store(0)
+		c.ledger.discarded.Store(false)
+		c.ledger.waste.Store(0)
+		c.toucher.halted.Store(false)
 		s.TLABs = c.resizeBuffers(users)
 	}
 	if c.Config.Checks.VerifyAfter {
@@ -155,7 +170,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	s.After = c.Usage()
 	if kind != event.Operation {
 		c.Clock = time.Since(c.started).Milliseconds()
-		c.freeAfterGC = mem.Less(c.Config.MaxHeap, s.After.Used+s.After.External)
+		c.freeAfterGC = mem.Less(c.Limit(), s.After.Used+s.After.External)
 	}
 	s.CPU = cpuSince(cpu, c.cpuTime())
 	p.mark = time.Now()

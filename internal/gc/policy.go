@@ -28,6 +28,12 @@ type Policy interface {
 	// Young and Full collect for a cause that the policy did not choose.
 	Young(*Pause, event.Cause)
 	Full(*Pause, FullRequest)
+	// Fit has the policy keep what it commits within room from now on, as far as its objects
+	// allow, and returns the most that it will have. The world must be stopped.
+	Fit(room mem.Bytes) mem.Bytes
+	// DiscardFree gives the system the pages that hold no objects, and returns the unused bytes
+	// that it could not. Mutators may be running.
+	DiscardFree() (waste mem.Bytes)
 	// Limits returns the size of eden and of the largest buffer.
 	Limits() (eden, buffer mem.Bytes)
 	// Usage leaves out the permanent space and external memory.
@@ -56,6 +62,9 @@ type Traits struct {
 type Concurrent interface {
 	// StartCycle begins a cycle. None may be under way.
 	StartCycle(*Pause, event.Cause)
+	// NeedsCycle reports whether a request that has failed is likely to take a full
+	// collection, unless the cycle under way frees memory first.
+	NeedsCycle(Request) bool
 }
 
 // A Pinner is a policy that can collect around an object that must not move.
@@ -69,4 +78,6 @@ type FullRequest struct {
 	Cause event.Cause
 	// LastDitch clears soft references, and does all else that can make room.
 	LastDitch bool
+	// Trim leaves the heap as small as it may be.
+	Trim bool
 }

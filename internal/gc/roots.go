@@ -35,7 +35,7 @@ func (c *Core) OmitRoots(group string) { c.providers.omitted = group }
 // be called inside a pause.
 func (c *Core) AddProvider(p *Provider) (remove func()) {
 	change := func(f func()) {
-		c.Stopped.RLock()
+		c.HoldPauses()
 		defer c.Stopped.RUnlock()
 		c.providers.mu.Lock()
 		defer c.providers.mu.Unlock()
@@ -98,7 +98,11 @@ func (c *Core) roots(s scope) *roots.Set {
 		return func(v roots.Visitor) { visit(v, s != youngRoots, isYoung) }
 	}
 	add("Global handles", false, either(c.Globals.Inspect, c.Globals.Visit))
-	add("Weak handles", true, either(c.Weaks.Inspect, c.Weaks.Visit))
+	for _, table := range [...]*roots.Table{&c.Weaks, &c.Hosts, &c.Cleanups} {
+		if table == &c.Weaks || !table.IsEmpty() {
+			add("Weak handles", true, either(table.Inspect, table.Visit))
+		}
+	}
 	add("Layout owners", s == markingRoots, either(c.Perm.InspectOwners, c.Perm.VisitOwners))
 	for _, p := range c.providers.all {
 		if p.Aged != nil {
@@ -133,49 +137,37 @@ func (t *Thread) Keep(ref mem.Addr) (index int, stamp mem.Addr) {
 
 func (t *Thread) growLocals() {
 	t.MustBeRunning()
-	size := t.Locals.Growth()
-	t.admitHandles(size)
-	t.Core.stacks.Add(int64(size))
-	t.Core.external.Add(int64(size))
+	t.overdraw(t.Locals.Growth())
 	t.Locals.Grow()
-}
-
-// admitHandles fails if more handles could not fit even in an empty heap. Making one
-// is no safepoint, so it cannot collect to find out more. They count as external
-// memory, and the next allocation that leaves its buffer does the rest.
-func (t *Thread) admitHandles(size mem.Bytes) {
-	c := t.Core
-	if size > 0 && mem.Bytes(c.stacks.Load())+c.Globals.Live()+c.Weaks.Live()+size > c.Config.MaxHeap {
-		t.Unreported = HeapSpace
-		t.unwind(HeapSpace)
-	}
 }
 
 // TrimHandles stops the thread being charged for handles that it has released.
 func (t *Thread) TrimHandles() {
 	if refund := t.Locals.Trim(); refund > 0 {
-		t.Core.stacks.Add(-int64(refund))
 		t.Core.Refund(refund)
 	}
 }
 
-// AddGlobal adds a handle to one of the core's tables. A non-nil onDeath is
-// called inside the pause that finds a weak handle's object dead, or at Close.
-func (t *Thread) AddGlobal(table *roots.Table, ref mem.Addr, onDeath func()) roots.Global {
+// AddGlobal adds a handle to one of the core's tables. It is not a safepoint.
+func (t *Thread) AddGlobal(table *roots.Table, ref mem.Addr, attached roots.Attachment) roots.Global {
 	t.MustBeRunning()
-	t.admitHandles(roots.CellSize)
-	g, grew := table.Add(ref, onDeath)
-	if grew > 0 {
-		t.Core.external.Add(int64(grew))
-	}
-	return g
+	return table.Add(ref, attached, t.overdraw)
 }
 
-// Later runs a client's cleanup on a goroutine of the heap's, after those before it.
-func (c *Core) Later(cleanup func()) { c.cleanups.Add(cleanup) }
-
-func (c *Core) reap() {
-	for _, action := range c.Weaks.Reap() {
-		action()
+// trimTables refunds released handles, in a pause, and reports whether it left any. Compacting
+// a table makes its handles slower, so unless thorough is set it has to gain a lot.
+func (c *Core) trimTables(thorough bool) (left bool) {
+	for _, table := range [...]*roots.Table{&c.Globals, &c.Weaks, &c.Hosts, &c.Cleanups} {
+		c.Refund(table.Trim())
+		worthwhile := 256*mem.KB + c.Limit()/32 // more than one chunk
+		switch unused := table.Unused(); {
+		case unused < c.Limit()/32:
+		case thorough || unused > c.Limit()/8:
+			table.Compact()
+			c.Refund(table.Trim())
+		default:
+			left = left || unused >= worthwhile
+		}
 	}
+	return left
 }

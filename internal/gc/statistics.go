@@ -61,11 +61,11 @@ func (c *Core) ResetPeak(p event.Pool) {
 func (c *Core) Watch(look func(*event.Totals)) (cancel func()) {
 	var remove func()
 	c.audit(func(l *statistics) {
-		look(&l.Totals)
+		show(look, &l.Totals)
 		remove = l.watchers.add(look)
 	})
 	return func() {
-		c.stats.mu.Lock()
+		c.stats.lock()
 		defer c.stats.mu.Unlock()
 		remove()
 	}
@@ -73,16 +73,24 @@ func (c *Core) Watch(look func(*event.Totals)) (cancel func()) {
 
 // audit brings the totals up to date, and passes it to f.
 func (c *Core) audit(f func(*statistics)) {
-	c.Stopped.RLock()
+	c.HoldPauses()
 	defer c.Stopped.RUnlock()
 	l := &c.stats
-	l.mu.Lock()
+	l.lock()
 	defer l.mu.Unlock()
 	c.countAllocations()
 	if l.Usage = c.Usage(); !c.closed {
 		l.observe(l.Usage)
 	}
 	f(l)
+}
+
+// lock is for a client's call, which may have come from a watcher.
+func (l *statistics) lock() {
+	if !l.mu.TryLock() {
+		mustNotBeInPause()
+		l.mu.Lock()
+	}
 }
 
 func (c *Core) countAllocations() {
@@ -116,8 +124,13 @@ func (l *statistics) observe(u event.Usage) {
 		s, pool := u.Pool(p), &l.ByPool[p]
 		pool.PeakUsed, pool.PeakCapacity = max(pool.PeakUsed, s.Used), max(pool.PeakCapacity, s.Capacity)
 	}
-	l.watchers.call(&l.Totals)
+	for _, look := range l.watchers.all() {
+		show(*look, &l.Totals)
+	}
 }
+
+// show is a frame by which [mustNotBeInPause] knows a watcher.
+func show(look func(*event.Totals), totals *event.Totals) { look(totals) }
 
 // tookObject is told by a running thread of memory that it took for one object, which
 // may have made the old generation grow with no pause in sight.
@@ -136,8 +149,18 @@ func (c *Core) Grew() {
 	if l := &c.stats; !l.watchers.isEmpty() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
+		l.Exhausted = int(l.exhausted.Load())
 		l.observe(c.Usage())
 	}
+}
+
+// stalled records a wait that began at start. The thread must be running.
+func (t *Thread) stalled(start event.Stamp, awaited event.Awaited) {
+	l, took := &t.Core.stats, time.Since(start.At)
+	t.Core.Emit(event.Stall{Stamp: start, Mutator: t.ID, Duration: took, For: awaited})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.Stalls = event.Stalls{Count: l.Stalls.Count + 1, Time: l.Stalls.Time + took, Longest: max(l.Stalls.Longest, took)}
 }
 
 // recordPause is called at the end of a pause, with the world still stopped.

@@ -45,6 +45,8 @@ type Thread struct {
 	Failure error
 	// Unreported is one that came where there was no safepoint for its hooks.
 	Unreported error
+	// insolventAt is one more than the count of collections when a debt could not be settled.
+	insolventAt int
 	// Aborted is the interrupt that has unwound the call, if any.
 	Aborted error
 
@@ -67,6 +69,7 @@ type limits struct {
 const (
 	interruptBit = safepoint.FirstClientBit << iota
 	stressBit
+	debtBit // see [Thread.overdraw]
 )
 
 func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
@@ -81,7 +84,10 @@ func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
 
 // Attach returns a running thread.
 func (c *Core) Attach() (*Thread, error) {
-	s, err := c.World.Attach()
+	return c.attach(c.World.Attach())
+}
+
+func (c *Core) attach(s *safepoint.Thread[*Thread], err error) (*Thread, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -94,11 +100,16 @@ func (c *Core) Attach() (*Thread, error) {
 
 // Detach ends a call. The thread keeps its buffer for the next.
 func (c *Core) Detach(t *Thread) {
+	t.end()
+	c.World.Detach(&t.Thread)
+}
+
+func (t *Thread) end() {
 	t.releaseLocals()
 	t.TrimHandles()
 	t.publish()
 	// A use of the mutator after this reaches a slow path, which reports it.
-	t.Failure, t.buffer.promised, t.Limit, t.Span = nil, 0, 0, 0
+	t.Failure, t.buffer.promised, t.Limit, t.Span, t.insolventAt = nil, 0, 0, 0, 0
 	if l := &t.limits; l.armed || l.budgeted || l.failAfter != 0 {
 		l.mu.Lock()
 		l.call++
@@ -107,7 +118,6 @@ func (c *Core) Detach(t *Thread) {
 		t.Attention.And(^uint32(interruptBit))
 		l.mu.Unlock()
 	}
-	c.World.Detach(&t.Thread)
 }
 
 // SetBudget limits what the rest of the call may allocate.
@@ -146,6 +156,9 @@ func (t *Thread) Poll() {
 	t.MustBeRunning()
 	t.Yield()
 	t.check(t.interrupted())
+	if t.Attention.Load()&debtBit != 0 {
+		t.settle()
+	}
 	if c := t.Core; c.isStressed() {
 		n, checks := int(c.safepoints.Add(1)), &c.Config.Checks
 		if checks.FullEvery > 0 && n%checks.FullEvery == 0 {

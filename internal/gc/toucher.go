@@ -11,6 +11,7 @@ import (
 // costs several times what copying into it does, and a pause cannot afford that.
 type toucher struct {
 	running atomic.Bool
+	halted  atomic.Bool // free memory has been given back, and is to stay so until the next collection
 	pages   mem.Populator
 }
 
@@ -28,7 +29,7 @@ func (c *Core) TouchAhead(plan TouchPlan) {
 	c.Background(func(t *Thread) {
 		defer h.pages.Rest()
 		var took time.Duration
-		for r := plan(mem.Range{}, 0); !r.IsEmpty() && !c.World.IsClosing(); r = plan(r, took) {
+		for r := plan(mem.Range{}, 0); !r.IsEmpty() && !c.World.IsClosing() && !h.halted.Load(); r = plan(r, took) {
 			t.Blocking(func() { took = h.pages.Populate(r) })
 		}
 	}, func() { h.running.Store(false) })

@@ -17,15 +17,21 @@ func (u *Unwind) Unwrap() error { return u.Err }
 // hopeless requests would never reach one.
 func (t *Thread) Fail(err error) {
 	t.Poll()
+	t.Core.exhausted(t, err)
 	if len(t.Core.failureHooks.all()) > 0 {
 		t.Blocking(func() { t.Core.ReportFailure(err) })
 	}
 	t.unwind(err)
 }
 
+// exhausted records a failure, and shows it to the watchers.
+func (c *Core) exhausted(t *Thread, err error) {
+	c.stats.exhausted.Add(1)
+	c.Grew()
+	c.Emit(event.Exhausted{Stamp: now(), Mutator: t.ID, Err: err})
+}
+
 func (t *Thread) unwind(err error) {
-	t.Core.stats.exhausted.Add(1)
-	t.Core.Emit(event.Exhausted{Stamp: now(), Mutator: t.ID, Err: err})
 	t.Failure = err
 	panic(&Unwind{t, err})
 }

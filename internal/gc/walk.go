@@ -61,7 +61,7 @@ func (c *Core) Inspect(t *Thread, collect bool, cause event.Cause, f func(*View)
 	var returned bool
 	inspect := func() {
 		defer func() { fault = recover() }()
-		f(c.view())
+		c.view().showTo(f)
 		returned = true
 	}
 	c.Pause(t, func() bool { return true }, func(p *Pause) {
@@ -82,6 +82,9 @@ func (c *Core) Inspect(t *Thread, collect bool, cause event.Cause, f func(*View)
 		runtime.Goexit()
 	}
 }
+
+// showTo is a frame by which [mustNotBeInPause] knows an inspection.
+func (v *View) showTo(f func(*View)) { f(v) }
 
 // InspectAtFull has f called before each full collection, or after, in its pause.
 func (c *Core) InspectAtFull(after bool, f func(*View)) (cancel func()) {

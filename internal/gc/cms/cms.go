@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
@@ -94,7 +95,12 @@ func (h *Heap) Allocated(r mem.Range, inPause bool) {
 	}
 	// Objects that start out old can fill it with no young collection in sight.
 	if !inPause && h.waiting.Load() == nil && !h.InCycle() && h.isDue(false) {
-		timer := time.AfterFunc(time.Hour, func() { h.Serve(h.startUnasked) })
+		heap := weak.Make(h) // the timer must not keep a heap that was dropped
+		timer := time.AfterFunc(time.Hour, func() {
+			if h := heap.Value(); h != nil {
+				h.Serve(h.startUnasked)
+			}
+		})
 		if h.waiting.CompareAndSwap(nil, timer) {
 			timer.Reset(*h.Tuned.Load().CMS.Wait)
 		} else {
@@ -122,13 +128,17 @@ func (h *Heap) StartCycle(p *gc.Pause, cause event.Cause) {
 	}
 }
 
+// NeedsCycle implements [gc.Concurrent]. As in HotSpot, a cycle that falls behind is a
+// concurrent mode failure.
+func (h *Heap) NeedsCycle(gc.Request) bool { return false }
+
 func (h *Heap) initialMark(p *gc.Pause) {
 	h.stopWaiting()
 	p.Step(event.InitialMark, event.CMSInitialMark, func(s *gc.Step) {
 		s.StartCycle(gc.CyclePlan{
-			Marking:      trace.Marking{Covered: h.Old.Reserved},
+			Marking:      trace.Marking{Covered: mem.Range{Start: h.Old.Bottom, End: h.Boundary()}},
 			Young:        h.YoungRanges(),
-			Unbarriered:  mem.Range{Start: h.Map.Heap.Start, End: h.Old.Reserved.Start},
+			Unbarriered:  mem.Range{Start: h.Boundary(), End: h.Map.Heap.End},
 			Workers:      (h.Gang.Size + 3) / 4,
 			RemarkCause:  event.CMSFinalRemark,
 			SerialRemark: h.Config.CMS.SerialRemark,

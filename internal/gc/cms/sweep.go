@@ -75,3 +75,18 @@ func (h *Heap) HoleBytes() mem.Bytes {
 
 // Compacted implements [gen.Sweeper].
 func (h *Heap) Compacted() { h.holes, h.unswept, h.unlisted = holes{heap: h.Map}, mem.Range{}, 0 }
+
+// DiscardHoles implements [gen.Sweeper].
+func (h *Heap) DiscardHoles() mem.Bytes {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	left := h.holes.bytes + h.unlisted
+	for _, first := range h.holes.heads[mem.Class(mem.PageSize):] {
+		for at := first; at != 0; at = *link(at) {
+			pages := mem.Range{Start: at + smallestHole, End: h.holes.rangeOf(at).End}.Inward(mem.PageSize)
+			h.Reservation.Discard(pages)
+			left -= pages.Size()
+		}
+	}
+	return left
+}

@@ -22,7 +22,16 @@ func (h *Heap) cycleIsDue(incoming int) bool {
 	}
 	spare := h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10))
 	// What old gains during the cycle may go into memory that is not committed yet.
-	return tenured+spare >= t.capacity() || t.bytes(tenured+spare)+h.forecast.Headroom() >= h.Heap.Size()
+	return tenured+spare >= t.capacity() || t.bytes(tenured+spare)+h.forecast.Headroom() >= t.bytes(t.most)
+}
+
+// NeedsCycle implements [gc.Concurrent].
+func (h *Heap) NeedsCycle(req gc.Request) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := &h.regions
+	// The pause has to leave room for the mixed ones that follow the cycle.
+	return h.awaitsCleanup && t.available() < h.regionsForCopies(t.young())+t.holding(req.Need)+max(2, t.most/32)
 }
 
 // snapshot starts a cycle at the end of a young pause.
@@ -142,7 +151,7 @@ func (h *Heap) cleanup(marked []*region, cause event.Cause) {
 		h.remembered.state = ready
 	}
 	h.tenuredBefore = min(h.tenuredBefore, h.regions.tenured())
-	h.fitCapacity(cause)
+	h.fitCapacity(cause, false)
 	h.sizeEden()
 	h.awaitsCleanup = false
 	h.startRefiner()

@@ -31,9 +31,11 @@ type Heap struct {
 	allocating atomic.Pointer[region] // the eden region in use
 	used       atomic.Int64
 	preventive bool // eden was closed early, for want of regions to copy into
-	remembered remembered
-	forecast   sizing.Forecast
-	growth     sizing.Growth
+	// newHumongous is the bytes of such objects that were allocated lately. Each pause halves it.
+	newHumongous mem.Bytes
+	remembered   remembered
+	forecast     sizing.Forecast
+	growth       sizing.Growth
 
 	// These change only in a pause.
 	promoting, surviving       *region // the regions being copied into
@@ -63,6 +65,7 @@ func New(c *gc.Core) (*Heap, error) {
 	h := &Heap{Core: c, threshold: *c.Config.Generations.InitialTenuringThreshold, lastYoung: time.Now()}
 	h.lastCollection, h.model.Goal = h.lastYoung, c.Config.Sizing.PauseGoal
 	h.regions.init(c.Map, c.Config.G1.RegionSize)
+	h.setRoom(c.Config.MaxHeap)
 	if !h.regions.commit(0, h.regions.holding(c.Config.InitialHeap)) {
 		return nil, fmt.Errorf("could not commit the initial heap of %dKB", c.Config.InitialHeap/mem.KB)
 	}
@@ -78,7 +81,13 @@ func (h *Heap) percentOfCapacity(percent int) int { return h.regions.capacity() 
 func (h *Heap) Allocate(req gc.Request) mem.Range { return h.allocate(req, false) }
 
 // Expand implements [gc.Policy].
-func (h *Heap) Expand(_ *gc.Pause, req gc.Request) mem.Range { return h.allocate(req, true) }
+func (h *Heap) Expand(p *gc.Pause, req gc.Request) mem.Range {
+	r := h.allocate(req, true)
+	if r.IsEmpty() && p.RanFull() && h.isHumongous(req) {
+		return h.extendLast(req.Need)
+	}
+	return r
+}
 
 func (h *Heap) isHumongous(req gc.Request) bool { return req.Object && req.Need > h.regions.size/2 }
 
@@ -131,7 +140,7 @@ func (h *Heap) nextEden(full *region, inPause bool) *region {
 
 // regionsForCopies returns how many a pause with so many young ones may need.
 func (h *Heap) regionsForCopies(young int) int {
-	if h.inPlace.IsNext() {
+	if h.promotesInPlace() {
 		return 0
 	}
 	return h.regions.holding(h.model.Survivors(h.regions.bytes(young)))
@@ -144,6 +153,7 @@ func (h *Heap) allocateHumongous(size mem.Bytes, inPause bool) mem.Range {
 		return mem.Range{}
 	}
 	if r := h.regions.takeRun(size); r != nil {
+		h.newHumongous += size
 		return r.Used()
 	}
 	return mem.Range{}
@@ -173,6 +183,9 @@ func (h *Heap) Usage() (u event.Usage) {
 		s := spaces[t.kind(r)]
 		s.Used += r.Used().Size()
 		s.Regions += t.holding(r.Range().Size())
+		if t.kind(r) >= old && r != h.promoting {
+			u.Waste += r.Free().Size()
+		}
 	}
 	u.Used, u.Capacity = u.Eden.Used+u.From.Used+u.Old.Used+u.Humongous.Used, t.bytes(t.capacity())
 	u.Eden.Capacity = t.bytes(max(h.edenTarget, u.Eden.Regions))
@@ -181,7 +194,7 @@ func (h *Heap) Usage() (u event.Usage) {
 	u.Young = event.Space{Used: u.Eden.Used + u.From.Used, Capacity: u.Eden.Capacity + u.From.Capacity, Regions: t.young()}
 	u.Old.Capacity = max(t.bytes(u.Old.Regions), mem.Less(u.Capacity, u.Young.Capacity+u.Humongous.Capacity))
 	for _, s := range []*event.Space{&u.Eden, &u.From, &u.Young, &u.Old, &u.Humongous} {
-		s.Reserved = h.Heap.Size()
+		s.Reserved = h.Limit()
 	}
 	return u
 }

@@ -3,6 +3,7 @@ package g1
 import (
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
@@ -37,7 +38,13 @@ func (h *Heap) setPeriodicInterval(interval time.Duration) {
 		return
 	}
 	var timer *time.Timer
+	heap := weak.Make(h) // the timer must not keep a heap that was dropped
 	timer = time.AfterFunc(interval, func() {
+		h := heap.Value()
+		if h == nil {
+			return
+		}
+		p := &h.periodic
 		h.Serve(func(t *gc.Thread) { h.checkIdle(t, interval) })
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -23,15 +23,17 @@ const (
 	survivor
 	old
 	humongous // the first region of an object of more than half a region
-	continued // its others
+	continued // the other regions of a run
 	kinds
 )
 
-// A region is the unit in which G1 allocates and frees. The space of a humongous
-// region is all the regions of its object.
+// A region is the unit in which G1 allocates and frees. A run is several regions in
+// a row that are one space, which its first describes. A humongous object has a run, and a full
+// collection makes others when objects would leave too much of each region unused.
 type region struct {
 	space.Bump
 	index int
+	head  *region // of its run, or itself
 	pins  atomic.Int32
 	// interest says what to do about a reference into the region from an old one.
 	interest atomic.Uint32
@@ -65,6 +67,8 @@ type regions struct {
 	all   []region
 	kinds []kind
 	count [kinds]int
+	// most is how many may be committed. It changes only in a pause.
+	most int
 }
 
 func (t *regions) init(heap *space.Map, size mem.Bytes) {
@@ -87,7 +91,10 @@ func (t *regions) bytes(n int) mem.Bytes { return mem.Bytes(n) << t.shift }
 // holding returns how many regions it takes to hold size bytes.
 func (t *regions) holding(size mem.Bytes) int { return int((size + t.size - 1) >> t.shift) }
 
-func (t *regions) at(a mem.Addr) *region { return &t.all[a.Minus(t.heap.Heap.Start)>>t.shift] }
+func (t *regions) indexOf(a mem.Addr) int { return int(a.Minus(t.heap.Heap.Start) >> t.shift) }
+
+// at returns the region whose space holds a.
+func (t *regions) at(a mem.Addr) *region { return t.all[t.indexOf(a)].head }
 
 func (t *regions) kind(r *region) kind { return t.kinds[r.index] }
 
@@ -100,6 +107,7 @@ func (t *regions) set(i int, k kind) {
 func (t *regions) empty(r *region) {
 	span := t.span(r.index, 1)
 	r.Reset(span, span.Start)
+	r.head = r
 }
 
 // of yields the regions of the given kinds, in address order.
@@ -118,7 +126,7 @@ func (t *regions) of(kinds ...kind) iter.Seq[*region] {
 }
 
 func (t *regions) free() int      { return t.count[free] + t.count[fresh] }
-func (t *regions) available() int { return t.free() + t.count[uncommitted] + t.count[retiring] }
+func (t *regions) available() int { return max(t.free(), t.most-t.capacity()+t.free()) }
 func (t *regions) capacity() int  { return len(t.all) - t.count[uncommitted] - t.count[retiring] }
 func (t *regions) young() int     { return t.count[eden] + t.count[survivor] }
 func (t *regions) tenured() int   { return t.count[old] + t.count[humongous] + t.count[continued] }
@@ -144,6 +152,8 @@ func (t *regions) commit(first, n int) bool {
 
 // grow commits up to n more regions, and reports whether it got any.
 func (t *regions) grow(n int) (grew bool) {
+	n = min(n, t.most-t.capacity())
+	defer t.shed()
 	for i := 0; i < len(t.kinds) && n > 0; i++ {
 		run := 0
 		for run < n && i+run < len(t.kinds) && t.kinds[i+run] <= retiring {
@@ -195,6 +205,10 @@ func (t *regions) take(i int, k kind) *region {
 // uncommitted regions only if it has to.
 func (t *regions) takeRun(size mem.Bytes) *region {
 	n := t.holding(size)
+	if n > t.available() {
+		return nil
+	}
+	defer t.shed()
 	for _, least := range [...]kind{fresh, uncommitted} {
 		run := 0
 		for i := len(t.kinds) - 1; i >= 0; i-- {
@@ -203,31 +217,55 @@ func (t *regions) takeRun(size mem.Bytes) *region {
 			}
 			if run == n && t.commit(i, n) {
 				t.all[i].interest.Store(everyPause)
-				return t.makeHumongous(i, size)
+				t.all[i].unindexed = true
+				return t.occupy(i, humongous, size)
 			}
 		}
 	}
 	return nil
 }
 
-func (t *regions) makeHumongous(first int, size mem.Bytes) *region {
+// occupy makes a run of the regions from first on, with size bytes in use.
+func (t *regions) occupy(first int, k kind, size mem.Bytes) *region {
 	r, n := &t.all[first], t.holding(size)
-	t.set(first, humongous)
-	for i := 1; i < n; i++ {
-		t.set(first+i, continued)
+	t.set(first, k)
+	for i := first + 1; i < first+n; i++ {
+		t.set(i, continued)
+		t.all[i].head = r
 	}
 	r.Reset(t.span(first, n), r.Bottom.Plus(size))
-	r.unindexed = true
 	return r
 }
 
-// release frees a region, or all those of a humongous object.
+// shed uncommits free regions at once, while more are committed than may be.
+func (t *regions) shed() {
+	for _, k := range [...]kind{retiring, fresh, free} {
+		for t.count[k] > 0 && len(t.all)-t.count[uncommitted] > t.most {
+			t.uncommit(k, len(t.all)-t.count[uncommitted]-t.most)
+		}
+	}
+}
+
+// uncommit gives back the last row of regions of a kind, or so many of them. There must be one.
+func (t *regions) uncommit(k kind, most int) {
+	first, n := bytes.LastIndexByte(t.kinds, k)+1, 0
+	for ; first > 0 && t.kinds[first-1] == k && n < most; n++ {
+		first--
+		t.set(first, uncommitted)
+	}
+	if k != fresh {
+		t.heap.Marks.Clear(t.span(first, n)) // a cycle's reset passes over uncommitted regions
+	}
+	t.heap.Uncommit(t.span(first, n))
+}
+
+// release frees a region, or all those of its run.
 func (t *regions) release(r *region) {
 	t.heap.Cards.CleanRange(r.Used())
 	for i := range t.holding(r.Range().Size()) {
 		t.set(r.index+i, free)
+		t.empty(&t.all[r.index+i])
 	}
-	t.empty(r)
 	r.interest.Store(noInterest)
 	r.parsable, r.snapshot, r.unindexed = mem.Range{}, false, false
 }

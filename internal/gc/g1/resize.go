@@ -46,7 +46,7 @@ func (h *Heap) sizeEden() {
 	}
 	young := min(int(h.model.Young(h.remembered.state == mixing)>>t.shift), most+survivors)
 	if h.inPlace.IsOn() {
-		young = min(young, len(t.all)/32) // keeps the pauses that sample survival short
+		young = min(young, t.most/32) // keeps the pauses that sample survival short
 	}
 	least, greatest := h.percentOfCapacity(*cfg.G1.MinYoungPercent), h.percentOfCapacity(*cfg.G1.MaxYoungPercent)
 	if size := cfg.Generations.InitialYoung; size != 0 {
@@ -76,13 +76,16 @@ func (h *Heap) sizeEden() {
 // fitCapacity applies the free ratios, at a moment when little garbage is left.
 // After a collection that was asked for it shrinks at once, and when idle as far as
 // the ratios allow.
-func (h *Heap) fitCapacity(cause event.Cause) {
+func (h *Heap) fitCapacity(cause event.Cause, trim bool) {
 	t, ratios := &h.regions, h.Tuned.Load().Sizing
 	if h.freeRatio.AtOnce = cause == event.Explicit || cause == event.DiagnosticCommand || cause == event.G1Periodic; cause == event.G1Periodic {
 		ratios.MaxFreePercent = ratios.MinFreePercent
 	}
+	if trim {
+		ratios.MinFreePercent, ratios.MaxFreePercent = new(0), new(0)
+	}
 	used := t.bytes(t.capacity() - t.free())
-	wanted := t.holding(h.freeRatio.Capacity(&ratios, used, t.bytes(t.capacity()), h.Config.MinHeap, h.Heap.Size()))
+	wanted := t.holding(h.freeRatio.Capacity(&ratios, used, t.bytes(t.capacity()), min(h.Config.MinHeap, t.bytes(t.most)), t.bytes(t.most)))
 	t.grow(wanted - t.capacity())
 	for _, k := range [...]kind{fresh, free} {
 		for i := len(t.kinds); t.capacity() > wanted && t.free() > 1; {
@@ -91,6 +94,9 @@ func (h *Heap) fitCapacity(cause event.Cause) {
 			}
 			t.set(i, retiring)
 		}
+	}
+	for trim && t.count[retiring] > 0 {
+		t.uncommit(retiring, len(t.all))
 	}
 	if t.count[retiring] > 0 && h.trimming.CompareAndSwap(false, true) {
 		h.Background(h.trim, func() {})
@@ -106,19 +112,48 @@ func (h *Heap) trim(thread *gc.Thread) {
 }
 
 func (h *Heap) trimSome() (more bool) {
-	const step = 16 * mem.MB
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := &h.regions
-	first := bytes.IndexByte(t.kinds, retiring)
-	if first < 0 {
-		return false
+	if more = t.count[retiring] > 0; more {
+		t.uncommit(retiring, t.holding(16*mem.MB))
 	}
-	n := 0
-	for ; first+n < len(t.kinds) && t.kinds[first+n] == retiring && t.bytes(n) < step; n++ {
-		t.set(first+n, uncommitted)
+	return more
+}
+
+// setRoom rounds up to regions of the usual sizes, so that a few handles do not cost a small
+// heap half of its memory.
+func (h *Heap) setRoom(room mem.Bytes) {
+	t := &h.regions
+	t.most = max(1, t.holding(mem.Less(room, mem.Less(t.size, 2*mem.MB))))
+}
+
+// Fit implements [gc.Policy].
+func (h *Heap) Fit(room mem.Bytes) mem.Bytes {
+	t := &h.regions
+	before := t.most
+	h.setRoom(room)
+	if t.shed(); t.most != before {
+		h.sizeEden()
 	}
-	h.Marks.Clear(t.span(first, n)) // a cycle's reset passes over uncommitted regions
-	h.Uncommit(t.span(first, n))
-	return true
+	if t.capacity() > t.most {
+		return t.bytes(t.capacity())
+	}
+	return room
+}
+
+// DiscardFree implements [gc.Policy].
+func (h *Heap) DiscardFree() (waste mem.Bytes) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	t := &h.regions
+	for t.count[retiring] > 0 {
+		t.uncommit(retiring, len(t.all))
+	}
+	for r := range t.of(fresh, free, survivor, old, humongous) {
+		if h.Discard(r.Free()); t.kind(r) == free {
+			t.set(r.index, fresh)
+		}
+	}
+	return 0
 }

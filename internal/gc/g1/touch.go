@@ -47,8 +47,8 @@ func (h *Heap) nextToWarm(last mem.Range, took time.Duration) mem.Range {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t := &h.regions
-	if !last.IsEmpty() && t.kind(t.at(last.Start)) == fresh {
-		t.set(t.at(last.Start).index, free)
+	if !last.IsEmpty() && t.kinds[t.indexOf(last.Start)] == fresh {
+		t.set(t.indexOf(last.Start), free)
 		h.growth.Touched(t.size, took)
 	}
 	if !h.isCold(warmAhead) {

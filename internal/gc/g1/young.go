@@ -28,11 +28,11 @@ type youngRequest struct {
 func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
 	t := &h.regions
 	switch {
+	case t.available() == 0 && !h.hasTrackedHumongous():
+		h.Full(p, gc.FullRequest{}) // there is nowhere to copy to
 	case h.isHumongous(req):
 		n := t.holding(req.Need)
 		h.young(p, youngRequest{cause: event.G1Humongous, incoming: n, mayPromote: t.available() > 2*n})
-	case t.available() == 0 && !h.hasTrackedHumongous():
-		h.Full(p, gc.FullRequest{}) // there is nowhere to copy to
 	case h.preventive:
 		h.young(p, youngRequest{cause: event.G1Preventive})
 	default:
@@ -72,7 +72,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		kind = event.YoungConcurrentStart
 	}
 	p.Step(kind, req.cause, func(s *gc.Step) {
-		if req.mayPromote && kind != event.YoungMixed && h.inPlace.IsNext() {
+		if req.mayPromote && kind != event.YoungMixed && h.promotesInPlace() {
 			h.inPlace.Spend(s.Before.Young.Used)
 			s.Phase("Promote In Place", h.promoteInPlace)
 			s.Promoted = s.Before.Young.Used
@@ -80,14 +80,14 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 			h.evacuate(s)
 		}
 		h.allocating.Store(nil)
-		h.preventive = false
+		h.preventive, h.newHumongous = false, h.newHumongous/2
 		h.forecast.Promoted(t.bytes(max(0, t.tenured()-h.tenuredBefore)), time.Since(h.lastYoung))
 		h.tenuredBefore = t.tenured()
 
 		switch kind {
 		case event.Young:
 			// Marking is losing the race. Time within the goal is cheaper than a full collection.
-			if h.IsMarking() && req.mayPromote && t.available() < len(t.all)/5 {
+			if h.IsMarking() && req.mayPromote && t.available() < t.most/5 {
 				s.AssistMarking(min(h.model.Goal/2, 5*time.Millisecond))
 			}
 		case event.YoungConcurrentStart:
@@ -97,7 +97,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		case event.YoungMixed:
 			if len(rem.candidates) == 0 {
 				h.dropCandidates()
-				h.fitCapacity(req.cause)
+				h.fitCapacity(req.cause, false)
 			}
 		}
 		h.resizeAfterYoung(s)
@@ -106,6 +106,12 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 }
 
 func (h *Heap) neverTenures() bool { return *h.Config.Generations.MaxTenuringThreshold > object.MaxAge }
+
+// promotesInPlace reports whether the next pause may. That gives up on finding humongous objects
+// dead before the next cycle, so it will not do while they are much of what is allocated.
+func (h *Heap) promotesInPlace() bool {
+	return h.inPlace.IsNext() && h.newHumongous <= h.regions.bytes(h.edenTarget)/4
+}
 
 // promoteInPlace makes every young region old, without looking inside.
 func (h *Heap) promoteInPlace() {
@@ -167,7 +173,7 @@ func (h *Heap) evacuate(s *gc.Step) {
 	h.model.Learn(learned)
 	// Less than a region says little: the program has hardly had time to drop any.
 	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed && !h.neverTenures() {
-		h.inPlace.Learn(learned, h.Heap.Size()/4)
+		h.inPlace.Learn(learned, t.bytes(t.most)/4)
 	}
 	h.refiner.decide(&h.model, result.CardBytes)
 	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))

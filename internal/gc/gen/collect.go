@@ -50,9 +50,13 @@ func (h *Heap) Young(p *gc.Pause, cause event.Cause) {
 	switch {
 	case result.Failed:
 		h.full(p, gc.FullRequest{Cause: cause})
+	case h.youngShare < h.usualYoung(h.room)/2 && h.Old.Used() < h.Old.Reserved.Size()/2:
+		h.full(p, instead) // a sweep has freed the room that young gave up
 	case h.Old.Sweeper != nil:
 		pressed := grew || float64(h.Old.Room()) < min(h.promoted.Padded(3), float64(h.young.committed.Size()))
 		h.Old.Sweeper.AfterYoung(p, result.Promoted.From(0), pressed)
+	case *h.Config.Sizing.StartSmall && h.tenant.IsIdle(h.Old.Used()):
+		h.full(p, gc.FullRequest{Cause: event.Ergonomics, Trim: true})
 	case grew:
 		// Old keeps what it grew by only if that is not all garbage.
 		h.full(p, instead)
@@ -138,36 +142,47 @@ func (h *Heap) full(p *gc.Pause, req gc.FullRequest) {
 			}
 		}
 		used := append([]mem.Range{old.Bump.Used()}, y.ranges()...)
-		oldTop, youngTop := old.Bottom, y.committed.Start
+		var planned layout
 		s.Compact(gc.Compaction{
 			Used:      used,
 			ClearSoft: req.LastDitch || forced && h.overhead.IsNear(),
 			Serial:    h.Config.Collector != config.Parallel,
-			Plan:      func(c *trace.Compactor) { oldTop, youngTop = h.plan(c, used) },
+			Plan:      func(c *trace.Compactor) { planned = h.plan(c, used) },
 		})
+		oldTop, youngTop := planned.oldTop, planned.youngTop
 
 		h.Cards.CleanRange(used[0])
 		h.Vacate(mem.Range{Start: oldTop, End: used[0].End})
 		for _, r := range used[1:] {
-			h.Vacate(mem.Range{Start: max(r.Start, youngTop), End: r.End})
+			h.Vacate(mem.Range{Start: max(r.Start, youngTop, oldTop), End: r.End})
 		}
 		old.touched = max(old.touched, used[0].End)
 		old.Reset(old.Range(), oldTop)
 		if old.Sweeper != nil {
 			old.Sweeper.Compacted()
 		}
+		if planned.young != y.reserved {
+			h.moveYoung(planned.young)
+			youngTop = y.committed.Start
+		}
 		y.slidTo(youngTop)
 		if h.stuck = youngTop != y.committed.Start; h.stuck {
 			h.Cards.MarkRange(old.Bump.Used()) // card.covers, without looking
 		}
-		p.OverLimit = h.resizeAfterFull(s, forced)
+		p.OverLimit = h.resizeAfterFull(s, forced, req)
 		h.armTouching()
 	})
 }
 
-// plan slides the live objects to the bottom of old, and those that do not fit
-// there to the bottom of young.
-func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (oldTop, youngTop mem.Addr) {
+// A layout is where a full collection leaves things.
+type layout struct {
+	oldTop, youngTop mem.Addr
+	young            mem.Range // its new reservation
+}
+
+// plan slides the live objects to the bottom of old. If the boundary cannot move, those that
+// do not fit there go to the bottom of young.
+func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (l layout) {
 	old := &h.Old
 	var young mem.Bytes
 	for _, r := range used[1:] {
@@ -177,21 +192,22 @@ func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (oldTop, youngTop mem.
 		// Without this, one large promotion would make all later ones look unsafe.
 		h.promoted.Add(float64(young), promotedWeight)
 	}
-	if old.Range() != old.Reserved {
-		if live := young + h.Marks.LiveBytes(used[0]); live > old.Range().Size() {
-			_ = old.resize(live) // if that is refused, more stays in young
-		}
+	live, movable := young+h.Marks.LiveBytes(used[0]), false
+	if l.young, movable = h.divide(live); !movable && live > old.Range().Size() {
+		_ = old.resize(live) // if that is refused, more stays in young
 	}
+	c.Frugal = c.Frugal || min(old.Range().End, h.Boundary()).Minus(old.Bottom)+h.young.committed.Size() > h.room
+
 	cursor := trace.Cursor{Free: old.Range()}
-	cursor.Next = func(mem.Bytes) mem.Range {
-		oldTop = cursor.Free.Start
+	cursor.Next = func(mem.Addr, mem.Bytes) mem.Range {
+		l.oldTop = cursor.Free.Start
 		return h.young.committed
 	}
 	for _, r := range used {
 		c.Plan(r, &cursor)
 	}
-	if oldTop == 0 {
-		return cursor.Free.Start, h.young.committed.Start
+	if l.youngTop = cursor.Free.Start; l.oldTop == 0 {
+		l.oldTop, l.youngTop = cursor.Free.Start, h.young.committed.Start
 	}
-	return oldTop, cursor.Free.Start
+	return l
 }

@@ -1,8 +1,8 @@
 // Package gen is the policy of the generational collectors: Serial, ParNew and
 // Parallel, and CMS apart from its concurrent cycle.
 //
-// The young generation comes first in the heap, as eden and two survivor spaces,
-// and the old generation follows it. The collectors differ in how many workers
+// The old generation comes first in the heap. The young one, as eden and two survivor
+// spaces, lies at its end, so that a full collection can move the boundary. The collectors differ in how many workers
 // they use, in whether sizes follow free ratios or goals, and in whether old has
 // a [Sweeper].
 package gen
@@ -34,6 +34,8 @@ type Sweeper interface {
 	// AfterYoung may add steps to the pause of a young collection. pressed says
 	// that old has had to grow, or may not hold the next promotion.
 	AfterYoung(p *gc.Pause, promoted mem.Bytes, pressed bool)
+	// DiscardHoles gives the system their pages, and returns the bytes that it could not.
+	DiscardHoles() mem.Bytes
 	// Compacted says that there are no holes any more.
 	Compacted()
 }
@@ -56,6 +58,11 @@ type Heap struct {
 	// collection. Young collections are then no use, but old may have some room.
 	stuck bool
 
+	// room is the most that may be committed. youngShare is the most that young may have of it,
+	// which is less than the configuration says while old needs the rest.
+	room, youngShare mem.Bytes
+
+	tenant              sizing.Tenant
 	freeRatio           sizing.FreeRatio
 	adaptive            *sizing.Adaptive // or nil
 	overhead            sizing.Overhead
@@ -70,8 +77,9 @@ func New(c *gc.Core) (*Heap, error) {
 	if *c.Config.Sizing.Adaptive {
 		h.adaptive = sizing.NewAdaptive(&c.Config)
 	}
-	h.young.init(c.Map, c.Heap.Start.Span(gens.MaxYoung))
-	h.Old.init(c, mem.Range{Start: h.young.reserved.End, End: c.Heap.End})
+	h.young.init(c.Map, h.placeFor(gens.MaxYoung))
+	h.Old.init(c, c.Heap.Start.Span(c.Config.MaxHeap-gens.MaxYoung))
+	h.room, h.youngShare = c.Config.MaxHeap, c.Config.Ceiling
 	err := h.young.resize(gens.Split(gens.InitialYoung, c.Config.Collector))
 	if err == nil {
 		err = h.Old.resize(gens.InitialOld)
@@ -143,7 +151,7 @@ func (h *Heap) Used() mem.Bytes { return h.young.used() + h.Old.Used() }
 // Usage implements [gc.Policy].
 func (h *Heap) Usage() event.Usage {
 	y := &h.young
-	maxEden, maxSurvivor := h.Config.Generations.Split(y.reserved.Size(), h.Config.Collector)
+	maxEden, maxSurvivor := h.split(y.reserved.Size())
 	usage := func(s event.Space, reserved mem.Bytes) event.Space {
 		s.Reserved = max(s.Capacity, reserved)
 		return s
@@ -157,6 +165,9 @@ func (h *Heap) Usage() event.Usage {
 	u.Used, u.Capacity = u.Young.Used+u.Old.Used, u.Eden.Capacity+u.From.Capacity+u.Old.Capacity
 	return u
 }
+
+// Boundary returns the address that old lies below, and young above, until the next full collection.
+func (h *Heap) Boundary() mem.Addr { return h.young.reserved.Start }
 
 // YoungRanges returns the used part of each young space, in address order.
 func (h *Heap) YoungRanges() []mem.Range { return h.young.ranges() }

@@ -3,6 +3,7 @@ package gen
 import (
 	"time"
 
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/sizing"
@@ -28,6 +29,9 @@ func (h *Heap) resizeAfterYoung(s *gc.Step, result *trace.Evacuated) {
 		h.adaptive.AfterYoung(c)
 		_ = h.young.resize(h.adaptiveSpaces())
 		tenuring.Threshold, tenuring.Desired = h.adaptive.Threshold, h.young.to.Range().Size()
+	} else if *h.Config.Sizing.StartSmall {
+		h.tenant.AfterYoung(h.young.committed.Size(), result.Survived.From(0), result.Promoted.From(0))
+		_ = h.young.resize(h.spacesFor(h.tenant.Young))
 	}
 	h.threshold, s.Tenuring = tenuring.Threshold, &tenuring
 }
@@ -53,7 +57,7 @@ func (h *Heap) least(initial mem.Bytes) mem.Bytes {
 }
 
 // resizeAfterFull reports whether the overhead limit is exceeded.
-func (h *Heap) resizeAfterFull(s *gc.Step, forced bool) (overLimit bool) {
+func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (overLimit bool) {
 	cfg, old := h.Tuned.Load(), &h.Old
 	c := collection(s, &h.lastFull)
 	used, capacity := old.Used(), old.Range().Size()
@@ -62,11 +66,22 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool) (overLimit bool) {
 		free := max(h.adaptive.AfterFull(c, mem.Less(capacity, used)), used/2, mem.Bytes(h.promoted.Padded(3)))
 		capacity = min(max(used+free, least), old.Reserved.Size())
 	}
-	_ = old.resize(h.freeRatio.Capacity(&cfg.Sizing, used, capacity, least, old.Reserved.Size()))
+	ratios := cfg.Sizing
+	if req.Trim {
+		ratios.MinFreePercent, ratios.MaxFreePercent, ratios.MinDelta = new(0), new(0), 0
+	}
+	h.freeRatio.AtOnce = req.Trim || *ratios.StartSmall && req.Cause == event.Explicit
+	h.tenant.AfterFull(s.Before.Old.Used, used, h.freeRatio.AtOnce)
+	_ = old.resize(h.freeRatio.Capacity(&ratios, used, capacity, least, old.Reserved.Size()))
 	old.grew = false
+	if req.Trim && !cfg.IsMinHeapFixed() {
+		h.Discard(old.Free())
+	}
 
-	eden, survivor := h.spacesFor(old.Range().Size() / mem.Bytes(cfg.Generations.OldRatio))
-	if h.adaptive != nil && !h.stuck {
+	eden, survivor := h.spacesFor(max(h.tenant.Young, old.Range().Size()/mem.Bytes(cfg.Generations.OldRatio)))
+	if req.Trim {
+		eden, survivor = h.spacesFor(0)
+	} else if h.adaptive != nil && !h.stuck {
 		eden, survivor = h.adaptiveSpaces()
 	}
 	h.resizeYoung(eden, survivor)
@@ -74,26 +89,26 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool) (overLimit bool) {
 	if !forced || !cfg.Collector.IsParallel() {
 		return false
 	}
-	maxEden, _ := h.spacesFor(cfg.Generations.MaxYoung)
+	maxEden, _ := h.split(h.young.reserved.Size())
 	most := old.Reserved.Size() + maxEden
 	return h.overhead.Note(&cfg.Sizing, c, mem.Less(most, h.Used()), most)
 }
 
 // spacesFor divides a young generation of about the given size.
 func (h *Heap) spacesFor(young mem.Bytes) (eden, survivor mem.Bytes) {
-	gens := &h.Config.Generations
+	gens, most := &h.Config.Generations, h.young.reserved.Size()
 	if h.stuck || h.Old.Range() == h.Old.Reserved {
-		young = gens.MaxYoung
+		young = most
 	}
-	young = min(max(mem.RoundUp(young, h.Config.Collector.Grain()), h.least(gens.InitialYoung)), gens.MaxYoung)
-	return gens.Split(young, h.Config.Collector)
+	young = min(max(mem.RoundUp(young, h.Config.Collector.Grain()), h.least(gens.InitialYoung)), most)
+	return h.split(young)
 }
 
 // resizeYoung sizes a young generation whose survivor spaces are empty.
 func (h *Heap) resizeYoung(eden, survivor mem.Bytes) {
 	y := &h.young
 	if y.resize(eden, survivor) != nil {
-		_, survivor = h.Config.Generations.Split(y.committed.Size(), h.Config.Collector)
+		_, survivor = h.split(y.committed.Size())
 		survivor = min(survivor, mem.RoundDown((y.committed.Size()-y.eden.Used().Size())/2, h.Config.Collector.Grain()))
 		_ = y.resize(y.committed.Size()-2*survivor, survivor) // commits nothing, so cannot fail
 	}
@@ -102,8 +117,12 @@ func (h *Heap) resizeYoung(eden, survivor mem.Bytes) {
 // growEden makes room for need bytes after a full collection, if the largest
 // eden would hold them.
 func (h *Heap) growEden(need mem.Bytes) {
-	eden, survivor := h.spacesFor(h.Config.Generations.MaxYoung)
-	if free := h.young.eden.Free().Size(); free < need && h.young.eden.Used().Size()+need <= eden {
+	eden, survivor := h.split(h.young.reserved.Size())
+	need += h.young.eden.Used().Size()
+	if need > eden && !h.Config.IsYoungFixed() {
+		eden, survivor = h.young.reserved.Size(), 0
+	}
+	if h.young.eden.Range().Size() < need && need <= eden {
 		h.resizeYoung(eden, survivor)
 	}
 }

@@ -106,14 +106,14 @@ func (f *Format) compress(obj mem.Addr) uint32 {
 }
 
 // Load reads s atomically. It returns zero for nil.
-func (f *Format) Load(s Slot) mem.Addr {
+func (f *Format) Load(s Slot) (v mem.Addr) {
 	if s.IsWide() {
-		return mem.At[mem.AtomicAddr](s.Addr()).Load()
+		v = mem.At[mem.AtomicAddr](s.Addr()).Load()
+	} else if r := mem.At[atomic.Uint32](s.Addr()).Load(); r != 0 {
+		v = f.Decode(r)
 	}
-	if r := mem.At[atomic.Uint32](s.Addr()).Load(); r != 0 {
-		return f.Decode(r)
-	}
-	return 0
+	mem.Acquired()
+	return v
 }
 
 // Set writes v, which is zero for nil, without barriers or ordering.

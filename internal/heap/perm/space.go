@@ -23,10 +23,11 @@ type Space struct {
 	heap *space.Map
 	cfg  *config.Permanent
 
-	mu        sync.Mutex
-	top       mem.Addr
-	committed mem.Addr
-	used      mem.Bytes
+	mu           sync.Mutex
+	top          mem.Addr
+	committed    mem.Addr
+	used, beside mem.Bytes // the first includes the second
+	short        bool
 	// threshold is the use beyond which a collection is due.
 	threshold mem.Bytes
 	holes     [][]mem.Range // below top, by the logarithm of their size
@@ -40,7 +41,7 @@ type Space struct {
 
 // Owned is a block that dies with an object.
 type Owned struct {
-	mem.Range
+	Block
 	// Shapes are those in the block. Their Owner fields follow the owner's moves.
 	Shapes []*object.Shape
 	// Died, if set, is called in the pause that finds the owner dead.
@@ -52,34 +53,64 @@ type Owned struct {
 // New returns a space that holds only the shapes of fillers.
 func New(heap *space.Map, cfg *config.Permanent) (*Space, bool) {
 	s := &Space{heap: heap, cfg: cfg, top: heap.Permanent.Start, committed: heap.Permanent.Start, threshold: cfg.Initial}
-	if s.Allocate(mem.Bytes(object.FirstID)*grain, true).IsEmpty() {
+	if s.Allocate(mem.Bytes(object.FirstID)*grain, 0, Unable).IsEmpty() {
 		return nil, false
 	}
 	object.WriteFillerShapes(heap.Shapes)
 	return s, true
 }
 
-// Allocate returns at least size zeroed bytes, or an empty range. Unless expand
-// is set, it fails as soon as a collection is due.
-func (s *Space) Allocate(size mem.Bytes, expand bool) mem.Range {
+// A Block is some permanent memory.
+type Block struct {
+	mem.Range
+	// Beside is what goes with it in Go's heap, and counts as a part of the space.
+	Beside mem.Bytes
+}
+
+// An Urgency says how far an allocation may go.
+type Urgency int
+
+const (
+	UntilDue  Urgency = iota // fails as soon as a collection is due
+	Collected                // there has just been one
+	// Unable is for a caller that cannot collect. It may use a reserve which the others leave,
+	// so that it does not fail because of blocks that are dead.
+	Unable
+)
+
+// Allocate returns at least size zeroed bytes, or an empty block.
+func (s *Space) Allocate(size, beside mem.Bytes, urgency Urgency) Block {
 	size = mem.RoundUp(max(size, 1), grain)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	due := s.used+size > s.threshold
-	if due && !expand {
-		return mem.Range{}
+	used, most := s.used+size+beside, s.cfg.Max
+	due, short := used > s.threshold, used > most-min(most/16, 256*mem.KB)
+	if urgency == Unable {
+		s.short = s.short || short && len(s.owned) > 0
+	} else if short || due && urgency == UntilDue {
+		return Block{}
+	}
+	if used > most {
+		return Block{}
 	}
 	r := s.takeHole(size)
 	if r.IsEmpty() {
 		if r = s.takeTop(size); r.IsEmpty() {
-			return r
+			return Block{}
 		}
 	}
-	s.used += size
+	s.used, s.beside = used, s.beside+beside
 	if due {
 		s.threshold = max(s.threshold+s.expansion(size), s.used)
 	}
-	return r
+	return Block{r, beside}
+}
+
+// IsShort reports whether the reserve has been drawn on since the last sweep.
+func (s *Space) IsShort() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.short
 }
 
 // expansion returns how far the threshold rises for a request that crossed it.
@@ -199,9 +230,10 @@ func (s *Space) FollowOwners() {
 }
 
 // Sweep frees the blocks whose owners [Space.FollowOwners] has found cleared, and sets
-// the next threshold so that minFreePercent of it is free. No dead object may be left
+// the next threshold so that two fifths of it is free. No dead object may be left
 // that has one of their shapes. The caller is in a pause, or is a running thread.
-func (s *Space) Sweep(minFreePercent int) {
+func (s *Space) Sweep() {
+	const minFreePercent = 40 // MinMetaspaceFreeRatio
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var freed []mem.Range
@@ -213,7 +245,7 @@ func (s *Space) Sweep(minFreePercent int) {
 			continue
 		}
 		block.Zero()
-		s.used -= block.Size()
+		s.used, s.beside = s.used-block.Size()-block.Beside, s.beside-block.Beside
 		freed = append(freed, block.Range)
 	}
 	clear(s.owned[n:])
@@ -221,7 +253,7 @@ func (s *Space) Sweep(minFreePercent int) {
 	if len(freed) > 0 {
 		s.coalesce(freed)
 	}
-	s.threshold = max(s.cfg.Initial, s.used*100/mem.Bytes(max(1, 100-minFreePercent)))
+	s.threshold, s.short = max(s.cfg.Initial, s.used*100/(100-minFreePercent)), false
 }
 
 func (s *Space) coalesce(holes []mem.Range) {
@@ -257,5 +289,5 @@ func (s *Space) Usage() event.Space {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := s.heap.Permanent
-	return event.Space{Start: uintptr(all.Start), Used: s.used, Capacity: s.committed.Minus(all.Start), Reserved: all.Size()}
+	return event.Space{Start: uintptr(all.Start), Used: s.used, Capacity: min(s.committed.Minus(all.Start)+s.beside, all.Size()), Reserved: all.Size()}
 }

@@ -35,23 +35,23 @@ func TestBlocksAreZeroDisjointAndReused(t *testing.T) {
 			}
 		}, true, nil)
 		s.FollowOwners()
-		s.Sweep(40)
+		s.Sweep()
 	}
 	refusals := 0
 	for range 5000 {
 		size := mem.Bytes(r.IntN(1 << r.IntN(15)))
-		block := s.Allocate(size, true)
+		block := s.Allocate(size, 0, perm.Unable)
 		if block.IsEmpty() {
 			refusals++
 			sweep(func() bool { return r.IntN(2) == 0 })
 			continue
 		}
-		if block.Size() < size || block.Start%object.ShapeGrain != 0 || slices.Max(mem.Slice[byte](block)) != 0 {
+		if block.Size() < size || block.Start%object.ShapeGrain != 0 || slices.Max(mem.Slice[byte](block.Range)) != 0 {
 			t.Fatalf("%#x is not %d aligned bytes of zero", block, size)
 		}
 		used := fillers + block.Size()
 		for _, other := range live {
-			if used += other.Size(); other.Overlaps(block) || *mem.At[byte](other.End - 1) == 0 {
+			if used += other.Size(); other.Overlaps(block.Range) || *mem.At[byte](other.End - 1) == 0 {
 				t.Fatalf("%#x overlaps %#x, or was cleared", other, block)
 			}
 		}
@@ -59,12 +59,12 @@ func TestBlocksAreZeroDisjointAndReused(t *testing.T) {
 			t.Fatalf("%d bytes are used, not %d", s.Usage().Used, used)
 		}
 		block.Poison()
-		live[block.Start] = block
-		s.Own(perm.Owned{Range: block, Died: func() { delete(live, block.Start) }}, block.Start)
+		live[block.Start] = block.Range
+		s.Own(perm.Owned{Block: block, Died: func() { delete(live, block.Start) }}, block.Start)
 	}
 
 	sweep(func() bool { return true })
-	if u := s.Usage(); refusals < 10 || len(live) != 0 || u.Capacity != 64*mem.KB || s.Allocate(u.Reserved-fillers, true).IsEmpty() {
+	if u := s.Usage(); refusals < 10 || len(live) != 0 || u.Capacity != 64*mem.KB || s.Allocate(u.Reserved-fillers, 0, perm.Unable).IsEmpty() {
 		t.Errorf("after %d refusals, %d blocks are left and the space is not in one piece: %+v", refusals, len(live), u)
 	}
 }
@@ -73,7 +73,9 @@ func TestThresholdRisesByTheExpansionSizes(t *testing.T) {
 	const initial, least, most = 128 * mem.KB, 256 * mem.KB, mem.MB
 	for request, rise := range map[mem.Bytes]mem.Bytes{mem.KB: least, least + mem.KB: most, 2 * most: 2*most + least} {
 		s := newSpace(t, config.Permanent{Initial: initial, MinExpansion: least, MaxExpansion: most})
-		fits := func(size mem.Bytes, expand bool) bool { return !s.Allocate(size, expand).IsEmpty() }
+		fits := func(size mem.Bytes, expand bool) bool {
+			return !s.Allocate(size, 0, map[bool]perm.Urgency{true: perm.Collected}[expand]).IsEmpty()
+		}
 		if !fits(initial-fillers, false) || fits(request, false) || !fits(request, true) || !fits(rise-request, false) || fits(1, false) {
 			t.Errorf("a request for %d bytes does not raise the threshold by %d", request, rise)
 		}

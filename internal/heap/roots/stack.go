@@ -50,7 +50,7 @@ func (s *Stack) grown() int { return max(FewestCells, s.Free, 2*cap(s.Cells)) }
 
 // Grow makes room for more cells.
 func (s *Stack) Grow() {
-	s.Cells = append(make([]Cell, 0, s.grown()), s.Cells...)
+	s.resize(s.grown())
 	s.Stamp |= firstStamp
 }
 
@@ -60,8 +60,14 @@ func (s *Stack) Trim() mem.Bytes {
 		return 0
 	}
 	before := s.cost(cap(s.Cells))
-	s.Cells = append(make([]Cell, 0, max(s.Free, 2*len(s.Cells))), s.Cells...)
+	s.resize(max(s.Free, 2*len(s.Cells)))
 	return before - s.cost(cap(s.Cells))
+}
+
+func (s *Stack) resize(cells int) {
+	before := s.Cells
+	s.Cells = append(make([]Cell, 0, cells), before...)
+	mem.Forget(before)
 }
 
 func (s *Stack) cost(cells int) mem.Bytes {

@@ -72,6 +72,8 @@ type World[T any] struct {
 	// Timeout.
 	Slow    func(ids []int)
 	Timeout time.Duration
+	// Arriving, if set, is called by a goroutine that comes to attach during a pause.
+	Arriving func()
 
 	gate atomic.Uint32
 	// recent only suggests a thread: it is claimed through its state. So it does
@@ -95,17 +97,31 @@ func (w *World[T]) Init() { w.left.L = &w.mu }
 
 // Attach returns a running thread for the calling goroutine.
 func (w *World[T]) Attach() (*Thread[T], error) {
+	if w.gate.Load()&stopping != 0 && w.Arriving != nil {
+		w.Arriving()
+	}
 	t, _ := w.recent.Get().(*Thread[T])
 	if t == nil || !t.state.CompareAndSwap(idle, running) {
 		t = w.claim()
 	}
+	return w.admit(t)
+}
+
+// AttachOwn is Attach for the heap's own work, which ends with [World.DetachOwn]. They stay
+// clear of the pool, which keeps all that it holds from Go's collector for two cycles.
+func (w *World[T]) AttachOwn() (*Thread[T], error) { return w.admit(w.claim()) }
+
+// DetachOwn ends the use of a thread from [World.AttachOwn].
+func (w *World[T]) DetachOwn(t *Thread[T]) { w.set(t, idle) }
+
+func (w *World[T]) admit(t *Thread[T]) (*Thread[T], error) {
 	if gate := w.gate.Load(); gate != 0 {
 		err := ErrClosed
 		if gate&closing == 0 {
 			err = w.wait(t)
 		}
 		if err != nil {
-			w.Detach(t)
+			w.DetachOwn(t)
 			return nil, err
 		}
 	}
@@ -320,11 +336,14 @@ func (w *World[T]) Damage() error {
 // IsClosing reports whether Close has been called.
 func (w *World[T]) IsClosing() bool { return w.gate.Load()&closing != 0 }
 
+// Refuse makes new attachments fail.
+func (w *World[T]) Refuse() { w.gate.Or(closing) }
+
 // Close refuses new attachments, and waits for the present ones to end.
 func (w *World[T]) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.gate.Or(closing)
+	w.Refuse()
 	w.await(w.threads, func(t *Thread[T]) bool {
 		state := t.state.Load()
 		return state == running || state == blocked

@@ -80,3 +80,22 @@ func (a *Ageing) Learn(cfg *config.Generations, persistence float64) {
 
 // IsFutile is never true under AlwaysTenure or NeverTenure.
 func (a *Ageing) IsFutile() bool { return a.futile }
+
+// A Leak notices a heap that is creeping up on its limit. Each collection would leave room
+// for a little less, and hundreds would come before the error.
+type Leak struct {
+	free mem.Bytes
+	run  int
+}
+
+// Note takes what was free after a full collection that an allocation caused. It reports
+// whether that has been little, and falling, too many times in a row. Little is 2% of the
+// limit, or in a small heap a sixteenth, up to a region of G1.
+func (l *Leak) Note(free, limit mem.Bytes) bool {
+	const longestRun = 8
+	if l.run++; free >= l.free || free >= max(limit/50, min(limit/16, mem.MB)) || l.run > longestRun {
+		l.run = 0
+	}
+	l.free = free
+	return l.run == longestRun
+}

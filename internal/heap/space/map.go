@@ -35,7 +35,7 @@ type Map struct {
 // NewMap reserves the memory for a resolved configuration. Only the side tables
 // are committed.
 func NewMap(cfg *config.Config) (*Map, error) {
-	size := cfg.MaxHeap
+	size := cfg.Ceiling
 	tables := [...]mem.Bytes{
 		card.TableSize(size), bitmap.WorklistSize(size), max(size, cfg.Memory.Alignment<<32) >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),
 		card.TableSize(size),
@@ -52,7 +52,7 @@ func NewMap(cfg *config.Config) (*Map, error) {
 
 	m := &Map{PreTouch: cfg.Memory.PreTouch}
 	if err := m.place(cfg, size+allTables+cfg.Permanent.Max, align); err != nil {
-		return nil, fmt.Errorf("Could not reserve enough space for %dKB object heap: %w", size/mem.KB, err)
+		return nil, fmt.Errorf("Could not reserve enough space for %dKB object heap: %w", cfg.MaxHeap/mem.KB, err)
 	}
 	at := m.Heap.End
 	m.Cards = card.NewTable(m.Heap, at.Plus(offsets[0]))
@@ -85,10 +85,10 @@ func NewMap(cfg *config.Config) (*Map, error) {
 // place reserves total bytes where references are cheapest to decode, and
 // chooses their encoding from where the heap ends up.
 func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
-	size, shift := cfg.MaxHeap, uint8(bits.TrailingZeros64(uint64(cfg.Memory.Alignment)))
+	size, shift := cfg.Ceiling, uint8(bits.TrailingZeros64(uint64(cfg.Memory.Alignment)))
 	wide, protect := cfg.Memory.WideReferences, *cfg.Memory.ProtectBase
 	reach := mem.Addr(1 << 32 << shift)
-	request := mem.Request{Size: total, Align: align, Whole: size <= config.SmallHeap}
+	request := mem.Request{Size: total, Align: align, Whole: cfg.MaxHeap <= config.SmallHeap}
 	m.AlignMask, m.Wide = mem.Addr(cfg.Memory.Alignment-1), wide
 
 	lowest := mem.RoundUp(mem.Addr(max(cfg.Memory.MinAddress, 2*mem.MB)), 2*mem.MB)
@@ -157,11 +157,27 @@ func (m *Map) Uncommit(r mem.Range) {
 		return
 	}
 	m.Reservation.Uncommit(r)
+	m.discardEntries(r)
+}
+
+// Discard is Uncommit for memory that is to stay usable.
+func (m *Map) Discard(r mem.Range) {
+	if r = r.Inward(mem.PageSize); !r.IsEmpty() {
+		m.Reservation.Discard(r)
+		m.discardEntries(r)
+	}
+}
+
+func (m *Map) discardEntries(r mem.Range) {
 	m.Reservation.Discard(m.Cards.Entries(r))
 	m.Reservation.Discard(m.Ranks.Entries(r))
-	m.Reservation.Discard(m.Starts.Entries(r))
 	m.Reservation.Discard(m.Marks.Entries(r))
+	r.Start += card.Size // the object below r has recorded the first start: card.starts
+	m.Reservation.Discard(m.Starts.Entries(r))
 }
+
+// DiscardMarks gives back the tables of marking, which must be clear.
+func (m *Map) DiscardMarks() { m.Reservation.Discard(m.Marks.Entries(m.Heap)) }
 
 // FillOld fills unused memory in a space whose cards are scanned.
 func (m *Map) FillOld(r mem.Range) {

@@ -17,9 +17,9 @@ import (
 type Cursor struct {
 	// Free is what is left of the current destination.
 	Free mem.Range
-	// Next returns another destination with room for size bytes. There must be
-	// one, if only the space that the objects are in.
-	Next func(size mem.Bytes) mem.Range
+	// Next returns another destination, or this one made longer, with room for the size bytes
+	// that lie at from. There must be one, if only the space that the objects are in.
+	Next func(from mem.Addr, size mem.Bytes) mem.Range
 }
 
 // A Compactor slides marked objects together, keeping their order.
@@ -29,6 +29,10 @@ type Cursor struct {
 // alone and the heap is passed over once. See Kermany and Petrank, "The
 // Compressor", PLDI 2006.
 type Compactor struct {
+	// Frugal gives the system the pages that objects leave, as they do. It is for a plan that
+	// moves them to pages which are not resident, and for which the limit has no room.
+	Frugal bool
+
 	heap  *space.Map
 	moves []move
 
@@ -102,7 +106,7 @@ func liveBefore(block *bitmap.Block, a mem.Addr) mem.Bytes {
 // place assigns size bytes to the objects that start in the first block of from.
 func (c *Compactor) place(from mem.Range, size mem.Bytes, cursor *Cursor, fresh bool) {
 	if size > cursor.Free.Size() {
-		cursor.Free, fresh = cursor.Next(size), true
+		cursor.Free, fresh = cursor.Next(from.Start, size), true
 	}
 	to := cursor.Free.Start.Span(size)
 	cursor.Free.Start = to.End
@@ -187,11 +191,22 @@ func (c *Compactor) claim() (index int, ok bool) {
 // slide copies the live words of a move. It needs no sizes: only the marks.
 func (c *Compactor) slide(m move) {
 	marks, to := c.heap.Marks, m.to.Start
+	longest, left := m.from.Size(), m.from.Start
+	if c.Frugal {
+		longest = 4 * moveSize
+		defer func() {
+			c.heap.Reservation.Discard(m.from.Clip(mem.Range{Start: max(left, m.to.End), End: m.from.End}))
+		}()
+	}
 	for a := m.from.Start; to < m.to.End; {
+		if c.Frugal && a.Minus(left) >= longest {
+			c.heap.Reservation.Discard(mem.Range{Start: max(left, to), End: a})
+			left = mem.RoundDown(a, mem.PageSize)
+		}
 		base := a &^ (bitmap.BlockSize - 1)
 		live := marks.Block(a).Live & -bitmap.Bit(a)
 		if live == ^uint64(0) {
-			end := marks.NextDead(a, m.from.End)
+			end := marks.NextDead(a, min(m.from.End, a.Plus(longest)))
 			mem.Move(to, a, end.Minus(a))
 			to, a = to+end-a, end
 			continue

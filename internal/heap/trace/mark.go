@@ -44,7 +44,10 @@ type Marker struct {
 func NewMarker(heap *space.Map) *Marker { return &Marker{heap: heap, gang: &work.Gang{Size: 1}} }
 
 // Begin starts a trace. The marks must be clear.
-func (m *Marker) Begin(plan Marking) { m.Marking, m.scanners = plan, nil }
+func (m *Marker) Begin(plan Marking) {
+	m.retire()
+	m.Marking = plan
+}
 
 // Abandon drops what is left of a trace. The caller clears the marks.
 func (m *Marker) Abandon() {
@@ -162,7 +165,7 @@ func (m *Marker) Preclean(stop func() bool) (done bool) {
 // Finish completes the trace and processes references. The world must be stopped.
 func (m *Marker) Finish(gang *work.Gang, weakRoots []roots.Group) References {
 	m.gang = gang
-	defer func() { m.scanners = nil }()
+	defer m.retire()
 	return processReferences(m, &m.heap.Format, weakRoots)
 }
 

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"math/bits"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -54,7 +55,23 @@ type scanner struct {
 }
 
 func newScanner(m *Marker) *scanner {
-	return &scanner{format: m.heap.Format, marks: m.heap.Marks, scale: 1 << m.heap.Shift, page: m.heap.Heap.Start, m: m}
+	w := scanners.Get().(*scanner)
+	w.format, w.marks, w.scale, w.page, w.m = m.heap.Format, m.heap.Marks, 1<<m.heap.Shift, m.heap.Heap.Start, m
+	return w
+}
+
+// scanners are pooled because garbage in Go's heap is memory that no limit covers.
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
+
+// retire ends the use of a marker's scanners.
+func (m *Marker) retire() {
+	for _, w := range m.scanners {
+		if w != nil {
+			*w = scanner{}
+			scanners.Put(w)
+		}
+	}
+	m.scanners = nil
 }
 
 // run scans until there is nothing left. A stop function means that mutators are

@@ -10,6 +10,7 @@ type Queue[T any] struct {
 	handled sync.Cond
 	items   []T
 	running bool
+	runner  Goroutine // that is running, if it has begun
 	// Items are counted as done when they have been handled or dropped.
 	added, done uint64
 }
@@ -47,7 +48,10 @@ func (q *Queue[T]) drop(n int) {
 
 func (q *Queue[T]) run(finished uint64) {
 	// A handler may end the goroutine, as a test's Fatal does. Another takes over.
-	ended := true
+	ended, self := true, Self()
+	q.mu.Lock()
+	q.runner = self
+	q.mu.Unlock()
 	defer func() {
 		if ended {
 			go q.run(1)
@@ -69,6 +73,14 @@ func (q *Queue[T]) next(finished uint64) (item T, ok bool) {
 		q.drop(1)
 	}
 	return item, q.running
+}
+
+// IsCaller reports whether the caller is a handler.
+func (q *Queue[T]) IsCaller() bool {
+	q.mu.Lock()
+	running, runner := q.running, q.runner
+	q.mu.Unlock()
+	return running && runner == Self()
 }
 
 // Backlog returns how many items are waiting or being handled.

@@ -46,7 +46,7 @@ func Open(t T, cfg config.Config) *Heap {
 func OpenUnverified(t T, cfg config.Config) *Heap {
 	t.Helper()
 	h, listener := &Heap{t: t}, cfg.Listener
-	cfg.MaxHeap = cmp.Or(cfg.MaxHeap, DefaultSize)
+	cfg.MaxHeap, cfg.Sizing.StartSmall = cmp.Or(cfg.MaxHeap, DefaultSize), cmp.Or(cfg.Sizing.StartSmall, new(false))
 	cfg.SoftLifetimePerMB = cmp.Or(cfg.SoftLifetimePerMB, new(time.Hour)) // however slow the machine
 	cfg.Listener = func(e event.Event) {
 		h.mu.Lock()

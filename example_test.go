@@ -243,6 +243,19 @@ func ExampleNewHost() {
 	// Output: QUIET
 }
 
+func ExampleNewOwned() {
+	withMutator(func(m *tenure.Mutator, nodes *tenure.Layout[Node]) {
+		node := tenure.Keep(m, nodes.New(m))
+		type counter struct{ state tenure.Owned[Node] }
+		c := new(counter)
+		host := tenure.Keep(m, tenure.NewHost(m, c, 0))
+		c.state = tenure.NewOwned(m, host.Get(), node.Get()) // alive while host is
+		c.state.Get(m).Key++
+		fmt.Println(node.Get().Key)
+	})
+	// Output: 1
+}
+
 func ExampleNewExternal() {
 	withMutator(func(m *tenure.Mutator, _ *tenure.Layout[Node]) {
 		source := strings.NewReader("input")

@@ -149,5 +149,4 @@ type Awaited string
 const (
 	AwaitedCycle    Awaited = "Concurrent Cycle" // which is about to free memory
 	AwaitedCleanups Awaited = "Cleanups"         // that hold memory until they have run
-	AwaitedCritical Awaited = "GCLocker"         // another goroutine's Critical
 )

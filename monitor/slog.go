@@ -30,6 +30,8 @@ func (l eventLogger) listen(e event.Event) {
 		}
 	case event.Concurrent:
 		l.concurrent(e)
+	case event.Stall:
+		l.log(e, slog.LevelInfo, "allocation stall", slog.Int("mutator", e.Mutator), slog.String("for", string(e.For)), slog.Duration("duration", e.Duration))
 	case event.Exhausted:
 		l.log(e, slog.LevelWarn, "out of memory", slog.Int("mutator", e.Mutator), slog.Any("error", e.Err))
 	case event.SlowSafepoint:

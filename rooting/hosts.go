@@ -11,7 +11,7 @@ import (
 // sees the other's references, so a cycle through the two would never be freed.
 func (w *walker) checkHosted(call ssa.CallInstruction, v ssa.Value) {
 	if w.holdsGlobal(v, map[ssa.Value]bool{}) {
-		w.fail(call, escape, "%s holds a Global, so a cycle through its Host is never collected; give its type a VisitRoots method and hold the pointer itself, or use a WeakGlobal", w.nameOf(v))
+		w.fail(call, escape, "%s holds a Global, so a cycle through its Host is never collected; hold an Owned or a WeakGlobal instead", w.nameOf(v))
 	}
 }
 

@@ -63,6 +63,8 @@ func (u *unified) log(e event.Event) {
 		u.pause(e)
 	case event.Concurrent:
 		u.concurrent(e)
+	case event.Stall:
+		u.printf(info, gc, "Allocation Stall (%s, mutator %d) %.3fms", e.For, e.Mutator, e.Duration.Seconds()*1000)
 	case event.Periodic:
 		u.periodic(e)
 	case event.Allocation:

@@ -25,30 +25,17 @@ func cycles(m M, g tenure.Global[lib.Node], weak tenure.WeakGlobal[lib.Node], e 
 	tenure.NewHost(m, m.Heap(), 0)
 }
 
-// A bound function owns what it visits.
-type bound struct {
-	receiver  *lib.Node
-	arguments []tenure.Value
-	forgotten *lib.Node
-}
+type bound struct{ receiver tenure.Owned[lib.Node] }
 
-func (b *bound) VisitRoots(v tenure.RootVisitor) {
-	tenure.VisitPointer(v, &b.receiver)
-	v.Values(b.arguments)
-}
-
-func bind(m M, n *lib.Node, first tenure.Value) *tenure.Host[*bound] {
-	return tenure.NewHost(m, &bound{receiver: n, arguments: []tenure.Value{first}}, 0)
-}
-
-func rebind(m M, host *tenure.Host[*bound], n *lib.Node, more tenure.Value) {
-	b := host.Get(m)
-	b.receiver, b.arguments = n, append(b.arguments, more)
-	b.forgotten = n // want escape: is stored in b.forgotten
+func bind(m M, n tenure.Handle[lib.Node]) *tenure.Host[*bound] {
+	b := new(bound)
+	host := tenure.Keep(m, tenure.NewHost(m, b, 0))
+	b.receiver = tenure.NewOwned(m, host.Get(), n.Get())
+	return host.Get()
 }
 
 func call(m M, host *tenure.Host[*bound]) {
-	receiver := host.Get(m).receiver
+	receiver := host.Get(m).receiver.Get(m)
 	m.Poll()
 	receiver.Key++ // want stale: receiver is used after m.Poll
 }

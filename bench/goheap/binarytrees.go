@@ -8,21 +8,17 @@ import (
 type tree struct{ left, right *tree }
 
 func newTree(depth int) *tree {
-	switch depth {
-	case 0:
+	if depth == 0 {
 		return &tree{}
-	case 1:
-		return &tree{&tree{}, &tree{}}
 	}
 	return &tree{newTree(depth - 1), newTree(depth - 1)}
 }
 
 func (t *tree) count() int64 {
-	total := int64(1)
-	for ; t.left != nil; t = t.right {
-		total += 1 + t.left.count()
+	if t.left == nil {
+		return 1
 	}
-	return total
+	return 1 + t.left.count() + t.right.count()
 }
 
 func binaryTrees(deepest, threads int) int64 {

@@ -30,8 +30,6 @@ func (x index) add(text []byte, file int32) {
 		if end == start {
 			continue
 		}
-		// Go's compiler makes no string for a look-up. The other versions make one
-		// for every word, so this favours Go.
 		head := x[string(text[start:end])]
 		if head == nil || head.file != file {
 			head = &posting{next: head, file: file}

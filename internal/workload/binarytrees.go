@@ -14,23 +14,17 @@ type treeNode[W tenure.Width] struct {
 }
 
 func (n *treeNode[W]) count(m *tenure.Mutator) int64 {
-	total := int64(1)
-	for ; !n.left.IsNil(); n = n.right.Get(m) {
-		total += 1 + n.left.Get(m).count(m)
+	if n.left.IsNil() {
+		return 1
 	}
-	return total
+	return 1 + n.left.Get(m).count(m) + n.right.Get(m).count(m)
 }
 
 type forest[W tenure.Width] struct{ nodes *tenure.Layout[treeNode[W]] }
 
-// smallTree is the depth up to which a tree's memory is reserved in one go, which
-// spares its nodes a handle each.
-const smallTree = 7
-
 func (f forest[W]) build(m *tenure.Mutator, depth int) *treeNode[W] {
-	if depth <= smallTree {
-		m.Reserve(f.nodes.Size() * (2<<depth - 1))
-		return f.buildReserved(m, depth)
+	if depth == 0 {
+		return f.nodes.New(m)
 	}
 	return tenure.Scope(m, func() *treeNode[W] {
 		left := tenure.Keep(m, f.build(m, depth-1))
@@ -40,23 +34,6 @@ func (f forest[W]) build(m *tenure.Mutator, depth int) *treeNode[W] {
 		node.right.Set(m, right.Get())
 		return node
 	})
-}
-
-//tenure:reserved
-func (f forest[W]) buildReserved(m *tenure.Mutator, depth int) *treeNode[W] {
-	var left, right *treeNode[W]
-	switch depth {
-	case 0:
-		return f.nodes.New(m)
-	case 1: // HotSpot's compiler inlines one level of recursion, and Go's none
-		left, right = f.nodes.New(m), f.nodes.New(m)
-	default:
-		left, right = f.buildReserved(m, depth-1), f.buildReserved(m, depth-1)
-	}
-	node := f.nodes.New(m)
-	node.left.Set(m, left)
-	node.right.Set(m, right)
-	return node
 }
 
 func binaryTrees[W tenure.Width](heap *tenure.Heap, args *arguments, _ io.Writer) (int64, error) {

@@ -1,6 +1,6 @@
 // Package workload holds the programs of "tenure run". They use only the public
-// API, and keep the objects and links of the Java versions in bench, whose output
-// they share.
+// API, as the guide teaches it, and have the algorithms and the output of the versions for
+// Java and for Go's heap.
 //
 // Each names the width of its references as a type parameter, so that it runs
 // with compressed references and without.

@@ -56,7 +56,7 @@ func NewArrayFrom[E Scalar](m *Mutator, elements []E) *Array[E] {
 
 // New returns a zeroed array. It may reach a safepoint, and fails as [Layout.New] does.
 func (l *ArrayLayout[E]) New(m *Mutator, length int) *Array[E] {
-	return (*Array[E])(gc.Array(&m.t, &l.core, length))
+	return (*Array[E])(gc.InlineArray(&m.t, &l.core, length, gc.BumpArray, gc.ArraySlow))
 }
 
 // Size returns the bytes that an array takes, with its header.

@@ -78,8 +78,7 @@ func hold(m *Mutator, obj unsafe.Pointer, work func(*Mutator, unsafe.Pointer) lo
 func holdAside(m *Mutator, obj unsafe.Pointer) local {
 	at, s := objectOf(m, Ref(obj)), m.t.OpenLocals()
 	s.Turn = gc.Turn{}
-	index, stamp := s.Push(at)
-	return local{s, index, stamp}
+	return push(s, at)
 }
 
 // Loop calls loop with the object, and then releases the cursor. After each yield, loop

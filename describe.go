@@ -22,6 +22,7 @@ type description struct {
 	unique        bool
 	standalone    bool
 	wideRefs      []Bytes // those of the wide slots that another heap would compress
+	headRefs      []Bytes // the slots in the head of a [Tailed] that have the heap's own width
 	narrowField   string  // the path of some compressed slot
 	targets, held map[reflect.Type]string
 }

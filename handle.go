@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/object"
 	"github.com/tenure-gc/tenure/internal/heap/roots"
 )
 
@@ -19,7 +20,9 @@ type Handle[T any] struct{ local }
 
 // Keep returns a handle for a whole object, or nil. It is not a safepoint. Handles
 // count against the heap's limit, so make them in a scope when in a loop.
-func Keep[T any](m *Mutator, obj *T) Handle[T] { return Handle[T]{keep(&m.t, mem.AddrOf(obj))} }
+func Keep[T any](m *Mutator, obj *T) Handle[T] {
+	return Handle[T]{keep(&m.t, mem.Addr(unsafe.Pointer(obj)), admit, push)}
+}
 
 // Get returns the object where it is now.
 func (h Handle[T]) Get() *T { return bodyOf[T](h.cell().Ref) }
@@ -35,9 +38,7 @@ type ValueHandle struct{ local }
 
 // KeepValue is [Keep] for a [Value].
 func KeepValue(m *Mutator, v Value) ValueHandle {
-	h := ValueHandle{keep(&m.t, 0)}
-	h.Set(v)
-	return h
+	return ValueHandle{keep(&m.t, v.bits, admitValue, push)}
 }
 
 // Get returns the value as it is now.
@@ -55,9 +56,40 @@ type local struct {
 	stamp mem.Addr
 }
 
-func keep(t *gc.Thread, body mem.Addr) local {
-	index, stamp := t.Keep(t.Object(body))
-	return local{t.Locals, index, stamp}
+// A check returns what a handle is to hold for a pointer or a value, and makes room for the handle.
+type check func(t *gc.Thread, held mem.Addr, slow func(*gc.Thread, mem.Addr) mem.Addr) mem.Addr
+
+// keep has its steps for parameters so that it inlines, and then they do: see [gc.InlineArray].
+func keep(t *gc.Thread, held mem.Addr, admit check, push func(*gc.Locals, mem.Addr) local) local {
+	ref := admit(t, held, admitSlow)
+	return push(t.Locals, ref)
+}
+
+func admit(t *gc.Thread, body mem.Addr, slow func(*gc.Thread, mem.Addr) mem.Addr) mem.Addr {
+	obj := max(body, object.HeaderSize) - object.HeaderSize
+	if body-t.Start >= t.Span && body != 0 || len(t.Locals.Cells) == cap(t.Locals.Cells) {
+		return slow(t, obj)
+	}
+	return obj
+}
+
+func admitValue(t *gc.Thread, v mem.Addr, slow func(*gc.Thread, mem.Addr) mem.Addr) mem.Addr {
+	if v-1 < 1<<object.TagShift-1 && v-t.Start >= t.Span || len(t.Locals.Cells) == cap(t.Locals.Cells) {
+		return slow(t, v)
+	}
+	return v
+}
+
+//go:noinline
+func admitSlow(t *gc.Thread, ref mem.Addr) mem.Addr {
+	index, _ := t.Keep(t.Tagged(ref)) // which grows the stack
+	t.Locals.Cut(index)
+	return ref
+}
+
+func push(s *gc.Locals, ref mem.Addr) local {
+	index, stamp := s.Push(ref)
+	return local{s, index, stamp}
 }
 
 func (h local) cell() *roots.Cell {

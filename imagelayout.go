@@ -94,7 +94,7 @@ func (d *description) Conversion() *image.Conversion {
 		refs = d.wideRefs
 	}
 	l := &image.Layout{
-		Name: image.Text(d.name), Form: image.FormOf(&d.Spec, refs), Strength: d.Strength, Unique: d.unique,
+		Name: image.Text(d.name), Form: image.FormOf(&d.Spec, refs, d.headRefs...), Strength: d.Strength, Unique: d.unique,
 		Type: storedType(d.contents()), Narrow: image.Text(d.narrowField),
 	}
 	switch {

@@ -199,19 +199,18 @@ func restoredType(stored *image.Type, wide bool) *object.Type {
 		}
 	case reflect.Array, reflect.Slice:
 		t.Element = restoredType(stored.Element, wide)
-	case reflect.Struct:
-		for _, f := range stored.Fields {
-			t.Fields = append(t.Fields, field(string(f.Name), f.Offset, restoredType(f.Type, wide)))
-		}
 	default:
+	}
+	for _, f := range stored.Fields {
+		t.Fields = append(t.Fields, field(string(f.Name), f.Offset, restoredType(f.Type, wide)))
 	}
 	return t
 }
 
 // fieldAt names the part at an offset of an object.
 func fieldAt(t *object.Type, shape *object.Shape, at Bytes) string {
-	if shape.Element == 0 {
-		at -= object.HeaderSize
+	if shape.Element == 0 || at < Bytes(shape.Base) {
+		t, at = &object.Type{Fields: t.Fields}, at-object.HeaderSize
 	} else {
 		at -= Bytes(shape.Base)
 	}

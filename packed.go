@@ -63,17 +63,15 @@ func (p *Packed[T]) bytes() []byte {
 }
 
 func describePacked[T any](d *description) error {
-	element := (*Packed[T])(nil).elementType()
+	element := (*Packed[T])(nil).typeInfo(false)
 	d.name, d.pkg, d.Base, d.Element = element.Name, element.Package, packedBase, 1
 	d.contents = func() *object.Type { return arrayType(element.Name, element, 1) }
 	return nil
 }
 
-type packedMarker interface{ elementType() *object.Type }
-
-// elementType describes a byte, with an empty field for each part of a T. An image compares
+// typeInfo describes a byte, with an empty field for each part of a T. An image compares
 // those, and so finds out that a T has changed.
-func (*Packed[T]) elementType() *object.Type {
+func (*Packed[T]) typeInfo(bool) *object.Type {
 	t := reflect.TypeFor[Packed[T]]()
 	info := &object.Type{Name: t.String(), Package: t.PkgPath(), Kind: reflect.Uint8, Size: 1}
 	if codec, err := pack.For[T](); err == nil {

@@ -13,6 +13,9 @@ var (
 	valueType     = &object.Type{Name: "tenure.Value", Kind: reflect.Interface, Size: mem.Word}
 )
 
+// A selfDescribed type is not described by its fields.
+type selfDescribed interface{ typeInfo(wide bool) *object.Type }
+
 // typeOf describes a type that [LayoutOf] has accepted.
 func typeOf(t reflect.Type, wide bool) *object.Type {
 	info := &object.Type{Name: t.String(), Package: t.PkgPath(), Kind: t.Kind(), Size: Bytes(t.Size())}
@@ -22,8 +25,8 @@ func typeOf(t reflect.Type, wide bool) *object.Type {
 	if t.Kind() != reflect.Struct {
 		return info
 	}
-	if packed, ok := reflect.Zero(reflect.PointerTo(t)).Interface().(packedMarker); ok {
-		return packed.elementType()
+	if special, ok := reflect.Zero(reflect.PointerTo(t)).Interface().(selfDescribed); ok {
+		return special.typeInfo(wide)
 	}
 	switch marker := markerOf(t).(type) {
 	case traced:

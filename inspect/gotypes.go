@@ -53,6 +53,14 @@ func (g *goTypes) describe(t *object.Type, offset int) *Class {
 		c.Fields = g.flatten(nil, "", t, offset)
 		return c
 	}
+	if len(t.Fields) > 0 {
+		// A head and a tail are shown as an instance and an array, which starts at the length.
+		const body = object.HeaderSize
+		tail := &object.Type{Name: "[]", Kind: reflect.Slice, Element: t.Element, Stride: t.Stride}
+		c.Fields = g.flatten(nil, "", t.Fields[0].Type, body+int(t.Fields[0].Offset))
+		c.Fields, c.Size = append(c.Fields, Field{"tail", Part, body, 0, g.enter(g.describe(tail, offset-body))}), offset-body
+		return c
+	}
 	name := t.Element.Name
 	if !strings.HasPrefix(t.Name, "[]") {
 		name = t.Name // of a dynamic layout

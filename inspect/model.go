@@ -61,7 +61,7 @@ type Field struct {
 	Name   string
 	Kind   Kind
 	Offset int
-	Size   int // in the heap
+	Size   int // in the heap; zero for a part that goes on to the end of the object
 	// Part describes a field of kind Part, with offsets from the field's start.
 	Part *Class
 }

@@ -14,6 +14,7 @@ var primitives = map[string]safepoint{
 	apiPath + "/internal/heap/safepoint.World.Yield": always,
 	apiPath + "/internal/gc.Instance":                unreserved,
 	apiPath + "/internal/gc.InstanceSlow":            unreserved,
+	apiPath + "/internal/gc.ArraySlow":               unreserved,
 	apiPath + "/internal/gc.Array":                   unreserved,
 }
 
@@ -66,7 +67,7 @@ func describeAPI(fn *types.Func, s *summary) {
 		generic := elem != nil && isTypeParam(elem)
 		// Int, Float and Constant make a Value from nothing that could be an object.
 		r.Heap = generic || pointsIn(t) && takes(sig, func(t types.Type) bool { _, basic := t.(*types.Basic); return !basic })
-		r.Inside = generic && (isScalar(elem) || name == "Array.At") || elem != nil && isAPI(elem, "Slot", "ValueField")
+		r.Inside = generic && (isScalar(elem) || name == "Array.At" || name == "Tailed.At") || elem != nil && isAPI(elem, "Slot", "ValueField")
 		r.Handle = holdsHandle(t) && !isAPI(t, "Cursor")
 		if isFunc(t) && name == "WeakTable.All" {
 			r.Func = &summary{Params: []param{{Called: true, Where: inScope, Repeats: true, Args: []result{{Heap: true}, {Heap: true}}}}}

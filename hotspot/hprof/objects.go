@@ -117,6 +117,9 @@ func (e *encoder) idOf(s *step, obj id, from []byte, offset int) id {
 func (e *encoder) writeWithin(s *step, obj id, from []byte, offset int) {
 	field, self := from[offset:offset+s.size], inspect.PartID(obj, offset)
 	if s.op == part {
+		if s.size == 0 {
+			field = from[offset:]
+		}
 		e.write(s.part, self, field)
 		return
 	}

@@ -32,17 +32,30 @@ func InstanceSlow(t *Thread, l *Layout) unsafe.Pointer {
 
 // Array returns the body of a new array.
 func Array(t *Thread, l *Layout, length int) unsafe.Pointer {
-	obj := t.Top
-	next := obj + (l.Rounded+mem.Addr(length)*l.Element)&l.Mask
-	if uint(length) >= l.SlowLength || next > t.Limit || l.Core != t.Core {
-		return t.arraySlow(l, length)
-	}
-	t.Top = next
-	*object.HeaderOf(obj), *object.Length(obj) = l.Header, uint32(length)
-	return (obj + object.HeaderSize).Pointer()
+	return InlineArray(t, l, length, BumpArray, ArraySlow)
 }
 
-func (t *Thread) arraySlow(l *Layout, length int) unsafe.Pointer {
+// InlineArray is [Array], given [BumpArray] and [ArraySlow]. The three are too large to inline as
+// one. But a call through a parameter is cheap to the budget, and is inlined afterwards all the same.
+func InlineArray(t *Thread, l *Layout, length int, bump func(*Thread, *Layout, int) bool, slow func(*Thread, *Layout, int) unsafe.Pointer) unsafe.Pointer {
+	if obj := t.Top; bump(t, l, length) {
+		return unsafe.Add(nil, obj+object.HeaderSize)
+	}
+	return slow(t, l, length)
+}
+
+// BumpArray makes an array at Top, if that takes no more.
+func BumpArray(t *Thread, l *Layout, length int) bool {
+	next := t.Top + (l.Rounded+mem.Addr(length)*l.Element)&l.Mask
+	if uint(length) >= l.SlowLength || next > t.Limit || l.Core != t.Core {
+		return false
+	}
+	*(*[2]uint64)(unsafe.Add(nil, t.Top)), t.Top = [2]uint64{uint64(l.Header), uint64(length)}, next
+	return true
+}
+
+// ArraySlow is the slow path of [Array].
+func ArraySlow(t *Thread, l *Layout, length int) unsafe.Pointer {
 	t.checkLayout(l)
 	switch {
 	case l.Element == 0:

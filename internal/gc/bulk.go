@@ -30,6 +30,11 @@ func (t *Thread) Copy(obj mem.Addr, dst mem.Range, src mem.Addr) {
 	})
 }
 
+// WriteValues stores what wide slots are to hold in the part r of obj.
+func (t *Thread) WriteValues(obj mem.Addr, r mem.Range, values []mem.Addr) {
+	t.bulkWrite(obj, r, func(bool) { copy(mem.Slice[mem.Addr](r), values) })
+}
+
 // Clear zeroes the part r of obj.
 func (t *Thread) Clear(obj mem.Addr, r mem.Range) {
 	t.bulkWrite(obj, r, func(hasSlots bool) {

@@ -21,7 +21,9 @@ type Layout struct {
 	// Lengths from SlowLength up take the slow path.
 	Rounded, Element, Mask mem.Addr
 	SlowLength             uint
-	Name                   string
+	// The heap is the Span bytes from Start.
+	Start, Span mem.Addr
+	Name        string
 	// Unique says that objects have state outside their bytes, and cannot be cloned.
 	Unique bool
 	// Contents describes the objects. It is put off because only a tool asks.
@@ -66,6 +68,7 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block perm.B
 
 	*l = Layout{Core: c, Header: header(block.Start), Name: name, Contents: contents, Source: l.Source, Unique: l.Unique, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
 	l.Unique = l.Unique || spec.Strength != object.Strong
+	l.Start, l.Span = c.Heap.Start, mem.Addr(c.Heap.Size())
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
 		l.Rounded, l.Element, l.Mask = mem.Addr(spec.Base)+c.AlignMask, mem.Addr(spec.Element), ^c.AlignMask

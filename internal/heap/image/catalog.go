@@ -160,7 +160,7 @@ func (l *Layout) isSound() bool {
 		return !slices.ContainsFunc(fixed, isOdd) && !slices.ContainsFunc(each, isOdd) && (len(each) == 0 || !isOdd(l.Base|l.Element))
 	}
 	c := Unmoved(l, roomy)
-	if c.FixedScalars == nil || c.EachScalars == nil || l.Element != 0 && !l.Fixed.IsEmpty() ||
+	if c.FixedScalars == nil || c.EachScalars == nil || l.Element != 0 && !l.Fixed.IsEmpty() && l.Base > object.WindowSize ||
 		!aligned(l.Fixed.Refs, l.Each.Refs, refSize) || !aligned(l.Fixed.Values, l.Each.Values, mem.Word) {
 		return false
 	}

@@ -37,7 +37,7 @@ func (f *Form) Equal(other *Form) bool {
 }
 
 // FormOf returns the form of a shape, given which of its slots have the heap's own width.
-func FormOf(spec *object.Spec, refs []mem.Bytes) Form {
+func FormOf(spec *object.Spec, refs []mem.Bytes, headRefs ...mem.Bytes) Form {
 	slots := Slots{Refs: refs, Values: slices.DeleteFunc(slices.Clone(spec.Wide), func(at mem.Bytes) bool {
 		_, isRef := slices.BinarySearch(refs, at)
 		return isRef
@@ -45,7 +45,11 @@ func FormOf(spec *object.Spec, refs []mem.Bytes) Form {
 	if spec.Element == 0 {
 		return Form{Base: spec.Base, Fixed: slots}
 	}
-	return Form{Base: spec.Base, Element: spec.Element, Each: slots}
+	head := Slots{Refs: headRefs}
+	for rest := (object.Window{Wide: spec.Head.Wide &^ object.WindowOf(nil, headRefs).Wide}); !rest.IsEmpty(); {
+		head.Values = append(head.Values, mem.Bytes(rest.Next(0).Addr()))
+	}
+	return Form{Base: spec.Base, Element: spec.Element, Fixed: head, Each: slots}
 }
 
 // Spec is the reverse of [FormOf].
@@ -57,6 +61,12 @@ func (f *Form) Spec(strength object.Strength, wide bool) object.Spec {
 	spec := object.Spec{Base: f.Base, Element: f.Element, Narrow: slots.Refs, Wide: slots.Values, Strength: strength}
 	if wide {
 		spec.Narrow, spec.Wide = nil, slices.Concat(slots.Refs, slots.Values)
+	}
+	if f.Element != 0 {
+		spec.Head = object.WindowOf(f.Fixed.Refs, f.Fixed.Values)
+		if wide {
+			spec.Head = object.Window{Wide: spec.Head.Narrow | spec.Head.Wide}
+		}
 	}
 	return spec
 }

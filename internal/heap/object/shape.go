@@ -21,7 +21,7 @@ func (id ID) Prototype() Header { return Header(id) << IDShift }
 // A Shape is all that the collectors know of a layout. It lives in the
 // permanent space, followed by its windows.
 type Shape struct {
-	// Window is the first of an instance, and empty for an array.
+	// Window is the first of an instance. For an array it has the slots before the elements.
 	Window
 	// Base is the size of an instance, or the offset of an array's elements.
 	Base uint32
@@ -70,7 +70,12 @@ func (w Window) IsEmpty() bool { return w.Narrow|w.Wide == 0 }
 func (w Window) IsDense() bool { return w.Narrow == ^uint64(0) }
 
 // HasSlots reports whether objects of this shape can hold references.
-func (s *Shape) HasSlots() bool { return s.windows != 0 }
+func (s *Shape) HasSlots() bool { return s.windows != 0 || !s.IsEmpty() }
+
+// HasWideElements reports whether each element is one wide slot.
+func (s *Shape) HasWideElements() bool {
+	return s.Element == 8 && s.windows != 0 && s.window(0).Wide != 0
+}
 
 // Bytes returns the size of obj before it is aligned.
 func (s *Shape) Bytes(obj mem.Addr) mem.Addr {
@@ -88,6 +93,9 @@ var Everywhere = mem.Range{End: 1 << 62}
 // Slots passes visit the slots of obj that begin within the given range, a
 // window at a time. Referents are among them.
 func (s *Shape) Slots(obj mem.Addr, within mem.Range, visit func(base mem.Addr, w Window)) {
+	if s.Element != 0 && !s.IsEmpty() {
+		s.headSlots(obj, within, visit)
+	}
 	if s.windows == 0 {
 		return
 	}
@@ -121,6 +129,24 @@ func (s *Shape) Slots(obj mem.Addr, within mem.Range, visit func(base mem.Addr, 
 	}
 }
 
+func (s *Shape) headSlots(obj mem.Addr, within mem.Range, visit func(base mem.Addr, w Window)) {
+	from, to := (max(within.Start, obj)-obj+3)/4, (max(within.End, obj)-obj+3)/4
+	if keep := ^uint64(0) << from &^ (^uint64(0) << to); (s.Narrow|s.Wide)&keep != 0 {
+		visit(obj, Window{s.Narrow & keep, s.Wide & keep})
+	}
+}
+
+// WindowOf marks the slots at some offsets below [WindowSize].
+func WindowOf(narrow, wide []mem.Bytes) (w Window) {
+	for _, at := range narrow {
+		w.Narrow |= 1 << (at / 4)
+	}
+	for _, at := range wide {
+		w.Wide |= 1 << (at / 4)
+	}
+	return w
+}
+
 // EachSlot is [Shape.Slots] a slot at a time, for code off the hot paths.
 func (s *Shape) EachSlot(obj mem.Addr, within mem.Range, visit func(Slot)) {
 	s.Slots(obj, within, func(base mem.Addr, w Window) {
@@ -136,6 +162,7 @@ type Spec struct {
 	// Narrow and Wide are the offsets of the slots: from the header in an
 	// instance, and from the start of an element in an array.
 	Narrow, Wide []mem.Bytes
+	Head         Window // the slots before an array's elements
 	Strength     Strength
 	Entry        bool
 	Owner        mem.Addr
@@ -182,6 +209,9 @@ func (p *Spec) WriteTo(a mem.Addr) *Shape {
 		s.Window = *s.window(0)
 	}
 	s.Plain = p.Strength == Strong && bits.OnesCount64(s.Narrow|s.Wide) == len(p.Narrow)+len(p.Wide)
+	if p.Element != 0 {
+		s.Window = p.Head
+	}
 	return s
 }
 

@@ -34,3 +34,26 @@ func Dynamic(m *tenure.Mutator, l *tenure.DynamicLayout, at tenure.Offset) *tenu
 	obj := l.New(m)           // New gc.Instance
 	return m.FieldAt(obj, at) // FieldAt checkField
 }
+
+func Hold(m *tenure.Mutator, bytes *tenure.ArrayLayout[byte], n *Node, v tenure.Value) *Node {
+	return tenure.Scope(m, func() *Node { // Scope func1
+		kept := tenure.Keep(m, n) // Keep admit push
+		tenure.KeepValue(m, v)    // KeepValue admitValue push
+		bytes.New(m, 3)           // New gc.BumpArray
+		return kept.Get()
+	})
+}
+
+type VM struct{ nodes *tenure.Layout[Node] }
+
+func (vm *VM) node(v tenure.Value) *Node {
+	n := vm.nodes.CastValue(v)
+	if n == nil {
+		panic("not a node")
+	}
+	return n
+}
+
+func Cast(vm *VM, v tenure.Value) *Node {
+	return vm.node(v) // node CastValue castValue
+}

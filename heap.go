@@ -11,6 +11,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/gc/cms"
 	"github.com/tenure-gc/tenure/internal/gc/g1"
 	"github.com/tenure-gc/tenure/internal/gc/gen"
+	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/safepoint"
 	"github.com/tenure-gc/tenure/internal/heap/work"
 )
@@ -53,8 +54,17 @@ func New(cfg Config) (*Heap, error) {
 	if err != nil {
 		return nil, err
 	}
+	h, err := newHeap(cfg, nil)
+	if err == nil {
+		h.core.Start()
+	}
+	return h, err
+}
+
+// newHeap returns a heap whose core has yet to be started. The image may be nil.
+func newHeap(cfg Config, mapped *image.Image) (_ *Heap, err error) {
 	h := new(Heap)
-	if h.core, err = gc.New(cfg, func() *gc.Thread { return &(&Mutator{heap: h}).t }); err != nil {
+	if h.core, err = gc.New(cfg, mapped, func() *gc.Thread { return &(&Mutator{heap: h}).t }); err != nil {
 		return nil, err
 	}
 	switch {
@@ -69,7 +79,6 @@ func New(cfg Config) (*Heap, error) {
 		h.core.Reservation.Free()
 		return nil, err
 	}
-	h.core.Start()
 	return h, nil
 }
 

@@ -202,17 +202,20 @@ func (i *Image) WriteTo(w io.Writer) (written int64, err error) {
 // refers only to objects. It does not know what a [Field] should refer to.
 func (i *Image) Verify() error {
 	return i.use(func() error {
-		_, err := i.census()
-		return err
+		census, err := i.stored.TakeCensus()
+		if err == nil {
+			err = census.CheckSlots()
+		}
+		return ours(err)
 	})
 }
 
-func (i *Image) census() (*image.Census, error) {
-	census, err := i.stored.TakeCensus()
-	if err != nil {
-		return nil, fmt.Errorf("tenure: %w", err)
+// ours says where an error from below comes from.
+func ours(err error) error {
+	if err == nil {
+		return nil
 	}
-	return census, nil
+	return fmt.Errorf("tenure: %w", err)
 }
 
 // LoadImage copies the objects of an image into m's heap, where they are like any others, and
@@ -237,9 +240,9 @@ func (i *Image) load(m *Mutator, bindings []Binding) (root mem.Addr, err error) 
 		return 0, err
 	}
 	var census *image.Census
-	m.Blocking(func() { census, err = i.census() })
+	m.Blocking(func() { census, err = i.stored.TakeCensus() })
 	if err != nil {
-		return 0, err
+		return 0, ours(err)
 	}
 	layouts, err := m.heap.layoutsFor(i.catalog)
 	if errors.Is(err, ErrOutOfMemory) {
@@ -247,7 +250,8 @@ func (i *Image) load(m *Mutator, bindings []Binding) (root mem.Addr, err error) 
 	} else if err != nil {
 		return 0, err
 	}
-	return m.t.Load(gc.Loading{
+	m.t.NotePermanentUse()
+	root, err = m.t.Load(gc.Loading{
 		Census: census,
 		Layout: func(place int, owner mem.Addr) (*gc.Layout, *image.Conversion) {
 			saved, l := &i.catalog.layouts[place], layouts[place]
@@ -265,4 +269,5 @@ func (i *Image) load(m *Mutator, bindings []Binding) (root mem.Addr, err error) 
 			return host
 		},
 	})
+	return root, ours(err)
 }

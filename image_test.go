@@ -51,6 +51,9 @@ func bothWays[T any](t *testing.T, image *tenure.Image, cfg config.Config, f fun
 	t.Run("copied", func(t *testing.T) {
 		heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) { f(t, m, tenure.Keep(m, must(tenure.LoadImage[T](m, image, greeting)))) })
 	})
+	t.Run("mapped", func(t *testing.T) {
+		heaptest.OpenImage(t, cfg, image, greeting).Run(func(m *tenure.Mutator) { f(t, m, tenure.Keep(m, must(tenure.ImageRoot[T](m)))) })
+	})
 }
 
 // encodings returns a configuration for each way in which a heap can lay objects out.

@@ -142,6 +142,17 @@ func useForged(t *testing.T, data []byte) {
 			return use(m, root, err)
 		})
 	}
+	h, err := image.NewHeap(config.Config{MaxHeap: heaptest.DefaultSize, Checks: config.Checks{VerifyBefore: true}}, greeting)
+	if err != nil {
+		return
+	}
+	_ = h.Do(func(m *tenure.Mutator) error {
+		root, err := tenure.ImageRoot[tenure.Object](m)
+		return use(m, root, err)
+	})
+	if err := h.Close(); err != nil {
+		t.Error(err)
+	}
 }
 
 func FuzzReadImage(f *testing.F) {

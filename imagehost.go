@@ -48,6 +48,12 @@ func (m *Mutator) describeHost(obj mem.Addr) (name string, buffer []byte, ok boo
 	return "", nil, false
 }
 
+// hostMoved has the copy of a new host stand for it.
+func (m *Mutator) hostMoved(host mem.Addr) {
+	table := &m.t.Core.Hosts
+	table.Store(table.Find(bodyOf[Host[struct{}]](host).cell), host)
+}
+
 // hostMakers returns the function that makes a host like one of the catalog's, but for its
 // name. That may reach a safepoint.
 func (i *Image) hostMakers(bindings []Binding) (func(m *Mutator, place int) Ref, error) {
@@ -59,7 +65,7 @@ func (i *Image) hostMakers(bindings []Binding) (func(m *Mutator, place int) Ref,
 		layout := string(i.stored.Layouts[i.stored.Place(h.Object)].Name)
 		switch b := byName[h.Name]; {
 		case h.Name == "" && layout != reflect.TypeFor[External]().String():
-			return nil, fmt.Errorf("tenure: %w", image.Damaged("a %s has no name", layout))
+			return nil, ours(image.Damaged("a %s has no name", layout))
 		case h.Name == "":
 		case b == nil:
 			return nil, fmt.Errorf("%w: it has a %s named %q, for which there is no binding", ErrImageMismatch, layout, h.Name)

@@ -37,6 +37,9 @@ type savedLayout struct {
 
 // imageState is what a heap has from images. The lock of [layouts] guards the maps.
 type imageState struct {
+	// origin is set if the heap was made from an image, and root if it had to copy that.
+	origin *catalog
+	root   Global[Object]
 	// unadopted has the layouts that the program has yet to ask for.
 	unadopted        map[typeName]*gc.Layout
 	types            []*savedTypes // of the images that those came with
@@ -199,7 +202,7 @@ func (h *Heap) adopt(d *description) (*gc.Layout, error) {
 // a host's. It makes those that the heap lacks, and is not a safepoint.
 func (h *Heap) layoutsFor(c *catalog) ([]*gc.Layout, error) {
 	r := &h.layouts
-	h.core.Stopped.RLock()
+	h.core.HoldPauses()
 	defer h.core.Stopped.RUnlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"reflect"
 	"testing"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/container"
@@ -28,6 +30,9 @@ type sample struct {
 	byInt      tenure.WideField[container.IntMap[int, tenure.WideField[link]]]
 	byString   tenure.WideField[container.StringMap[int]]
 	byIdentity tenure.WideField[container.IdentityMap[link, int]]
+	byValue    tenure.WideField[container.ValueMap[int]]
+	sorted     tenure.WideField[container.SortedMap[string, int]]
+	packed     tenure.WideField[tenure.Packed[parcel]]
 	weakly     tenure.WideField[container.WeakMap[link]]
 	interned   tenure.WideField[tenure.WeakTable[link]]
 
@@ -44,6 +49,18 @@ type sample struct {
 type link struct {
 	n    int
 	next tenure.WideField[link]
+}
+
+type parcel struct {
+	name  string
+	sizes []int16
+	tags  map[string]float32
+	when  time.Time
+	next  *parcel
+}
+
+func newParcel() parcel {
+	return parcel{"parcel", []int16{-1, 2}, map[string]float32{"half": 0.5}, time.Unix(1e9, 5).UTC(), &parcel{name: "inner"}}
 }
 
 type pairOf struct {
@@ -157,6 +174,12 @@ func addContainers(m *tenure.Mutator, s tenure.Handle[sample]) {
 	byIdentity := attach(m, s, func(s *sample) *tenure.WideField[container.IdentityMap[link, int]] { return &s.byIdentity }, container.NewIdentityMap[link, int](m))
 	weakly := attach(m, s, func(s *sample) *tenure.WideField[container.WeakMap[link]] { return &s.weakly }, container.NewWeakMap[link](m))
 	interned := attach(m, s, func(s *sample) *tenure.WideField[tenure.WeakTable[link]] { return &s.interned }, tenure.NewWeakTable[link](m))
+	byValue := attach(m, s, func(s *sample) *tenure.WideField[container.ValueMap[int]] { return &s.byValue }, container.NewValueMap[int](m))
+	sorted := attach(m, s, func(s *sample) *tenure.WideField[container.SortedMap[string, int]] { return &s.sorted }, container.NewSortedMap[string, int](m))
+	attach(m, s, func(s *sample) *tenure.WideField[tenure.Packed[parcel]] { return &s.packed }, must(tenure.Pack(m, newParcel())))
+	for i, v := range plainValues() {
+		*byValue.Get().Put(m, v) = i
+	}
 	for n := range chainLength {
 		l, lonely := tenure.Keep(m, s.Get().link(m, n)), tenure.Keep(m, newLink(m, -2))
 		pair := list.Get().Push(m)
@@ -164,6 +187,8 @@ func addContainers(m *tenure.Mutator, s tenure.Handle[sample]) {
 		byInt.Get().Put(m, -n).Set(m, l.Get())
 		*byString.Get().Put(m, keyOf(n)) = n
 		*byIdentity.Get().Put(m, l.Get()) = n
+		*byValue.Get().Put(m, tenure.ValueOf(l.Get())) = n
+		*sorted.Get().Put(m, keyOf(n)) = n
 		weakly.Get().Set(m, l.Get(), tenure.ValueOf(l.Get().next.Get(m)))
 		weakly.Get().Set(m, lonely.Get(), tenure.ValueOf(lonely.Get()))
 		interned.Get().Put(m, uint32(n%5), l.Get(), tenure.ValueOf(l.Get()))
@@ -233,13 +258,15 @@ func checkSample(t *testing.T, m *tenure.Mutator, kept tenure.Handle[sample]) {
 	want(s.greeting.Get(m).Get(m)() == "hello" && bytes.Equal(s.buffer.Get(m).Get(m), []byte("outside")), "hosts")
 	want(container.AsString(m, tenure.RefOf(s.text.Get(m))) != nil, "layout of strings")
 	for i, v := range plainValues() {
-		want(s.values.Get(m).At(chainLength+i).Get() == v, "value", i)
+		want(s.values.Get(m).At(chainLength+i).Get() == v && *s.byValue.Get(m).Get(m, v) == i, "value", i)
 	}
+	want(reflect.DeepEqual(s.packed.Get(m).Unpack(), newParcel()), "packed value")
 	want(s.weakly.Get(m).Len(m) == chainLength && s.interned.Get(m).Len() == chainLength, "weak entries, or kept dead ones")
 	for n := range chainLength {
 		l := s.link(m, n)
 		want(s.values.Get(m).At(n).Get() == tenure.ValueOf(l) && s.pairs.Get(m).At(n).holds(m, l) && s.list.Get(m).At(m, n).holds(m, l), "element", n)
 		want(s.byInt.Get(m).Get(m, -n).Get(m) == l && *s.byString.Get(m).Get(m, keyOf(n)) == n && *s.byIdentity.Get(m).Get(m, l) == n, "entry", n)
+		want(*s.byValue.Get(m).Get(m, tenure.ValueOf(l)) == n && *s.sorted.Get(m).Get(m, keyOf(n)) == n, "entry", n)
 		next, ok := s.weakly.Get(m).Get(m, l)
 		key, value := s.interned.Get(m).Find(m, uint32(n%5), func(key *link) bool { return key.n == n })
 		want(ok && next == tenure.ValueOf(l.next.Get(m)) && key == l && value == tenure.ValueOf(l), "weak entry", n)

@@ -57,7 +57,7 @@ func (l *Layout[T]) Cast(ref Ref) *T { return (*T)(cast(&l.core, ref)) }
 
 func cast(l *gc.Layout, ref Ref) unsafe.Pointer {
 	body := mem.Addr(unsafe.Pointer(ref))
-	if !l.Core.Heap.Contains(body) || object.HeaderOf(body-object.HeaderSize).ID() != l.Header.ID() {
+	if !l.Core.Objects.Contains(body) || object.HeaderOf(body-object.HeaderSize).ID() != l.Header.ID() {
 		return nil
 	}
 	return unsafe.Pointer(ref)

@@ -33,7 +33,7 @@ func (q *Queue) Poll(m *Mutator) *Reference[Object] {
 		}
 		// References are pushed only in pauses, so an unchanged head is the same list.
 		link := &mem.At[object.Reference](first).Next
-		next := mem.Shared(link).Load()
+		next := m.t.Core.Load(object.WideSlot(mem.AddrOf(link)))
 		if next == first {
 			next = 0
 		}

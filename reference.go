@@ -114,14 +114,16 @@ func (r *Reference[T]) Get(m *Mutator) *T {
 	case object.Soft:
 		*raw.Stamp() = m.t.Core.Clock
 	}
-	referent := raw.Referent
+	referent := object.Read(&raw.Referent)
 	m.t.KeepAlive(referent)
 	return bodyOf[T](referent)
 }
 
 // RefersTo reports whether the referent is obj, which may be nil. Unlike Get, it
 // works on a phantom reference, and never lengthens the referent's life.
-func (r *Reference[T]) RefersTo(m *Mutator, obj *T) bool { return r.raw(m).Referent == addrOf(m, obj) }
+func (r *Reference[T]) RefersTo(m *Mutator, obj *T) bool {
+	return object.Read(&r.raw(m).Referent) == addrOf(m, obj)
+}
 
 // Clear drops the referent. The reference will not be enqueued after that.
 func (r *Reference[T]) Clear(m *Mutator) {
@@ -157,7 +159,7 @@ func NewEphemeron[K any](m *Mutator, key *K, value Value, queue *Queue) *Ephemer
 
 // Value returns the value, which is nil once the key has died.
 func (e *Ephemeron[K]) Value(m *Mutator) Value {
-	v := e.raw(m).Extra
+	v := object.Read(&e.raw(m).Extra)
 	m.t.KeepAlive(v)
 	return Value{bits: v}
 }

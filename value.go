@@ -105,7 +105,14 @@ type ValueField struct {
 }
 
 // Get returns the value.
-func (f *ValueField) Get() Value { return Value{bits: f.bits} }
+func (f *ValueField) Get() Value {
+	// This is [object.Read], in the form that costs its callers the least of their budget for inlining.
+	bits := f.bits
+	if bits>>object.TagShift == object.RelativeTag {
+		bits += mem.Addr(unsafe.Pointer(f)) - object.RelativeZero
+	}
+	return Value{bits: bits}
+}
 
 // Set stores a value. It panics if the field, or an object that v refers to, lies
 // outside m's heap.
@@ -117,7 +124,7 @@ func (f *ValueField) slot() object.Slot { return object.WideSlot(mem.AddrOf(f)) 
 
 // Load is an atomic Get.
 func (f *ValueField) Load() Value {
-	v := Value{bits: mem.Shared(&f.bits).Load()}
+	v := Value{bits: object.Resolve(mem.AddrOf(f), mem.Shared(&f.bits).Load())}
 	mem.Acquired()
 	return v
 }

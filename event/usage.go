@@ -12,6 +12,8 @@ type Usage struct {
 	Permanent Space
 	// External is memory outside the heap that counts against its limit.
 	External Bytes
+	// Image is the part of External that is the objects of a mapped image.
+	Image Bytes
 	// Waste is memory that is taken but holds no object, and that new objects cannot use: under
 	// G1 the ends of old and humongous regions.
 	Waste Bytes

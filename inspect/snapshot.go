@@ -150,13 +150,13 @@ func (s *Snapshot) Object(at Address) RawObject {
 }
 
 // Target returns the object that a reference or a [tenure.Value] refers to, or zero, given
-// exactly its bytes.
+// exactly its bytes, as a part of its [RawObject].
 func (s *Snapshot) Target(field []byte) Address {
 	if len(field) == 4 {
 		if r := binary.LittleEndian.Uint32(field); r != 0 {
 			return Address(s.view.Decode(r))
 		}
-	} else if v := binary.LittleEndian.Uint64(field); !object.IsTagged(mem.Addr(v)) {
+	} else if v := wideField(field); !object.IsTagged(v) {
 		return Address(v)
 	}
 	return 0
@@ -164,8 +164,12 @@ func (s *Snapshot) Target(field []byte) Address {
 
 // Value returns the [tenure.Value] with the given bytes.
 func (s *Snapshot) Value(field []byte) tenure.Value {
-	bits := binary.LittleEndian.Uint64(field)
+	bits := wideField(field)
 	return *(*tenure.Value)(unsafe.Pointer(&bits))
+}
+
+func wideField(field []byte) mem.Addr {
+	return object.Resolve(mem.AddrOf(&field[0]), mem.Addr(binary.LittleEndian.Uint64(field)))
 }
 
 // Roots passes visit the object of each handle and each reference of a root provider,
@@ -174,7 +178,7 @@ func (s *Snapshot) Roots(visit func(Address)) {
 	for _, group := range s.view.Roots() {
 		group.Visit(func(refs []mem.Addr) {
 			for _, obj := range refs {
-				if s.view.Heap.Contains(obj) {
+				if s.view.Format.Objects.Contains(obj) {
 					visit(Address(obj))
 				}
 			}

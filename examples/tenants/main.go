@@ -1,5 +1,6 @@
 // Command tenants is a key-value server on loopback that gives each tenant a heap of
 // its own. One that fills its heap is refused more, and the others do not notice.
+// All start with the same keys, from an image whose pages they share until they change them.
 //
 // Usage:
 //
@@ -17,6 +18,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strconv"
 	"sync"
 	"time"
 
@@ -37,21 +39,44 @@ var (
 	errCrowded  = errors.New("too many tenants")
 )
 
+type store = container.StringMap[tenure.Field[container.String]]
+
 type tenant struct {
 	heap   *tenure.Heap
 	mu     sync.RWMutex
-	values tenure.Global[container.StringMap[tenure.Field[container.String]]]
+	values tenure.Global[store]
 }
 
-func newTenant(cfg tenure.Config) (*tenant, error) {
-	heap, err := tenure.New(cfg)
+// newPrelude returns an image of what every tenant starts with. A server that is to restart
+// quickly would save it once, and open it from then on.
+func newPrelude() (prelude *tenure.Image, err error) {
+	heap, err := tenure.New(tenure.Config{})
+	if err != nil {
+		return nil, err
+	}
+	err = heap.Do(func(m *tenure.Mutator) error {
+		values := tenure.Keep(m, container.NewStringMap[tenure.Field[container.String]](m))
+		square := tenure.Keep[container.String](m, nil)
+		for n := range 4000 {
+			square.Set(container.NewString(m, strconv.Itoa(n*n)))
+			values.Get().Put(m, "square"+strconv.Itoa(n)).Set(m, square.Get())
+		}
+		prelude, err = tenure.Capture(m, values.Get())
+		return err
+	})
+	return prelude, errors.Join(err, heap.Close())
+}
+
+func newTenant(prelude *tenure.Image, cfg tenure.Config) (*tenant, error) {
+	heap, err := prelude.NewHeap(cfg)
 	if err != nil {
 		return nil, err
 	}
 	t := &tenant{heap: heap}
 	if err := heap.Do(func(m *tenure.Mutator) error {
-		t.values = tenure.NewGlobal(m, container.NewStringMap[tenure.Field[container.String]](m))
-		return nil
+		values, err := tenure.ImageRoot[store](m)
+		t.values = tenure.NewGlobal(m, values)
+		return err
 	}); err != nil {
 		return nil, errors.Join(err, heap.Close())
 	}
@@ -82,8 +107,14 @@ func (t *tenant) remove(m *tenure.Mutator, key string) bool {
 
 type server struct {
 	config  tenure.Config
+	prelude *tenure.Image
 	mu      sync.Mutex
 	tenants map[string]*tenant
+}
+
+func newServer(cfg tenure.Config) (*server, error) {
+	prelude, err := newPrelude()
+	return &server{config: cfg, prelude: prelude, tenants: map[string]*tenant{}}, err
 }
 
 func (s *server) tenant(name string, create bool) (t *tenant, err error) {
@@ -97,7 +128,7 @@ func (s *server) tenant(name string, create bool) (t *tenant, err error) {
 	case len(s.tenants) == maxTenants:
 		return nil, errCrowded
 	}
-	if t, err = newTenant(s.config); err == nil {
+	if t, err = newTenant(s.prelude, s.config); err == nil {
 		s.tenants[name] = t
 	}
 	return t, err
@@ -109,7 +140,7 @@ func (s *server) close() (err error) {
 	for _, t := range s.tenants {
 		err = errors.Join(err, t.heap.Close())
 	}
-	return err
+	return errors.Join(err, s.prelude.Close())
 }
 
 func (s *server) serve(w http.ResponseWriter, r *http.Request) error {
@@ -176,11 +207,14 @@ func main() {
 }
 
 func run(out io.Writer, port int, cfg tenure.Config) error {
-	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	s, err := newServer(cfg)
 	if err != nil {
 		return err
 	}
-	s := &server{config: cfg, tenants: map[string]*tenant{}}
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	if err != nil {
+		return errors.Join(err, s.close())
+	}
 	web := &http.Server{Handler: s.handler(), ReadTimeout: time.Minute, WriteTimeout: time.Minute}
 	url := "http://" + listener.Addr().String()
 	fmt.Fprintf(out, "serving on %s, with %d MB for each tenant\n", url, cfg.MaxHeap/config.MB)
@@ -217,6 +251,7 @@ func demonstrate(out io.Writer, url string) error {
 		show(http.MethodPut, "/greedy/more", large),
 		show(http.MethodPut, "/modest/large", large),
 		show(http.MethodGet, "/modest/motto", nil),
+		show(http.MethodGet, "/modest/square12", nil),
 		show(http.MethodDelete, "/greedy/0", nil),
 		show(http.MethodPut, "/greedy/more", large),
 	)

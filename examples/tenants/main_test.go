@@ -13,6 +13,7 @@ func TestDemonstration(t *testing.T) {
 	const want = `PUT /greedy/more: 507 "Java heap space"
 PUT /modest/large: 200 ""
 GET /modest/motto: 200 "less is more"
+GET /modest/square12: 200 "144"
 DELETE /greedy/0: 200 ""
 PUT /greedy/more: 200 ""
 `
@@ -26,7 +27,10 @@ PUT /greedy/more: 200 ""
 }
 
 func TestRequests(t *testing.T) {
-	s := &server{config: config.Config{MaxHeap: heaptest.DefaultSize, Checks: config.Checks{YoungEvery: 1}}, tenants: map[string]*tenant{}}
+	s, err := newServer(config.Config{MaxHeap: heaptest.DefaultSize, Checks: config.Checks{YoungEvery: 1}})
+	if err != nil {
+		t.Fatal(err)
+	}
 	long := strings.Repeat("0123456", 20_000)
 	for _, step := range []struct {
 		method, path, body string
@@ -37,6 +41,9 @@ func TestRequests(t *testing.T) {
 		{"PUT", "/a/k", "first", 200, ""},
 		{"PUT", "/a/k", long, 200, ""},
 		{"PUT", "/b/other", "<p>", 200, ""},
+		{"PUT", "/a/square3", "ten", 200, ""},
+		{"GET", "/a/square3", "", 200, "ten"},
+		{"GET", "/b/square3", "", 200, "9"},
 		{"GET", "/b/k", "", 404, "no such tenant or key\n"},
 		{"PUT", "/a/k", strings.Repeat("x", maxValue+1), 413, "http: request body too large\n"},
 		{"GET", "/a/k", "", 200, long},

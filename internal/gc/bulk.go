@@ -11,6 +11,10 @@ import (
 // two may overlap.
 func (t *Thread) Copy(obj mem.Addr, dst mem.Range, src mem.Addr) {
 	t.bulkWrite(obj, dst, func(hasSlots bool) {
+		if hasSlots && t.Core.Image.Objects.Contains(src) {
+			t.Core.copyFromImage(obj, dst, src)
+			return
+		}
 		// Go copies whole words whole, but promises nothing for halves. A marker
 		// that read a torn reference would follow it.
 		if !hasSlots || (dst.Start|dst.End|src)%8 == 0 {
@@ -55,6 +59,10 @@ func (t *Thread) Clear(obj mem.Addr, r mem.Range) {
 func (t *Thread) Swap(obj mem.Addr, a, b mem.Range) {
 	t.bulkWrite(obj, a, func(bool) {
 		t.bulkWrite(obj, b, func(bool) {
+			if t.Core.Image.Objects.Contains(obj) {
+				t.Core.settleRelative(obj, a)
+				t.Core.settleRelative(obj, b)
+			}
 			switch all := a.Start | a.End | b.Start; {
 			case all%8 == 0:
 				swap[uint64](a, b)

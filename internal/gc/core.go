@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/perm"
 	"github.com/tenure-gc/tenure/internal/heap/roots"
@@ -89,6 +90,7 @@ type rootTables struct {
 	Hosts          roots.Table // weak, with the Go values of hosts
 	buffers        buffers
 	providers      providers
+	imageScratch   imageScratch
 	cleanups       cleanups
 }
 
@@ -106,15 +108,15 @@ type allocation struct {
 	instrumented  bool         // every allocation takes the slow path
 }
 
-// New reserves a heap for a resolved configuration. newThread returns a zero
-// Thread, which may be part of something larger. The caller sets Policy, and
+// New reserves a heap for a resolved configuration, with an image or nil. newThread returns a
+// zero Thread, which may be part of something larger. The caller sets Policy, and
 // then calls Start.
-func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
+func New(cfg config.Config, saved *image.Image, newThread func() *Thread) (*Core, error) {
 	c := &Core{Config: cfg}
 	c.started, c.freeAfterGC, c.Queued, c.Closing = time.Now(), cfg.MaxHeap, make(chan struct{}), make(chan struct{})
 	c.Tuned.Store(&c.Config)
 	var err error
-	if c.Map, err = space.NewMap(&c.Config); err != nil {
+	if c.Map, err = space.NewMap(&c.Config, saved); err != nil {
 		return nil, err
 	}
 	var ok bool
@@ -124,7 +126,7 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	}
 	checks := &cfg.Checks
 	c.instrumented = c.isStressed() || checks.FailAllocation > 0 || checks.TraceAllocations
-	c.unbarriered, c.toucher.pages.Huge = c.Heap, c.Huge
+	c.unbarriered, c.toucher.pages.Huge = c.Objects, c.Huge
 	c.Gang = work.Gang{Size: *cfg.Workers, Eager: checks.VerifyBefore || checks.VerifyAfter}
 	c.evacuator, c.Marker = trace.NewEvacuator(c.Map, &c.Gang), trace.NewMarker(c.Map)
 	c.events.init()
@@ -133,11 +135,15 @@ func New(cfg config.Config, newThread func() *Thread) (*Core, error) {
 	}
 	c.cleanups.queue.Init(c.runCleanups)
 	c.ledger.limit, c.Hosts.Attaches = cfg.MaxHeap, true
+	c.ledger.external.Store(int64(c.Image.Objects.Size()))
 	c.estate = newEstate(c.Map)
 	c.World.Init()
 	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow
 	c.World.Arriving = mustNotBeInPause
 	c.World.New = func() *safepoint.Thread[*Thread] { return newThread().init(c) }
+	if saved != nil {
+		c.addImageRoots()
+	}
 	return c, nil
 }
 
@@ -177,6 +183,7 @@ func (c *Core) Usage() event.Usage {
 	}
 	u := c.Policy.Usage()
 	u.Permanent, u.External, u.Limit = c.Perm.Usage(), c.ledger.outside(), c.Limit()
+	u.Image = c.Image.Objects.Size()
 	return u
 }
 

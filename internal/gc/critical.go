@@ -11,6 +11,9 @@ func (t *Thread) Critical(cell int, f func(obj mem.Addr)) {
 	}
 	obj := t.Locals.Cells[cell].Ref
 	pinner := c.Traits.Pinner
+	if !c.Heap.Contains(obj) {
+		pinner = nil // it is in the image, and never moves
+	}
 	if pinner != nil {
 		c.pins.Add(1)
 		pinner.Pin(obj, 1)

@@ -93,7 +93,7 @@ func (c *Core) abortCycle() {
 		return
 	}
 	c.Cycle.aborted = true
-	c.setMarking(false, c.Heap)
+	c.setMarking(false, c.Objects)
 	c.Marker.Abandon()
 	for _, r := range c.Cycle.plan.Marked() {
 		c.Marks.Clear(r)
@@ -193,7 +193,7 @@ func (y *Cycle) remark() bool {
 		s.Phase("Reference Processing", func() { refs = c.Marker.Finish(gang, set.Weak) })
 		s.traced(set, refs)
 		c.Perm.FollowOwners()
-		c.setMarking(false, c.Heap)
+		c.setMarking(false, c.Objects)
 		s.isMarked = c.Marker.IsLive
 		y.plan.Remarked(s)
 	})

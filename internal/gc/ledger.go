@@ -11,7 +11,7 @@ import (
 )
 
 // The ledger divides a heap's limit between objects and external memory, which is all that
-// the heap holds in Go's: buffers, hosts, handles and waiting cleanups.
+// the heap holds in Go's: buffers, hosts, handles and waiting cleanups. A mapped image counts too.
 //
 // Invariant ledger.bytes: the bytes of objects and of external memory add up to no more than
 // the limit, and an overdraft that lasts until the next safepoint.
@@ -65,9 +65,9 @@ func (c *Core) room(used mem.Bytes) mem.Bytes {
 	l, need := &c.ledger, c.Waiting().Need
 	outside := l.outside() + l.waiting.external
 	room := mem.Less(l.limit+l.slack(), outside)
-	if outside > l.slack()/2 {
+	if growing := outside - c.Image.Objects.Size(); growing > l.slack()/2 {
 		// External memory is likely to go on growing, and gets up to half of what is free.
-		room -= min(mem.Less(room, used+need)/2, max(2*mem.Bytes(l.recent.Load()), outside/4))
+		room -= min(mem.Less(room, used+need)/2, max(2*mem.Bytes(l.recent.Load()), growing/4))
 	}
 	if soft := c.Tuned.Load().Sizing.SoftMaxHeap; soft != 0 && soft < l.limit {
 		room = min(room, max(mem.Less(soft, outside), (l.live+need)*3/2, mem.MB))

@@ -1,6 +1,8 @@
 package gc
 
 import (
+	"slices"
+
 	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
@@ -40,7 +42,18 @@ type loader struct {
 	early map[image.Offset]int
 	// unfinished has a bit for each object with a slot whose target was still to come.
 	unfinished []uint64
+	damaged    bool
+	finishing  bool // those are being gone over
+
+	filling int          // the number of the object that is being filled
+	limit   image.Offset // the end of its batch
+	// Slots wait here with their targets, so that the cache misses of finding those overlap.
+	slots   [linkBatch]object.Slot
+	targets [linkBatch]image.Offset
+	waiting int
 }
+
+const linkBatch = 64
 
 type loadedKind struct {
 	layout *Layout
@@ -68,9 +81,31 @@ func (t *Thread) Load(plan Loading) (root mem.Addr, err error) {
 	}
 	defer t.Core.AddProvider(&Provider{Name: "Image", Visit: func(v roots.Visitor) { v(l.copies) }, Aged: l.visit})()
 	scope := len(t.Locals.Cells)
+	defer func() {
+		if root == 0 {
+			l.abandon()
+		}
+	}()
 	l.run()
 	t.Locals.Cut(scope)
+	if l.damaged {
+		return 0, image.Damaged("one of its objects refers to what is not one")
+	}
 	return l.copies[l.Number(l.Root())], nil
+}
+
+// abandon clears the references. A dead old object can lead a young pause to one, which would
+// then look for a table or a queue that it was never given.
+func (l *loader) abandon() {
+	c := l.t.Core
+	if !slices.ContainsFunc(l.Layouts, func(l *image.Layout) bool { return l.Strength != object.Strong }) || c.World.Damage() != nil {
+		return
+	}
+	for _, obj := range l.copies {
+		if c.ShapeOf(obj).Strength != object.Strong {
+			mem.At[object.Reference](obj).Referent = 0
+		}
+	}
 }
 
 func (l *loader) visit(v roots.Visitor, all bool, isYoung func(mem.Addr) bool) {
@@ -85,20 +120,50 @@ func (l *loader) visit(v roots.Visitor, all bool, isYoung func(mem.Addr) bool) {
 
 func (l *loader) run() {
 	end := image.First + image.Offset(l.Size())
-	for at := image.Offset(image.First); at < end; l.t.Poll() {
+	for at := image.Offset(image.First); at < end; l.poll() {
 		start, first := at, len(l.copies)
-		for at < min(end, start+image.Offset(loadBatch)) {
+		for fetched := l.At(at); at < min(end, batchEnd(start)); {
+			if fetched < l.At(at)+2048 {
+				fetched += 512
+				mem.Prefetch512(fetched)
+			}
 			obj, size := l.allocate(at)
 			l.copies, at = append(l.copies, obj), at+image.Offset(size)
 		}
 		for n := first; start < at; n++ {
-			start += image.Offset(l.fill(n, start, at))
+			start += image.Offset(l.fill(n, start))
 		}
 	}
-	for n, at := range l.Among(l.unfinished) {
-		l.fill(n, at, end)
-		l.t.Poll()
+	l.finishing = true
+	// A few objects are fetched together, and then gone over.
+	type numbered struct {
+		n  int
+		at image.Offset
 	}
+	coming := make([]numbered, 0, 32)
+	finish := func() {
+		for _, obj := range coming {
+			l.fill(obj.n, obj.at)
+		}
+		coming = coming[:0]
+		l.poll()
+	}
+	for n, at := range l.Among(l.unfinished) {
+		mem.Prefetch([]mem.Addr{l.At(at), l.At(at) + 32, l.copies[n] + 16})
+		coming = append(coming, numbered{n, at})
+		if len(coming) == cap(coming) {
+			finish()
+		}
+	}
+	finish()
+}
+
+// batchEnd returns the limit of the places of the objects in a batch, given one of them.
+func batchEnd(at image.Offset) image.Offset { return (at | image.Offset(loadBatch-1)) + 1 }
+
+func (l *loader) poll() {
+	l.flush()
+	l.t.Poll()
 }
 
 // allocate returns an object that has only its header and length, and its size in the image.
@@ -140,15 +205,19 @@ func (l *loader) define(place int) {
 	k.layout, k.Conversion = l.Layout(place, owner)
 }
 
-// fill gives object n its contents, but for references to the image from limit on. It returns
-// the object's size in the image.
-func (l *loader) fill(n int, at, limit image.Offset) mem.Bytes {
-	k, from := &l.kinds[l.Place(at)], l.At(at)
+// fill gives object n its contents, but for references beyond its batch, or else only those. It
+// returns the object's size in the image.
+func (l *loader) fill(n int, at image.Offset) mem.Bytes {
+	place, from := l.Place(at), l.At(at)
+	k := &l.kinds[place]
 	if k.layout == nil {
-		return l.Layouts[l.Place(at)].Size(0) // a host
+		return l.Layouts[place].Size(0) // a host
 	}
 	length := k.Length(from)
-	l.fillPart(n, l.copies[n], from, limit, k.FixedScalars, &k.Heap.Fixed, &k.Fixed)
+	l.filling, l.limit = n, batchEnd(at)
+	if k.Element == 0 || len(k.FixedScalars) > 0 {
+		l.fillPart(l.copies[n], from, k.FixedScalars, &k.Heap.Fixed, &k.Fixed)
+	}
 	if k.Strength == object.Soft {
 		*mem.At[object.Reference](l.copies[n]).Stamp() = l.t.Core.Clock
 	}
@@ -156,7 +225,7 @@ func (l *loader) fill(n int, at, limit image.Offset) mem.Bytes {
 		count := length - i
 		if mem.Bytes(count)*k.Element > loadBatch {
 			count = max(1, int(loadBatch/k.Element))
-			l.t.Poll()
+			l.poll()
 		}
 		if k.Each.IsEmpty() {
 			mem.Move(k.Heap.At(l.copies[n], i), k.Form.At(from, i), mem.Bytes(count)*k.Element)
@@ -164,35 +233,59 @@ func (l *loader) fill(n int, at, limit image.Offset) mem.Bytes {
 			continue
 		}
 		for last := i + count; i < last; i++ {
-			l.fillPart(n, k.Heap.At(l.copies[n], i), k.Form.At(from, i), limit, k.EachScalars, &k.Heap.Each, &k.Each)
+			l.fillPart(k.Heap.At(l.copies[n], i), k.Form.At(from, i), k.EachScalars, &k.Heap.Each, &k.Each)
 		}
 	}
 	return k.Form.Size(length)
 }
 
-func (l *loader) fillPart(n int, to, from mem.Addr, limit image.Offset, scalars []image.Run, slots, saved *image.Slots) {
-	for _, r := range scalars {
-		mem.Move(to.Plus(r.Heap), from.Plus(r.Image), r.Size)
+func (l *loader) fillPart(to, from mem.Addr, scalars []image.Run, slots, saved *image.Slots) {
+	if !l.finishing {
+		for _, r := range scalars {
+			mem.Move(to.Plus(r.Heap), from.Plus(r.Image), r.Size)
+		}
 	}
 	for i, at := range slots.Refs {
 		if target := image.Ref(from.Plus(saved.Refs[i])); target != 0 {
-			l.link(n, l.t.Core.SlotAt(to.Plus(at)), target, limit)
+			l.link(l.t.Core.SlotAt(to.Plus(at)), target)
 		}
 	}
 	for i, at := range slots.Values {
 		if contents, target, isRef := l.Value(from.Plus(saved.Values[i])); isRef {
-			l.link(n, object.WideSlot(to.Plus(at)), target, limit)
-		} else {
+			l.link(object.WideSlot(to.Plus(at)), target)
+		} else if !l.finishing {
 			*mem.At[mem.Addr](to.Plus(at)) = contents
 		}
 	}
 }
 
-func (l *loader) link(n int, slot object.Slot, target, limit image.Offset) {
-	if c := l.t.Core; target >= limit {
-		l.unfinished[n/64] |= 1 << (n % 64)
-	} else if !c.Heap.Contains(c.Target(slot)) { // a needlessly dirty card would cost the next pause
-		c.Point(slot, l.copies[l.Number(target)])
+func (l *loader) link(slot object.Slot, target image.Offset) {
+	if isBeyond := target >= l.limit; isBeyond == l.finishing {
+		l.slots[l.waiting], l.targets[l.waiting] = slot, target
+		if l.waiting++; l.waiting == len(l.slots) {
+			l.flush()
+		}
+	} else if isBeyond {
+		l.unfinished[l.filling/64] |= 1 << (l.filling % 64)
+	}
+}
+
+// flush writes the waiting slots. It must come before any safepoint.
+func (l *loader) flush() {
+	var entries [linkBatch]mem.Addr
+	l.Prefetch(l.targets[:l.waiting])
+	for i, target := range l.targets[:l.waiting] {
+		if !l.IsObject(target) {
+			l.damaged, l.waiting = true, 0
+			return
+		}
+		entries[i] = mem.AddrOf(&l.copies[l.Number(target)])
+	}
+	mem.Prefetch(entries[:l.waiting])
+	c := l.t.Core
+	for i, slot := range l.slots[:l.waiting] {
+		c.Point(slot, *mem.At[mem.Addr](entries[i]))
 		c.Cards.Mark(slot.Addr())
 	}
+	l.waiting = 0
 }

@@ -74,7 +74,7 @@ const (
 
 func (t *Thread) init(c *Core) *safepoint.Thread[*Thread] {
 	t.Core, t.Owner, t.Shapes = c, t, c.Shapes
-	t.Body, t.Shift, t.CardBias, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards.Bias, c.Heap
+	t.Body, t.Shift, t.CardBias, t.Heap = c.Base+object.HeaderSize, c.Shift, c.Cards.Bias, c.Objects
 	t.initLocals()
 	if c.isStressed() {
 		t.Attention.Store(stressBit)

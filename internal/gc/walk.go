@@ -22,6 +22,7 @@ func (c *Core) describe() verify.Heap {
 	}
 	h := verify.Heap{Map: c.Map, IsShape: c.Perm.HoldsShape}
 	c.Policy.Describe(&h)
+	h.Spaces = append(h.Spaces, verify.Space{Range: c.Image.Objects, Old: true, Unindexed: true})
 	return h
 }
 

@@ -66,7 +66,7 @@ func Capture(s *Source) (*Image, error) {
 	if c.memory, err = mem.NewTemplate(mem.Bytes(c.header.Size)); err != nil {
 		return nil, err
 	}
-	_ = inParallel(len(c.runs), func(i int) error { c.copyRun(c.runs[i]); return nil })
+	_ = inParallel(len(c.runs), func(i int) error { (&copier{capture: c}).copyRun(c.runs[i]); return nil })
 	c.settleReferences()
 	for i, h := range c.Hosts {
 		copy(c.Buffer(h), buffers[i])
@@ -165,16 +165,30 @@ func (c *capture) catalog() ([]byte, error) {
 	return json.Marshal(&c.Catalog)
 }
 
-func (c *capture) copyRun(r run) {
+// A copier is one goroutine's part of a capture.
+type copier struct {
+	*capture
+	// The slots that are yet to be written, and the objects of the heap that they refer to.
+	slots   [batch]object.Slot
+	targets [batch]mem.Addr
+	waiting int
+}
+
+func (c *copier) copyRun(r run) {
+	defer c.flush()
 	own := c.own()
 	out := mem.Range{Start: c.At(r.from), End: c.At(r.to)}
 	c.memory.Prepare(out)
 	if r.from == First {
 		*own.start(out.Start) = First >> Shift
 	}
-	for obj, to := r.first, out.Start; to < out.End; {
+	for obj, to, fetched := r.first, out.Start, r.first; to < out.End; {
 		if c.marks.Block(obj).Live&bitmap.Bit(obj) == 0 {
 			obj = c.nextLive(obj)
+		}
+		if obj+2048 > fetched {
+			fetched = max(fetched, obj) + 512
+			mem.Prefetch512(fetched)
 		}
 		size := c.copyObject(to, obj)
 		for a := mem.RoundUp(to, card.Size); a < to.Plus(size); a += card.Size {
@@ -197,7 +211,7 @@ func (c *capture) nextLive(a mem.Addr) mem.Addr {
 	}
 }
 
-func (c *capture) copyObject(to, obj mem.Addr) mem.Bytes {
+func (c *copier) copyObject(to, obj mem.Addr) mem.Bytes {
 	h := *object.HeaderOf(obj)
 	k := c.byID[h.ID()]
 	length := k.Length(obj)
@@ -224,21 +238,47 @@ func (c *capture) copyObject(to, obj mem.Addr) mem.Bytes {
 	return k.Form.Size(length)
 }
 
-func (c *capture) copyPart(to, from mem.Addr, scalars []Run, slots, heap *Slots) {
+func (c *copier) copyPart(to, from mem.Addr, scalars []Run, slots, heap *Slots) {
 	for _, r := range scalars {
 		mem.Move(to.Plus(r.Image), from.Plus(r.Heap), r.Size)
 	}
 	for i, at := range slots.Refs {
-		*mem.At[uint32](to.Plus(at)) = uint32(c.forward(c.Target(c.SlotAt(from.Plus(heap.Refs[i])))) >> Shift)
+		c.link(object.Slot(to.Plus(at)), c.Target(c.SlotAt(from.Plus(heap.Refs[i]))))
 	}
 	for i, at := range slots.Values {
 		slot, v := to.Plus(at), object.Read(mem.At[mem.Addr](from.Plus(heap.Values[i])))
 		if object.IsTagged(v) {
 			*mem.At[mem.Addr](slot) = v
-		} else if target := c.forward(v); target != 0 {
-			*mem.At[mem.Addr](slot) = object.Relative(slot, c.At(target))
+		} else {
+			c.link(object.WideSlot(slot), v)
 		}
 	}
+}
+
+func (c *copier) link(slot object.Slot, target mem.Addr) {
+	if !c.Used.Contains(target) {
+		return
+	}
+	c.slots[c.waiting], c.targets[c.waiting] = slot, target
+	if c.waiting++; c.waiting == batch {
+		c.flush()
+	}
+}
+
+func (c *copier) flush() {
+	var entries [batch]mem.Addr
+	for i, target := range c.targets[:c.waiting] {
+		entries[i] = mem.AddrOf(c.marks.Block(target))
+	}
+	mem.Prefetch(entries[:c.waiting])
+	for i, slot := range c.slots[:c.waiting] {
+		if at := c.forward(c.targets[i]); !slot.IsWide() {
+			*mem.At[uint32](slot.Addr()) = uint32(at >> Shift)
+		} else if at != 0 {
+			*mem.At[mem.Addr](slot.Addr()) = object.Relative(slot.Addr(), c.At(at))
+		}
+	}
+	c.waiting = 0
 }
 
 // settleReferences does in the image what a collection would do in the heap.

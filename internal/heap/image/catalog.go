@@ -143,7 +143,7 @@ func (m *Image) readCatalog() error {
 
 // isEntry reports whether the objects are each an [object.WeakEntry].
 func (l *Layout) isEntry() bool {
-	return l.Strength == object.Ephemeron && l.Size(0) >= object.WeakEntrySize
+	return l.Strength == object.Ephemeron && l.Base >= object.WeakEntrySize
 }
 
 func (l *Layout) isSound() bool {

@@ -24,29 +24,43 @@ type numbering struct {
 	before int // objects
 }
 
-// TakeCensus reads every object, and fails unless a collector could work on them all.
+// TakeCensus reads every object. If it succeeds, and their slots refer only to objects, a
+// collector can work on them.
 func (m *Image) TakeCensus() (*Census, error) {
 	c := &Census{m, make([]numbering, m.header.ObjectsEnd/bitmap.BlockSize+1)}
-	if err := c.parse(); err != nil {
+	special, err := c.parse()
+	if err != nil {
 		return nil, err
 	}
 	if err := c.checkOwners(); err != nil {
 		return nil, err
 	}
 	for _, h := range m.Hosts {
-		if !c.isObject(h.Object) {
+		if !c.IsObject(h.Object) {
 			return nil, Damaged("the host at %d is not an object", h.Object)
 		}
 	}
-	if !c.isObject(m.Root()) {
+	if !c.IsObject(m.Root()) {
 		return nil, Damaged("its root is not an object")
 	}
+	for _, at := range special {
+		if !c.hasSoundLinks(c.At(at), c.Layouts[c.Place(at)]) {
+			return nil, badSlot(at)
+		}
+	}
+	return c, nil
+}
+
+func badSlot(obj Offset) error { return Damaged("the object at %d refers to what it cannot", obj) }
+
+// CheckSlots fails unless every reference is to an object.
+func (c *Census) CheckSlots() error {
 	const share = 4096 // blocks
-	return c, inParallel((len(c.blocks)+share-1)/share, func(job int) error {
+	return inParallel((len(c.blocks)+share-1)/share, func(job int) error {
 		for i := job * share; i < min(len(c.blocks), (job+1)*share); i++ {
 			for starts := c.blocks[i].starts; starts != 0; starts &= starts - 1 {
 				if at := Offset(i*64+bits.TrailingZeros64(starts)) * 8; !c.hasSoundSlots(at) {
-					return Damaged("the object at %d refers to what it cannot", at)
+					return badSlot(at)
 				}
 			}
 		}
@@ -54,29 +68,34 @@ func (m *Image) TakeCensus() (*Census, error) {
 	})
 }
 
-func (c *Census) parse() error {
+// parse returns the references, queues and weak tables.
+func (c *Census) parse() (special []Offset, err error) {
 	own, count, hosts := c.own(), 0, 0
 	nextCard := own.Objects.Start
 	for obj := own.Objects.Start; obj < own.Objects.End; count++ {
 		at := Offset(obj - c.memory.Start)
-		mem.Prefetch512(obj + 4096)
 		place := c.Place(at)
 		if place < 0 || *object.HeaderOf(obj)&(1<<idShift-1)&^Identity != 0 || !c.header.couldBeObject(at) {
-			return Damaged("the header at %d is impossible", at)
+			return nil, Damaged("the header at %d is impossible", at)
 		}
 		l := c.Layouts[place]
 		length := l.Length(obj)
 		end := obj.Plus(l.Size(length))
 		if length > object.MaxLength || end > own.Objects.End {
-			return Damaged("the object at %d is too long", at)
+			return nil, Damaged("the object at %d is too long", at)
 		}
 		for ; nextCard < end; nextCard = mem.RoundDown(nextCard, card.Size) + card.Size {
+			if nextCard+8*card.Size > end {
+				mem.Prefetch512(nextCard + 8*card.Size)
+			}
 			if own.ParseFrom(nextCard) != obj {
-				return Damaged("the start of the object at %d is wrongly recorded", at)
+				return nil, Damaged("the start of the object at %d is wrongly recorded", at)
 			}
 		}
 		if l.Role == HostRole {
 			hosts++
+		} else if l.Role != "" || l.Strength != object.Strong {
+			special = append(special, at)
 		}
 		block := &c.blocks[at/bitmap.BlockSize]
 		if block.starts == 0 {
@@ -86,9 +105,9 @@ func (c *Census) parse() error {
 		obj = end
 	}
 	if count != c.Count() || hosts != len(c.Hosts) {
-		return Damaged("it has %d objects and %d hosts instead of %d and %d", count, hosts, c.Count(), len(c.Hosts))
+		return nil, Damaged("it has %d objects and %d hosts instead of %d and %d", count, hosts, c.Count(), len(c.Hosts))
 	}
-	return nil
+	return special, nil
 }
 
 // Count returns the number of objects.
@@ -100,7 +119,19 @@ func (c *Census) Number(obj Offset) int {
 	return block.before + bits.OnesCount64(block.starts&(bitmap.Bit(mem.Addr(obj))-1))
 }
 
-func (c *Census) isObject(at Offset) bool {
+// Prefetch starts to fetch what [Census.Number] needs for some objects.
+func (c *Census) Prefetch(objects []Offset) {
+	var entries [batch]mem.Addr
+	for part := range slices.Chunk(objects, batch) {
+		for i, obj := range part {
+			entries[i] = mem.AddrOf(&c.blocks[min(obj, c.header.ObjectsEnd)/bitmap.BlockSize])
+		}
+		mem.Prefetch(entries[:len(part)])
+	}
+}
+
+// IsObject reports whether one starts at an offset.
+func (c *Census) IsObject(at Offset) bool {
 	return at < c.header.ObjectsEnd && at%8 == 0 && c.blocks[at/bitmap.BlockSize].starts&bitmap.Bit(mem.Addr(at)) != 0
 }
 
@@ -108,9 +139,12 @@ func (c *Census) isObject(at Offset) bool {
 func Ref(slot mem.Addr) Offset { return Offset(*mem.At[uint32](slot)) << Shift }
 
 // Value returns the contents of the wide slot at an address in the image, and what it refers
-// to if it is a reference.
+// to if it is a reference. An address, which no image has, refers to no object.
 func (m *Image) Value(slot mem.Addr) (contents mem.Addr, target Offset, isRef bool) {
 	contents = *mem.At[mem.Addr](slot)
+	if !object.IsTagged(contents) {
+		return contents, 0, contents != 0
+	}
 	return contents, Offset(object.Resolve(slot, contents) - m.memory.Start), contents>>object.TagShift == object.RelativeTag
 }
 
@@ -119,26 +153,24 @@ func (c *Census) hasSoundSlots(at Offset) bool {
 	l.parts(obj, func(part mem.Addr, slots *Slots) {
 		for _, offset := range slots.Refs {
 			target := Ref(part.Plus(offset))
-			sound = sound && (target == 0 || c.isObject(target))
+			sound = sound && (target == 0 || c.IsObject(target))
 		}
 		for _, offset := range slots.Values {
-			contents, target, isRef := c.Value(part.Plus(offset))
-			sound = sound && (isRef && c.isObject(target) || !isRef && (contents == 0 || object.IsTagged(contents)))
+			_, target, isRef := c.Value(part.Plus(offset))
+			sound = sound && (!isRef || c.IsObject(target))
 		}
 	})
-	return sound && (l.Role == "" && l.Strength == object.Strong || c.hasSoundLinks(obj, l))
+	return sound
 }
 
 // hasSoundLinks checks the slots that the collectors follow without asking what they hold.
 func (c *Census) hasSoundLinks(obj mem.Addr, l *Layout) bool {
 	holds := func(slot *mem.Addr, wanted func(*Layout) bool) bool {
 		contents, target, isRef := c.Value(mem.AddrOf(slot))
-		return contents == 0 || isRef && c.isObject(target) && wanted(c.Layouts[c.Place(target)])
+		return contents == 0 || isRef && c.IsObject(target) && wanted(c.Layouts[c.Place(target)])
 	}
 	isReference := func(l *Layout) bool { return l.Strength != object.Strong }
 	switch l.Role {
-	case HostRole:
-		return true
 	case QueueRole:
 		return holds(&mem.At[object.Queue](obj).Head, isReference)
 	case TableRole:
@@ -193,7 +225,7 @@ func (c *Census) checkOwners() error {
 		for place := i; visitor[place] == 0 && c.Layouts[place].Owner != 0; {
 			l := c.Layouts[place]
 			visitor[place] = i + 1
-			if !c.isObject(l.Owner) || visitor[c.Place(l.Owner)] == i+1 {
+			if !c.IsObject(l.Owner) || visitor[c.Place(l.Owner)] == i+1 {
 				return Damaged("the owner of %s is impossible", l.Name)
 			}
 			place = c.Place(l.Owner)

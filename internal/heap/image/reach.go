@@ -23,8 +23,9 @@ type tracer struct {
 	worklist bitmap.Worklist
 	pages    []uint64 // a bit for each page that has live words
 
-	page   mem.Addr // that is being scanned
-	blocks uint64   // those of it that may hold grey objects
+	page   mem.Addr   // that is being scanned
+	blocks uint64     // those of it that may hold grey objects
+	far    []mem.Addr // objects of other pages wait here, so that their cache misses overlap
 
 	byID    []*kind // by the heap's ids
 	kinds   []*kind // in the order in which they were met
@@ -47,13 +48,14 @@ func newTracer(s *Source) (*tracer, error) {
 	size := t.covered.Size()
 	marks := bitmap.MarksSize(size)
 	var err error
-	if t.tables, err = mem.Reserve(mem.Request{Size: marks + bitmap.WorklistSize(size), Align: mem.PageSize}); err != nil {
+	if t.tables, err = mem.Reserve(mem.Request{Size: marks + bitmap.WorklistSize(size), Align: mem.HugePage()}); err != nil {
 		return nil, err
 	}
 	if err := t.tables.Commit(t.tables.Range); err != nil {
 		t.tables.Free()
 		return nil, err
 	}
+	t.tables.SetHugePages(t.tables.Range, size > 256*mem.MB)
 	t.marks, t.worklist = bitmap.NewMarks(t.covered, t.tables.Start), bitmap.NewWorklist(t.covered, t.tables.Start.Plus(marks))
 	t.pages = make([]uint64, size/bitmap.PageSize/64+1)
 	return t, nil
@@ -116,26 +118,53 @@ func (t *tracer) reach(obj mem.Addr) {
 	if !t.Used.Contains(obj) {
 		return
 	}
-	block := t.marks.Block(obj)
-	if block.Seen&bitmap.Bit(obj) != 0 {
+	if offset := obj - t.page; offset < bitmap.PageSize && t.blocks != 0 {
+		if block := t.marks.Block(obj); block.Seen&bitmap.Bit(obj) == 0 {
+			block.Seen |= bitmap.Bit(obj)
+			t.blocks |= 1 << (offset >> bitmap.BlockShift)
+		}
 		return
 	}
-	block.Seen |= bitmap.Bit(obj)
-	if offset := obj - t.page; offset < bitmap.PageSize {
-		t.blocks |= 1 << (offset >> bitmap.BlockShift)
-	} else if !t.worklist.Has(obj) {
-		t.worklist.Add(obj, false)
+	t.far = append(t.far, obj)
+	if len(t.far) == batch {
+		t.flush()
 	}
 }
 
+// batch is how many look-ups in a large table are started before the first is waited for.
+const batch = 64
+
+func (t *tracer) flush() {
+	var entries [batch]mem.Addr
+	for i, obj := range t.far {
+		entries[i] = mem.AddrOf(t.marks.Block(obj))
+	}
+	mem.Prefetch(entries[:len(t.far)])
+	for _, obj := range t.far {
+		if block := t.marks.Block(obj); block.Seen&bitmap.Bit(obj) == 0 {
+			block.Seen |= bitmap.Bit(obj)
+			t.worklist.Add(obj, false)
+		}
+	}
+	t.far = t.far[:0]
+}
+
 func (t *tracer) drain() {
-	for t.page, t.blocks = t.worklist.Take(t.covered.Start); t.blocks != 0; t.page, t.blocks = t.worklist.Take(t.page) {
+	for t.page = t.covered.Start; ; {
+		t.flush()
+		if t.page, t.blocks = t.worklist.Take(t.page); t.blocks == 0 {
+			return
+		}
 		t.notePage(t.page)
-		for t.blocks != 0 {
+		for fetched := uint64(0); t.blocks != 0; {
 			index := bits.TrailingZeros64(t.blocks)
 			base := t.page + mem.Addr(index)<<bitmap.BlockShift
-			if rest := t.blocks & (t.blocks - 1); rest&(rest-1) != 0 {
-				mem.Prefetch512(t.page + mem.Addr(bits.TrailingZeros64(rest&(rest-1)))<<bitmap.BlockShift)
+			if ahead := t.blocks &^ fetched; ahead != 0 {
+				mem.Prefetch512(t.page + mem.Addr(bits.TrailingZeros64(ahead))<<bitmap.BlockShift)
+				fetched |= ahead & -ahead
+				if ahead &= ahead - 1; ahead != 0 && bits.OnesCount64(fetched&t.blocks) < 4 {
+					continue
+				}
 			}
 			block := t.marks.Block(base)
 			for grey := block.Seen &^ block.Live; grey != 0; grey = block.Seen &^ block.Live {

@@ -8,9 +8,13 @@ import (
 
 // A Format is what it takes to read one heap's objects. It never changes.
 type Format struct {
-	Heap      mem.Range // every object lies here
-	Shapes    mem.Addr  // the start of the permanent space
-	AlignMask mem.Addr  // the alignment of objects, less one
+	Heap mem.Range // every object that is collected lies here
+	// Objects is Heap, and below it the objects of an image if there is one.
+	Objects mem.Range
+	// Floor is the greatest compressed reference that is nil or to an object of the image.
+	Floor     uint32
+	Shapes    mem.Addr // the start of the permanent space
+	AlignMask mem.Addr // the alignment of objects, less one
 	// A compressed reference r, other than zero, means Base + r<<Shift.
 	Base  mem.Addr
 	Shift uint8
@@ -80,8 +84,8 @@ func (f *Format) Decode(r uint32) mem.Addr { return f.Base + mem.Addr(r)<<(f.Shi
 // Encode returns the compressed reference to obj, which is not nil.
 func (f *Format) Encode(obj mem.Addr) uint32 { return uint32((obj - f.Base) >> (f.Shift & 63)) }
 
-// Target returns the object that s refers to. For nil and for a tagged value it
-// returns an address outside the heap.
+// Target returns the object that s refers to. For nil, a tagged value or an object
+// of an image, it returns an address outside [Format.Heap].
 func (f *Format) Target(s Slot) mem.Addr {
 	if s.IsWide() {
 		return *(*mem.Addr)(mem.Addr(s - 1).Pointer())
@@ -108,7 +112,7 @@ func (f *Format) compress(obj mem.Addr) uint32 {
 // Load reads s atomically. It returns zero for nil.
 func (f *Format) Load(s Slot) (v mem.Addr) {
 	if s.IsWide() {
-		v = mem.At[mem.AtomicAddr](s.Addr()).Load()
+		v = Resolve(s.Addr(), mem.At[mem.AtomicAddr](s.Addr()).Load())
 	} else if r := mem.At[atomic.Uint32](s.Addr()).Load(); r != 0 {
 		v = f.Decode(r)
 	}
@@ -128,7 +132,12 @@ func (f *Format) Set(s Slot, v mem.Addr) {
 // CompareAndSwap changes s to v if it still holds old, without barriers.
 func (f *Format) CompareAndSwap(s Slot, old, v mem.Addr) bool {
 	if s.IsWide() {
-		return mem.At[mem.AtomicAddr](s.Addr()).CompareAndSwap(old, v)
+		word := mem.At[mem.AtomicAddr](s.Addr())
+		// If a relative reference is replaced meanwhile, it is never by another: relative.stays.
+		if held := word.Load(); held != old && Resolve(s.Addr(), held) == old && word.CompareAndSwap(held, v) {
+			return true
+		}
+		return word.CompareAndSwap(old, v)
 	}
 	return mem.At[atomic.Uint32](s.Addr()).CompareAndSwap(f.compress(old), f.compress(v))
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/bitmap"
 	"github.com/tenure-gc/tenure/internal/heap/card"
+	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
 )
 
-// A Map is a heap's one reservation. In address order it holds a no-access page
-// if there is one, the objects, the side tables and the permanent space.
+// A Map is a heap's one reservation. In address order it holds a no-access page or an
+// image if there is one, the objects, the side tables and the permanent space.
 type Map struct {
 	object.Format
 	Cards    card.Table
@@ -25,6 +26,7 @@ type Map struct {
 	Ranks    card.Table // a second byte for each card, which G1 gives its own meaning
 
 	Reservation *mem.Reservation
+	Image       image.Mapping
 	Huge        mem.Range // the part that has huge pages
 	Permanent   mem.Range
 	Init        event.Init // how the heap was placed
@@ -32,12 +34,12 @@ type Map struct {
 	PreTouch bool // memory is touched as it is committed
 }
 
-// NewMap reserves the memory for a resolved configuration. Only the side tables
-// are committed.
-func NewMap(cfg *config.Config) (*Map, error) {
+// NewMap reserves the memory for a resolved configuration, and maps an image if there
+// is one. Only the side tables are committed.
+func NewMap(cfg *config.Config, saved *image.Image) (*Map, error) {
 	size := cfg.Ceiling
 	tables := [...]mem.Bytes{
-		card.TableSize(size), bitmap.WorklistSize(size), max(size, cfg.Memory.Alignment<<32) >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),
+		card.TableSize(size + roomFor(saved)), bitmap.WorklistSize(size), max(size, cfg.Memory.Alignment<<32) >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),
 		card.TableSize(size),
 	}
 	var offsets [len(tables) + 1]mem.Bytes
@@ -51,11 +53,11 @@ func NewMap(cfg *config.Config) (*Map, error) {
 	allTables := mem.RoundUp(offsets[len(tables)], align)
 
 	m := &Map{PreTouch: cfg.Memory.PreTouch}
-	if err := m.place(cfg, size+allTables+cfg.Permanent.Max, align); err != nil {
+	if err := m.place(cfg, saved, size+allTables+cfg.Permanent.Max, align); err != nil {
 		return nil, fmt.Errorf("Could not reserve enough space for %dKB object heap: %w", cfg.MaxHeap/mem.KB, err)
 	}
 	at := m.Heap.End
-	m.Cards = card.NewTable(m.Heap, at.Plus(offsets[0]))
+	m.Cards = card.NewTable(m.Objects.Outward(card.Size), at.Plus(offsets[0]))
 	m.Worklist = bitmap.NewWorklist(m.Heap, at.Plus(offsets[1]))
 	m.Zones = Zones{m.Base, at.Plus(offsets[2]), zoneShift - m.Shift}
 	if m.Wide {
@@ -84,7 +86,10 @@ func NewMap(cfg *config.Config) (*Map, error) {
 
 // place reserves total bytes where references are cheapest to decode, and
 // chooses their encoding from where the heap ends up.
-func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
+func (m *Map) place(cfg *config.Config, saved *image.Image, total, align mem.Bytes) (err error) {
+	if saved != nil {
+		return m.placeAbove(cfg, saved, total, align)
+	}
 	size, shift := cfg.Ceiling, uint8(bits.TrailingZeros64(uint64(cfg.Memory.Alignment)))
 	wide, protect := cfg.Memory.WideReferences, *cfg.Memory.ProtectBase
 	reach := mem.Addr(1 << 32 << shift)
@@ -123,6 +128,7 @@ func (m *Map) place(cfg *config.Config, total, align mem.Bytes) (err error) {
 		}
 	}
 	m.Heap = m.Reservation.Start.Plus(guard).Span(size)
+	m.Objects = m.Heap
 
 	mode, aligned := event.Based, m.Heap.Start%ZoneSize == 0
 	switch {

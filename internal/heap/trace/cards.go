@@ -91,11 +91,11 @@ func (w *copier) scanCardsNear(r mem.Range) {
 // Windows passes visit the slots that lie in r, a run of cards in the old space
 // that begins at bottom.
 func Windows(heap *space.Map, r mem.Range, bottom mem.Addr, visit func(base mem.Addr, w object.Window)) {
-	windowsFrom(heap, heap.Starts.Before(r.Start, bottom), r, visit)
+	WindowsFrom(heap, heap.Starts.Before(r.Start, bottom), r, visit)
 }
 
-// windowsFrom is Windows, given an object from which r can be parsed.
-func windowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem.Addr, w object.Window)) {
+// WindowsFrom is Windows, given an object from which r can be parsed.
+func WindowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem.Addr, w object.Window)) {
 	// The slots of small neighbours are merged into one window, to save calls.
 	var base mem.Addr
 	var merged object.Window

@@ -252,7 +252,7 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 		for again := true; again; again = obj < r.End && object.HeaderOf(obj).ID() == id && shape.Element == 0 {
 			starts.RecordSmall(obj)
 			for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-				if slot := (*uint32)((obj + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot != 0 {
+				if slot := (*uint32)((obj + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot > format.Floor {
 					*slot = format.Encode(forward(marks, format.Decode(*slot)))
 				}
 			}
@@ -268,7 +268,7 @@ func (c *Compactor) updatePlain(r mem.Range) mem.Addr {
 func (c *Compactor) updateWindow(base mem.Addr, window object.Window) {
 	format, marks := &c.heap.Format, c.heap.Marks
 	for mask := window.Narrow; mask != 0; mask &= mask - 1 {
-		if slot := (*uint32)((base + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot != 0 {
+		if slot := (*uint32)((base + mem.Addr(bitmap.Lowest(mask))*4).Pointer()); *slot > format.Floor {
 			*slot = format.Encode(forward(marks, format.Decode(*slot)))
 		}
 	}

@@ -199,7 +199,7 @@ func (e *Evacuator) write(slot *mem.Addr, obj mem.Addr) {
 		e.Overwriting(*slot)
 	}
 	*slot = obj
-	if e.zone(obj) != space.Ignored {
+	if e.zone(obj) != space.Ignored || e.heap.Image.Objects.Contains(mem.AddrOf(slot)) { // card.covers, image.cards
 		e.heap.Cards.Mark(mem.AddrOf(slot))
 	}
 }

@@ -100,7 +100,7 @@ func (m *Marker) ShadeRoots(groups []roots.Group, gang *work.Gang) {
 func (m *Marker) ShadeFrom(r mem.Range) {
 	w := m.scanner(0)
 	w.shared = false
-	windowsFrom(m.heap, r.Start, r, w.reachAll)
+	WindowsFrom(m.heap, r.Start, r, w.reachAll)
 	w.flush()
 }
 

@@ -132,7 +132,7 @@ func (p *processor) enqueue(r *object.Reference) {
 	if r.Queue != 0 {
 		queue := mem.At[object.Queue](r.Queue)
 		if queue.Head != 0 {
-			next = queue.Head
+			next = object.Read(&queue.Head)
 		}
 		p.tracer.write(&queue.Head, ref)
 		p.Enqueued = true

@@ -68,7 +68,7 @@ func Check(h Heap) error {
 	for _, group := range slices.Concat(h.Roots.Strong, h.Roots.Weak) {
 		group.Visit(func(refs []mem.Addr) {
 			for _, obj := range refs {
-				if c.err == nil && h.Heap.Contains(obj) && c.reach(obj) == nil {
+				if c.err == nil && h.Objects.Contains(obj) && c.reach(obj) == nil {
 					c.fail("a root in %q holds %#x, which is not an object", group.Name, obj)
 				}
 			}
@@ -168,6 +168,11 @@ func (c *checker) scan(obj mem.Addr) {
 		switch to := c.reach(target); {
 		case to == nil:
 			c.fail("the slot at %#x+%d holds %#x, which is not an object", obj, slot.Addr()-obj, target)
+		case !c.Heap.Heap.Contains(target): // it is in the image
+		case !c.Heap.Heap.Contains(obj):
+			if state := *c.Cards.Entry(slot.Addr()); state == card.Clean || state != card.Dirty && !to.Old {
+				c.fail("image.cards: the slot at %#x+%d holds %#x, and its card has state %d", obj, slot.Addr()-obj, target, state)
+			}
 		case !old || c.Cards.IsDirty(slot.Addr()):
 		case !to.Old:
 			c.fail("card.covers: the slot at %#x+%d holds the young object %#x, and its card is clean", obj, slot.Addr()-obj, target)

@@ -45,6 +45,18 @@ func Open(t T, cfg config.Config) *Heap {
 // OpenUnverified is [Open] with only the checks that cfg asks for.
 func OpenUnverified(t T, cfg config.Config) *Heap {
 	t.Helper()
+	return open(t, cfg, tenure.New)
+}
+
+// OpenImage is [Open] for a heap that starts from an image.
+func OpenImage(t T, cfg config.Config, image *tenure.Image, bindings ...tenure.Binding) *Heap {
+	t.Helper()
+	cfg.Checks.VerifyBefore, cfg.Checks.VerifyAfter = true, true
+	return open(t, cfg, func(cfg config.Config) (*tenure.Heap, error) { return image.NewHeap(cfg, bindings...) })
+}
+
+func open(t T, cfg config.Config, newHeap func(config.Config) (*tenure.Heap, error)) *Heap {
+	t.Helper()
 	h, listener := &Heap{t: t}, cfg.Listener
 	cfg.MaxHeap, cfg.Sizing.StartSmall = cmp.Or(cfg.MaxHeap, DefaultSize), cmp.Or(cfg.Sizing.StartSmall, new(false))
 	cfg.SoftLifetimePerMB = cmp.Or(cfg.SoftLifetimePerMB, new(time.Hour)) // however slow the machine
@@ -57,7 +69,7 @@ func OpenUnverified(t T, cfg config.Config) *Heap {
 		}
 	}
 	var err error
-	if h.Heap, err = tenure.New(cfg); err != nil {
+	if h.Heap, err = newHeap(cfg); err != nil {
 		t.Fatalf("opening a heap: %v", err)
 	}
 	t.Cleanup(func() {

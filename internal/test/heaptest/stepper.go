@@ -26,9 +26,15 @@ type Stepper struct {
 // OpenStepped is [Open] for a heap whose cycles wait for the stepper.
 func OpenStepped(t T, cfg tenure.Config) (*Heap, *Stepper) {
 	t.Helper()
+	return Stepped(t, cfg, func(cfg tenure.Config) *Heap { return Open(t, cfg) })
+}
+
+// Stepped is [OpenStepped] for any way of opening a heap.
+func Stepped(t T, cfg tenure.Config, open func(tenure.Config) *Heap) (*Heap, *Stepper) {
+	t.Helper()
 	s := new(Stepper)
 	s.changed.L, cfg.Listener = &s.mu, s.count
-	s.heap = Open(t, cfg)
+	s.heap = open(cfg)
 	CoreOf(s.heap.Heap).Stepper = s.park
 	t.Cleanup(s.Release)
 	return s.heap, s

@@ -16,7 +16,8 @@ var layers = [][]string{
 	{heap + "mem"},
 	{"config"},
 	{heap + "bitmap", heap + "card", heap + "object", heap + "roots", heap + "sizing"},
-	{heap + "image", heap + "space"},
+	{heap + "image"},
+	{heap + "space"},
 	{heap + "perm", heap + "trace", heap + "verify"}, // the verifier shares no tracing code
 	{"internal/gc"},
 	{"internal/gc/gen", "internal/gc/g1"},

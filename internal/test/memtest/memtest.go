@@ -30,7 +30,7 @@ func Map(t *testing.T, cfg *config.Config) (heap *space.Map) {
 	t.Helper()
 	var err error
 	if *cfg, err = cfg.Resolve(); err == nil {
-		heap, err = space.NewMap(cfg)
+		heap, err = space.NewMap(cfg, nil)
 	}
 	if err == nil {
 		t.Cleanup(heap.Reservation.Free)

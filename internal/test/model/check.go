@@ -65,7 +65,7 @@ func panics(f func()) (did bool) {
 // reach returns what the roots lead to. Besides the strong edges it follows those of
 // the references that keeps accepts: to the referent or, from an ephemeron whose key
 // has been reached, to the value.
-func (p *program) reach(arrive func(*twin), keeps func(*weakness) bool) map[*twin]bool {
+func (p *program) reach(arrive func(*twin), keeps func(*weakness) bool, more ...*twin) map[*twin]bool {
 	reached, waiting := map[*twin]bool{}, map[*twin][]*weakness{}
 	var grey []*twin
 	visit := func(o *twin) {
@@ -76,6 +76,9 @@ func (p *program) reach(arrive func(*twin), keeps func(*weakness) bool) map[*twi
 	}
 	for _, r := range p.registers {
 		visit(r.twin)
+	}
+	for _, o := range more {
+		visit(o)
 	}
 	for len(grey) > 0 {
 		o := grey[len(grey)-1]
@@ -214,6 +217,13 @@ func (p *program) observe(w *weakness, cleared bool) {
 	}
 }
 
+// mayLive returns the twins that a full collection need not have found dead.
+func (p *program) mayLive() map[*twin]bool {
+	return p.reach(func(*twin) {}, func(w *weakness) bool {
+		return w.strength == 0 || w.strength == tenure.Soft || w.strength == tenure.Final && w.polled
+	}, p.immortal...)
+}
+
 // audit collects until nothing more dies, and then demands that all is gone that should be.
 func (p *program) audit() {
 	m := p.m
@@ -224,10 +234,7 @@ func (p *program) audit() {
 			again = true
 		}
 	}
-	held := p.check(true)
-	mayLive := p.reach(func(*twin) {}, func(w *weakness) bool {
-		return w.strength == 0 || w.strength == tenure.Soft || w.strength == tenure.Final && w.polled
-	})
+	held, mayLive := p.check(true), p.mayLive()
 	for o := range held {
 		switch w := o.weak; {
 		case w == nil || w.seenSet != p.checks && !w.cleared: // behind an owner, where it cannot be read
@@ -253,7 +260,7 @@ func (p *program) audit() {
 
 	objects := -p.ballast.objects - 1 // and the queue
 	m.Walk(false, func(tenure.ObjectInfo) bool { objects++; return true })
-	if objects < len(held) || objects > len(mayLive) {
+	if objects < len(held) || objects > len(mayLive)+p.strangers {
 		mismatch("the heap has %d objects, and should have from %d to %d", objects, len(held), len(mayLive))
 	}
 }

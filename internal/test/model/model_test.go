@@ -95,6 +95,24 @@ func runProgram(t *rapid.T, cfg tenure.Config) *heaptest.Heap {
 	return Alone(t, Vary(cfg, seed), seed, bursts, t.Log)
 }
 
+func TestProgramsGoOnFromTheirImages(t *testing.T) {
+	setups := heaptest.Combinations()
+	heaptest.Each(t, setups, func(t *testing.T, last tenure.Config) {
+		for round := range *migrations {
+			seed := seedOf(t) + uint64(round)
+			configs := []tenure.Config{setups[seed%uint64(len(setups))].Config, last, last}
+			for i, cfg := range configs {
+				cfg.Memory.WideReferences = seed%5 == 0
+				configs[i] = Vary(cfg, seed+uint64(i))
+			}
+			t.Log("seed", seed)
+			Migrating(t, configs, seed, 30)
+		}
+	})
+}
+
+var migrations = flag.Int("migrations", 1, "how many programs go on from their images under each collector")
+
 func TestConcurrentProgramsAgreeWithTheirModels(t *testing.T) {
 	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg tenure.Config) {
 		seed := seedOf(t)

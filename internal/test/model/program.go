@@ -27,6 +27,10 @@ type program struct {
 	queued                     map[int64]*twin // by serial
 	ballast                    ballast
 
+	// immortal has the twins of a mapped image, and strangers counts its objects that have none.
+	immortal  []*twin
+	strangers int
+
 	serials, checks int
 	largeBytes      tenure.Bytes // that it may still spend on large objects
 }

@@ -26,6 +26,7 @@ type species struct {
 	swap    func(m *tenure.Mutator, obj tenure.Ref, i, j int) // typed arrays only
 	owner   *twin
 	layout  *tenure.DynamicLayout // if it is one
+	spec    tenure.Spec           // its fields or elements
 }
 
 // An accessor reads and writes a cell, in one of the three ways there are.
@@ -186,7 +187,11 @@ func typedSpecies[W tenure.Width](h *heaptest.Heap) []*species {
 // dynamicSpecies defines a layout, and may reach a safepoint.
 func dynamicSpecies(m *tenure.Mutator, spec tenure.Spec) *species {
 	l := must(m.DefineLayout(spec))
-	s := &species{name: spec.Name, id: l.ID(), layout: l}
+	return speciesOfLayout(l, tenure.Spec{Name: spec.Name, Fields: spec.Fields, Element: spec.Element})
+}
+
+func speciesOfLayout(l *tenure.DynamicLayout, spec tenure.Spec) *species {
+	s := &species{name: spec.Name, id: l.ID(), layout: l, spec: spec}
 	kinds, offset := []tenure.Kind{spec.Element}, l.Index
 	if spec.Element != 0 {
 		s.element, s.create = tenure.Bytes(l.Index(1)-l.Index(0)), l.NewArray

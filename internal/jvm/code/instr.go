@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/verifier"
 )
 
@@ -29,6 +30,7 @@ type Instr struct {
 	Op      Op
 	A, B, C Reg
 	K, L    int32
+	Profile
 }
 
 // Size is the bytes that an instruction takes.
@@ -89,6 +91,10 @@ type Body struct {
 	// Synchronized says that the last hidden register is locked by the instruction
 	// after the one that sets it.
 	Synchronized bool
+
+	class *classfile.Class
+	bytes []byte
+	flow  *Flow
 }
 
 // Index returns the position of an instruction.

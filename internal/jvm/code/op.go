@@ -140,6 +140,7 @@ const (
 	Poll
 	Mirror // A = the mirror of the method's class
 	Exit   // back to Go
+	Resume // back to compiled code
 	Math   // the bytecode K
 
 	// These name an entry of the constant pool, and are replaced once that is resolved.

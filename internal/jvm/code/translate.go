@@ -54,6 +54,7 @@ func Translate(src Source) (*Body, error) {
 	}
 	n := len(decoded.Instructions)
 	b := &Body{Locals: src.Code.MaxLocals, Instrs: make([]Instr, 0, n*2/3+3), Sites: make([]Site, 0, n*2/3+3)}
+	b.class, b.bytes = src.Class, src.Code.Bytes
 	x := &translator{Source: src, decoded: decoded, body: b, labels: make([]label, n+1), stack: make([]operand, src.Code.MaxStack+spare+1)}
 	x.prologue()
 	if b.Registers = b.Stack + src.Code.MaxStack + spare; b.Registers > math.MaxUint16 {

@@ -95,8 +95,11 @@ func (c *command) addProperties() {
 		"java.home": c.Home, "sun.boot.library.path": filepath.Join(c.Home, "lib"), "java.library.path": os.Getenv("LD_LIBRARY_PATH"),
 		"java.vm.specification.name": "Java Virtual Machine Specification", "java.vm.specification.vendor": "Oracle Corporation",
 		"java.vm.specification.version": "17", "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
-		"java.vm.version": "17", "java.vm.info": "interpreted mode", "jdk.debug": "release",
+		"java.vm.version": "17", "java.vm.info": c.executionMode(), "jdk.debug": "release",
 		"sun.java.launcher": "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
+	}
+	if c.executionMode() != interpreted {
+		all["sun.management.compiler"] = "Tenure 64-Bit Compiler"
 	}
 	maps.Copy(all, c.Properties)
 	all["java.class.path"] = c.searchPath()

@@ -52,11 +52,11 @@ var (
 	// A program would go wrong without these, so they are refused and not ignored.
 	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath:", "-Xbootclasspath/p:", "--patch-module"}
 	// These ask for what is so anyway.
-	redundant = []string{"-server", "-Xint", "-Xshare:off", "-Xshare:auto"}
+	redundant = []string{"-server", "-Xshare:off", "-Xshare:auto"}
 )
 
 func newCommand() *command {
-	return &command{Options: vm.Options{Properties: map[string]string{}}, mode: byClass, counts: map[string]int{}}
+	return &command{Options: vm.Options{Properties: map[string]string{}, Compilation: vm.DefaultCompilation}, mode: byClass, counts: map[string]int{}}
 }
 
 func takesValue(name string) bool {
@@ -154,6 +154,8 @@ func (c *command) setOption(arg string) (claimed bool, err error) {
 	case name == "-Xbootclasspath/a":
 		c.BootPath = append(c.BootPath, filepath.SplitList(target)...)
 		c.Properties["jdk.boot.class.path.append"] = strings.Join(c.BootPath, string(filepath.ListSeparator))
+	case isForCompiler(arg):
+		return true, c.setCompilerOption(arg)
 	case arg == "--enable-preview":
 		c.Preview = true
 	case strings.HasPrefix(arg, "-XX:ThreadStackSize="):

@@ -56,6 +56,7 @@ func (vm *VM) Run(main func(*Thread)) (status int, err error) {
 		t.M.Blocking(func() { failed <- !ok })
 	})
 	end := <-vm.halted
+	vm.compiler.flush()
 	return end.status, end.err
 }
 

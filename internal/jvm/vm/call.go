@@ -67,9 +67,9 @@ func passFirst(pc *code.Instr, fp regs) regs {
 
 // call is the slow path of a call instruction.
 func (t *Thread) call(m *Method, args regs) {
-	if p := m.prepared.Load(); p != nil && p.leaf != nil {
+	if p := m.prepared.Load(); p != nil && p.leaf != nil && !m.skipsLeaf(p) {
 		if result, done := p.leaf(t, Args{t, args, p}); done {
-			t.returned(p, result)
+			t.returned(p.result != 'V', result)
 			return
 		}
 	}
@@ -80,18 +80,26 @@ func (t *Thread) call(m *Method, args regs) {
 	t.enter(m, args)
 }
 
-// returned goes on after a call that Go code has answered.
-func (t *Thread) returned(p *prepared, result Value) {
+// returned goes on after a call that Go, or compiled code, has answered.
+func (t *Thread) returned(hasResult bool, result Value) {
 	caller := t.top.get()
-	if p.returns {
+	if hasResult {
 		caller.fp.set(caller.pc.get().A, result)
 	}
 	caller.pc.set(caller.pc.get().Next())
 }
 
-// enter pushes a frame for m, or runs it to the end if it is native. It reaches no
-// safepoint before the frame holds the arguments, unless it throws.
+// enter starts a call, and runs it as far as it can without the interpreter. It reaches no
+// safepoint before a frame holds the arguments, unless it throws.
 func (t *Thread) enter(m *Method, args regs) {
+	if t.begin(m, args) {
+		t.runCompiled()
+	}
+}
+
+// begin pushes a frame for m, or runs it to the end if it is native. If m is compiled, it prepares
+// for [Thread.runCompiled] instead, and reports that.
+func (t *Thread) begin(m *Method, args regs) bool {
 	p := t.prepare(m)
 	for p.redirect != nil {
 		m = p.redirect(t, args)
@@ -99,14 +107,21 @@ func (t *Thread) enter(m *Method, args regs) {
 	}
 	t.need(args, m.room)
 	if p.native == nil {
-		t.push(m, &p.body.Instrs[0], args)
-		return
+		compiled := t.codeFor(m, p, args)
+		if compiled == nil {
+			t.push(m, &p.body.Instrs[0], args)
+			return false
+		}
+		t.passToCompiled(p, args)
+		t.startRun(compiled, p, t.top, args)
+		return true
 	}
 	t.push(m, nil, args)
 	result := tenure.Scope(t.M, func() Value { return p.native(t, Args{t, args, p}) })
 	t.top += frameSize
 	t.meterIfWanted()
-	t.returned(p, result)
+	t.returned(p.result != 'V', result)
+	return false
 }
 
 // free returns the first register that no frame uses.

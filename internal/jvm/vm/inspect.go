@@ -187,15 +187,14 @@ func (t *Thread) describe() (Inspection, sighting) {
 			s.mirrors = append(s.mirrors, c.Mirror())
 		}
 	}
-	at, depth := t.top, 0
+	depths := map[bare[frame]]int{}
+	depth := 0
+	for _, key := range t.calls() {
+		depth++
+		depths[key] = depth
+	}
 	for i, e := range slices.Backward(t.entries) {
-		for ; at < e.frame; at += frameSize {
-			depth += int(Bool(at.get().method != 0))
-		}
-		entered := Entered{Frame: -1}
-		if at == e.frame && at.get().method != 0 {
-			entered.Frame = depth
-		}
+		entered := Entered{Frame: depths[e.frame] - 1}
 		in.Monitors, s.monitors = append(in.Monitors, entered), append(s.monitors, t.locks[i])
 	}
 	return in, s

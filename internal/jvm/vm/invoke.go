@@ -81,6 +81,7 @@ func (vm *VM) intrinsic(declared *Method, descriptor string) *Method {
 		p, redirect := newPrepared(m), redirects[m.Name]
 		p.redirect = func(t *Thread, args regs) *Method { return redirect(t, args.get(0), args.get(code.Reg(p.slots-1))) }
 		m.prepared.Store(p)
+		vm.compiler.adopt(m)
 		vm.intrinsics[signature{m.Name, m.Descriptor}] = m
 	}
 	return m

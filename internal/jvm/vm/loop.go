@@ -149,59 +149,71 @@ resume:
 			if fp.get(pc.B) == fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfNe:
 			if fp.get(pc.B) != fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfLt:
 			if fp.get(pc.B) < fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfGe:
 			if fp.get(pc.B) >= fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfGt:
 			if fp.get(pc.B) > fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfLe:
 			if fp.get(pc.B) <= fp.get(pc.C) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfEqK:
 			if fp.get(pc.B) == Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfNeK:
 			if fp.get(pc.B) != Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfLtK:
 			if fp.get(pc.B) < Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfGeK:
 			if fp.get(pc.B) >= Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfGtK:
 			if fp.get(pc.B) > Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.IfLeK:
 			if fp.get(pc.B) <= Value(pc.K) {
 				goto jump
 			}
+			pc.Count(code.NotTaken)
 		case code.Goto:
 			goto jump
 		case code.Loop:
-			if t.M.PollDue() {
+			if t.turns--; t.turns < 0 || t.M.PollDue() {
 				goto slow
 			}
 			goto jump
 		case code.AddLoop:
-			if t.M.PollDue() {
+			if t.turns--; t.turns < 0 || t.M.PollDue() {
 				goto slow
 			}
 			fp.set(pc.A, Value(fp.int(pc.B)+pc.K))
@@ -419,6 +431,7 @@ resume:
 			if obj == nil {
 				goto slow
 			}
+			pc.Receive(uint32(t.M.LayoutID(obj)))
 			callee = t.ClassOf(obj).virtual(pc.K)
 			goto call
 		case code.CallInterface:
@@ -426,6 +439,7 @@ resume:
 			if obj == nil {
 				goto slow
 			}
+			pc.Receive(uint32(t.M.LayoutID(obj)))
 			if callee = t.ClassOf(obj).recent(operand[Method](pc).get()); callee == nil {
 				goto slow
 			}
@@ -450,6 +464,7 @@ resume:
 		continue
 
 	jump:
+		pc.Count(code.Taken)
 		pc = pc.Target().Previous()
 		continue
 
@@ -457,7 +472,7 @@ resume:
 		t.top.get().pc.set(pc)
 		fp = passFirst(pc, fp)
 		if pc = callee.entry.Load(); pc != nil && fp+callee.room <= regs(t.top) {
-			if !t.M.PollDue() {
+			if !t.M.PollDue() && callee.warm(1) {
 				top := t.top - frameSize
 				top.get().method.set(callee)
 				top.get().fp, t.top, pc = fp, top, pc.Previous()

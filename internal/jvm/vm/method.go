@@ -15,6 +15,11 @@ type Method struct {
 	entry atomic.Pointer[code.Instr]
 	room  regs  // the stack that a call needs
 	index int32 // in the vtable, or -1
+	// heat is how many more calls are to be interpreted, or never. It stays zero while there is code.
+	heat int32
+	// address is where compiled code calls the method.
+	address    atomic.Uintptr
+	overridden atomic.Bool
 
 	*classfile.Member
 	Class *Class
@@ -26,9 +31,9 @@ type Method struct {
 // prepared is what a method gets at its first call. It has a body, a native or a
 // redirection.
 type prepared struct {
-	params  []param // with the receiver
-	slots   int
-	returns bool
+	params []param // with the receiver
+	slots  int
+	result byte // see [Class.Kind]
 
 	leaf   Leaf // tried first
 	native Native
@@ -42,11 +47,14 @@ type prepared struct {
 	types func() *verifier.Method
 	// hidden says that stack traces leave the method out.
 	hidden func() bool
+
+	history history
 }
 
 type param struct {
 	slot  code.Reg
 	isRef bool
+	kind  byte
 }
 
 type signature struct{ name, descriptor string }
@@ -123,6 +131,7 @@ next:
 // buildVtable gives each method that can be overridden an index. The methods of
 // interfaces have none: they are found by search, however they are called.
 func (t *Thread) buildVtable(c *Class) {
+	t.VM.compiler.adoptAll(c)
 	inherited := 0
 	if c.Super != nil {
 		inherited = len(c.Super.vtable)
@@ -141,6 +150,7 @@ func (t *Thread) buildVtable(c *Class) {
 			if old.Flags.Has(classfile.Final) {
 				t.Throwf(incompatibleChange, "class %v overrides final method %v.%s%s", c, old.Class, m.Name, m.Descriptor)
 			}
+			t.VM.compiler.override(old)
 			c.vtable[index], m.index = m, int32(index)
 		}
 		if m.index < 0 {
@@ -186,23 +196,28 @@ func (t *Thread) Select(c *Class, m *Method) *Method {
 	}
 	chosen := c.recent(m)
 	if chosen == nil {
-		chosen = t.implementation(c, m)
+		chosen = t.mustImplement(c, m)
 		ways := c.ways(m)
 		ways[1].Store(ways[0].Swap(&selection{m, chosen}))
 	}
 	return chosen
 }
 
-func (t *Thread) implementation(c *Class, m *Method) *Method {
-	var chosen, rival *Method
+// implementation returns what [Class.mostSpecific] does, unless a class declares the method.
+func (c *Class) implementation(m *Method) (chosen, rival *Method) {
 	for k := c; k != nil && chosen == nil; k = k.Super {
 		if own := k.DeclaredMethod(m.Name, m.Descriptor); own != nil && !own.Flags.Has(classfile.Static|classfile.Private) {
 			chosen = own
 		}
 	}
 	if chosen == nil {
-		chosen, rival = c.mostSpecific(m.Name, m.Descriptor)
+		return c.mostSpecific(m.Name, m.Descriptor)
 	}
+	return chosen, nil
+}
+
+func (t *Thread) mustImplement(c *Class, m *Method) *Method {
+	chosen, rival := c.implementation(m)
 	switch {
 	case rival != nil:
 		t.Throwf(incompatibleChange, "Conflicting default methods: %s.%s %s.%s", chosen.Class.Name, m.Name, rival.Class.Name, m.Name)

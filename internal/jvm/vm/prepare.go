@@ -40,6 +40,7 @@ func (t *Thread) prepareFirst(m *Method) *prepared {
 	if first := m.prepared.Load(); first != nil {
 		return first
 	}
+	m.setHeat(t.VM.compiler.firstHeat(m))
 	m.room = regs(registers*regSize + int(frameSize) + stackReserve) // which either store publishes
 	if m.prepared.Store(p); p.body != nil && p.leaf == nil {
 		m.entry.Store(&p.body.Instrs[0])
@@ -48,7 +49,7 @@ func (t *Thread) prepareFirst(m *Method) *prepared {
 }
 
 func newPrepared(m *Method) *prepared {
-	p := &prepared{returns: classfile.Result(m.Descriptor) != "V"}
+	p := &prepared{result: kindOf(classfile.Result(m.Descriptor))}
 	p.params, p.slots = paramsOf(m.Descriptor, !m.IsStatic())
 	p.hidden = sync.OnceValue(func() bool { return m.Class.Hidden || m.Annotated("Ljdk/internal/vm/annotation/Hidden;") })
 	return p
@@ -56,10 +57,10 @@ func newPrepared(m *Method) *prepared {
 
 func paramsOf(descriptor string, receiver bool) (params []param, slots int) {
 	if receiver {
-		params, slots = append(params, param{isRef: true}), 1
+		params, slots = append(params, param{isRef: true, kind: 'L'}), 1
 	}
 	for p := range classfile.Params(descriptor) {
-		params = append(params, param{code.Reg(slots), classfile.IsReference(p)})
+		params = append(params, param{code.Reg(slots), classfile.IsReference(p), kindOf(p)})
 		slots += classfile.Slots(p)
 	}
 	return params, slots

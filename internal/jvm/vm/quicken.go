@@ -96,7 +96,7 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 		switch t.Initialize(m.Class); {
 		case !m.Class.IsInitialized():
 			t.call(m, passFirst(pc, fp))
-		case len(m.plainCode()) == 1 && m.plainCode()[0] == byte(bytecode.Return):
+		case len(m.plainCode()) == 1 && m.plainCode()[0] == byte(bytecode.Return) && !m.isForCompilers():
 			t.becomeWith(pc, code.Nop, 0)
 		default:
 			become(t, pc, code.CallStatic, m)
@@ -115,6 +115,11 @@ func (t *Thread) linkCall(op code.Op, pc *code.Instr, fp regs, r *resolution) {
 	default:
 		become(t, pc, code.CallInterface, m)
 	}
+}
+
+// isForCompilers reports whether an empty method is there to be seen by the compiler.
+func (m *Method) isForCompilers() bool {
+	return m.Name == "reachabilityFence" || m.Name == "onSpinWait"
 }
 
 // linkDirect makes a field access of a call of a getter.

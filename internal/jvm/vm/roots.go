@@ -34,7 +34,10 @@ func (vm *VM) addRootGroups() {
 	strong, weak := vm.Heap.AddRoots, vm.Heap.AddWeakRoots
 	strong("Universe", vm.universe.visit)
 	strong("System dictionary", vm.dictionary.visit)
-	strong("Code cache", vm.codeCache.visit)
+	strong("Code cache", func(v tenure.RootVisitor) {
+		vm.codeCache.visit(v)
+		vm.compiler.sweep()
+	})
 	strong("Monitors", vm.monitors.visit)
 	strong("Threads", func(v tenure.RootVisitor) {
 		for _, t := range vm.threads {
@@ -69,7 +72,12 @@ func (t *Thread) visit(v tenure.RootVisitor) {
 func (t *Thread) eachLocal(each func(depth int, local *Ref)) {
 	depth := 0
 	limit := ^regs(0) // where the callee's registers start
-	for at := t.top; at < t.bottom; at += frameSize {
+	for at, compiled := range t.walk() {
+		if at == 0 {
+			depth += compiled.Depth()
+			compiled.EachRef(func(local *Ref) { each(depth-1, local) })
+			continue
+		}
 		f := at.get()
 		visit := func(r code.Reg) {
 			if reg := f.fp.from(int(r)); reg < limit {
@@ -136,6 +144,7 @@ func (vm *VM) sweep() {
 		if !isDead(c) {
 			return false
 		}
+		vm.compiler.noteUnloaded()
 		if c.layout != nil && vm.layouts[c.layout.ID()] == c {
 			vm.layouts[c.layout.ID()] = nil
 		}

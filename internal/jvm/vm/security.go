@@ -3,13 +3,13 @@ package vm
 // Domains returns the protection domains of the calls on the stack, as far as the innermost
 // doPrivileged, and the context that was given to that. It is not a safepoint.
 func (t *Thread) Domains() (domains []Ref, privileged bool, context Ref) {
-	for at := t.top; at < t.bottom && !privileged; at += frameSize {
-		m, fp := at.get().method.get(), at.get().fp
-		if m == nil {
-			continue
+	for call, at := range t.calls() {
+		if privileged {
+			break
 		}
-		mirror := m.Class.Mirror()
-		if privileged = m.Name == "executePrivileged" && m.Class.Name == "java/security/AccessController"; privileged {
+		mirror := call.Method.Class.Mirror()
+		if privileged = call.Method.isPrivileged(); privileged {
+			fp := at.get().fp
 			context, mirror = fp.ref(1), fp.ref(2) // its arguments, of which the last is the caller
 		}
 		if domain := t.domainOf(mirror); domain != nil && (domains == nil || domain != domains[len(domains)-1]) {
@@ -17,6 +17,11 @@ func (t *Thread) Domains() (domains []Ref, privileged bool, context Ref) {
 		}
 	}
 	return domains, privileged, context
+}
+
+// isPrivileged is true of one method, which is never compiled because its frame is read.
+func (m *Method) isPrivileged() bool {
+	return m.Name == "executePrivileged" && m.Class.Name == "java/security/AccessController"
 }
 
 func (t *Thread) domainOf(mirror Ref) Ref {

@@ -6,6 +6,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
+	"github.com/tenure-gc/tenure/internal/jvm/jit"
 )
 
 // step does what the interpreter's loop has declined to, and reports whether that should
@@ -20,10 +21,11 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 		t.exception = t.nonNull(fp.ref(pc.B))
 		return false
 	case code.Loop, code.AddLoop:
-		if t.poll(); op == code.AddLoop {
-			fp.set(pc.A, Int(fp.int(pc.B)+pc.K))
-		}
-		top.pc.set(pc.Target())
+		t.loop(pc, fp)
+		return true
+	case code.Resume:
+		t.resumeIfReturned()
+		t.runCompiled()
 		return true
 	case code.CallLinked:
 		site := operand[callSite](pc).get()
@@ -68,6 +70,22 @@ func (t *Thread) step(pc *code.Instr, fp regs) bool {
 	}
 	top.pc.set(pc.Next())
 	return true
+}
+
+// loop is a jump backwards that polls, or is a sample of the thread's loops.
+func (t *Thread) loop(pc *code.Instr, fp regs) {
+	top := t.top.get()
+	var compiled *jit.Code
+	if t.poll(); t.turns < 0 {
+		m := top.method.get()
+		compiled = t.codeForLoop(m, m.prepared.Load().body.Index(pc.Target()))
+	}
+	if pc.Count(code.Taken); pc.Load() == code.AddLoop {
+		fp.set(pc.A, Int(fp.int(pc.B)+pc.K))
+	}
+	if top.pc.set(pc.Target()); compiled != nil {
+		t.takeOver(compiled)
+	}
 }
 
 // index returns the entry of the constant pool that the current instruction names.

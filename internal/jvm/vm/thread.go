@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/jit"
 )
 
 // A Thread is a Java thread. Its methods are for its own goroutine, unless they say
@@ -16,6 +17,10 @@ type Thread struct {
 	top bare[frame]
 	M   *tenure.Mutator
 	VM  *VM
+
+	turns    int32 // of loops, until the next sample
+	runBase  regs  // where the registers of the running compiled code would start
+	compiled jit.Context
 
 	interpret   func(*Thread)
 	stack       []Value

@@ -100,6 +100,12 @@ func (t *Thread) IsInstance(obj Ref, class string) bool {
 // the frame of Go's at limit.
 func (t *Thread) unwind(limit bare[frame]) bool {
 	for ; t.top != limit; t.top += frameSize {
+		for t.top.get().isLid() {
+			t.unwindRun()
+		}
+		if t.top == limit {
+			break
+		}
 		f := t.top.get()
 		m := f.method.get()
 		if m == nil {

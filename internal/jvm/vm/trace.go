@@ -31,14 +31,7 @@ func (f Frame) Line() int {
 // Frames yields the thread's calls, the innermost first. It is not a safepoint.
 func (t *Thread) Frames() iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
-		for at := t.top; at < t.bottom; at += frameSize {
-			f := Frame{Method: at.get().method.get()}
-			if f.Method == nil {
-				continue
-			}
-			if body := f.Method.prepared.Load().body; body != nil {
-				f.PC = int(body.Site(at.get().pc.get()).PC)
-			}
+		for f := range t.calls() {
 			if !yield(f) {
 				return
 			}

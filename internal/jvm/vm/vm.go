@@ -38,6 +38,8 @@ type Options struct {
 	Preview bool
 	// BootPath lists the folders and jars in which the boot loader looks last.
 	BootPath []string
+
+	Compilation Compilation
 }
 
 // An Assertion turns assertions on or off in a class, in a package if Name ends in
@@ -75,6 +77,7 @@ type VM struct {
 	// quickening orders the writers of methods and instructions, whose readers take no lock.
 	quickening sync.Mutex //tenure:leaf
 
+	compiler compiler
 	strings  stringTable
 	monitors monitorTable
 	pending  pendingList
@@ -106,6 +109,7 @@ func New(o Options) *VM {
 	vm.Boot = newLoader(new(Ref), true)
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot}
 	vm.monitors.byHash = map[uint32][]*monitor{}
+	vm.compiler.init(vm)
 	vm.addRootGroups()
 	return vm
 }

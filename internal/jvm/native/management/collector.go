@@ -74,6 +74,9 @@ func (b *Beans) newInfo(t *vm.Thread, builder vm.Ref, c monitor.Collector) vm.Re
 	keptBuilder := tenure.Keep(t.M, builder)
 	usages := func(u event.Usage) tenure.Handle[tenure.Object] {
 		return tenure.Keep(t.M, t.ArrayOf(t.Class(api+"MemoryUsage"), len(b.pools), func(i int) vm.Ref {
+			if b.pools[i].isCode {
+				return newUsage(t, codePool(t).Usage)
+			}
 			return newUsage(t, monitor.PoolUsage(b.heap, &u, b.pools[i].id))
 		}))
 	}

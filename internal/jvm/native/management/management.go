@@ -38,6 +38,7 @@ func (b *Beans) Attach(started *hotspot.VM) {
 	b.heap, b.started = heap, heap.Placement().At
 	b.flags = started
 	b.pools, b.managers = describe(new(monitor.Read(heap)))
+	b.addCodeCache()
 	b.notifications = make(chan func(*vm.Thread))
 	heap.AddRoots("Management", func(v tenure.RootVisitor) {
 		for _, p := range b.pools {
@@ -59,6 +60,7 @@ func (b *Beans) Natives() vm.Natives {
 	b.addAlarms(all)
 	b.addRuntime(all)
 	b.addFlags(all)
+	addCompiler(all)
 	addThreads(all)
 	addSystem(all)
 	return all

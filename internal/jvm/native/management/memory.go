@@ -62,7 +62,7 @@ func (b *Beans) poolBeans(t *vm.Thread, pools []*pool) vm.Value {
 		threshold := func(supported bool) vm.Value { return vm.Bool(supported) - 1 }
 		return b.single(t, &p.bean, func() vm.Value {
 			return t.CallStatic(factory, "createMemoryPool", "(Ljava/lang/String;ZJJ)L"+api+"MemoryPoolMXBean;",
-				vm.Object(t.NewString(p.name)), vm.Bool(inHeap), threshold(p.id >= event.OldPool), threshold(inHeap))
+				vm.Object(t.NewString(p.name)), vm.Bool(inHeap), threshold(p.id >= event.OldPool && !p.isCode), threshold(inHeap))
 		})
 	}))
 }
@@ -97,7 +97,7 @@ func (b *Beans) addMemory(all vm.Natives) {
 		if heap := a.Bool(1); heap {
 			return vm.Object(newUsage(t, s.Heap))
 		}
-		return vm.Object(newUsage(t, s.Pools[event.PermanentPool].Usage))
+		return vm.Object(newUsage(t, outsideHeap(t, s.Pools[event.PermanentPool].Usage)))
 	}
 	for name, figure := range map[string]func(monitor.Pool) monitor.Usage{
 		"getUsage0":           func(p monitor.Pool) monitor.Usage { return p.Usage },
@@ -109,11 +109,15 @@ func (b *Beans) addMemory(all vm.Natives) {
 			if name == "getCollectionUsage0" && p.id == event.PermanentPool {
 				return vm.Null
 			}
-			return vm.Object(newUsage(t, figure(monitor.Read(b.heap).Pools[p.id])))
+			return vm.Object(newUsage(t, figure(b.read(t, p))))
 		}
 	}
 	all[poolClass+"resetPeakUsage0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		b.heap.ResetPeak(b.poolOf(t, a.Ref(0)).id)
+		if p := b.poolOf(t, a.Ref(0)); p.isCode {
+			t.VM.ResetCodeCachePeak()
+		} else {
+			b.heap.ResetPeak(p.id)
+		}
 		return vm.Void
 	}
 }

@@ -10,6 +10,7 @@ import (
 type pool struct {
 	id                          event.Pool
 	name                        string
+	isCode                      bool // it is the code cache, which the heap knows nothing of
 	usageAlarm, collectionAlarm alarm
 	bean                        vm.Ref
 }

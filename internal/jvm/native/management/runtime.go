@@ -21,7 +21,7 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		statics := t.Class(runtimeClass).Statics()
 		for _, feature := range []string{
 			"threadAllocatedMemory", "gcNotification", "threadContentionMonitoring", "currentThreadCpuTime", "otherThreadCpuTime",
-			"objectMonitorUsage", "synchronizerUsage",
+			"compTimeMonitoring", "objectMonitorUsage", "synchronizerUsage",
 		} {
 			*vm.Scalar[bool](t, statics, feature+"Support") = true
 		}

@@ -1,0 +1,10 @@
+CREATE TABLE customer(id INT PRIMARY KEY, name VARCHAR(40), region INT);
+CREATE TABLE sale(id INT PRIMARY KEY, customer INT, amount DECIMAL(10, 2), note VARCHAR(40));
+INSERT INTO customer SELECT x, 'customer ' || x, MOD(x, 37) FROM SYSTEM_RANGE(1, 20000);
+INSERT INTO sale SELECT x, MOD(x * 7919, 20000) + 1, MOD(x * 31, 10007) / 7.0, 'note ' || MOD(x, 1009) FROM SYSTEM_RANGE(1, 250000);
+CREATE INDEX by_customer ON sale(customer);
+SELECT region, COUNT(*), SUM(amount) FROM sale JOIN customer c ON c.id = sale.customer GROUP BY region ORDER BY 3 DESC LIMIT 3;
+UPDATE sale SET amount = amount * 2 WHERE MOD(id, 3) = 0;
+SELECT note, MAX(amount) FROM sale WHERE note LIKE '%1%' GROUP BY note ORDER BY 2 DESC, 1 LIMIT 3;
+DELETE FROM sale WHERE MOD(customer, 5) = 0;
+SELECT COUNT(DISTINCT amount) FROM sale;

@@ -43,11 +43,14 @@ type FastPaths struct {
 	HeaderSize, IDShift, LockShift, HashShift uint8
 
 	// Referent is the offset of the word in which a [tenure.Reference] has the address of its
-	// referent. Code may compare that. To use a weak one, treat it as an overwritten slot.
-	Referent uintptr
-	// ElementSize is the offset of a word in a [tenure.DynamicLayout], which is zero unless
-	// the layout is an array's.
-	ElementSize uintptr
+	// referent. Using that, other than to compare it, is like overwriting a slot that holds it. A soft
+	// one must then get *Clock at the offset Stamp.
+	Referent, Stamp uintptr
+	Clock           *int64
+
+	// Layout has the offsets in a [tenure.DynamicLayout] of the words of its [Allocation], for code
+	// that learns the layout only as it runs.
+	Layout struct{ Header, Size, Rounded, Element, Mask, SlowLength uintptr }
 }
 
 // FastPathsOf describes the heap of m. It is not a safepoint.
@@ -61,8 +64,11 @@ func FastPathsOf(m *tenure.Mutator) FastPaths {
 		HeaderSize: object.HeaderSize, IDShift: object.IDShift,
 		LockShift: uint8(bits.TrailingZeros64(uint64(object.Header(0).WithLock(1)))),
 		HashShift: uint8(bits.TrailingZeros64(uint64(object.Header(0).WithHash(1)))),
-		Referent:  unsafe.Offsetof(object.Reference{}.Referent), ElementSize: unsafe.Offsetof(gc.Layout{}.Element),
+		Referent:  unsafe.Offsetof(object.Reference{}.Referent), Stamp: unsafe.Offsetof(object.Reference{}.Extra), Clock: &t.Core.Clock,
 	}
+	var l gc.Layout
+	p.Layout.Header, p.Layout.Size, p.Layout.SlowLength = unsafe.Offsetof(l.Header), unsafe.Offsetof(l.FastSize), unsafe.Offsetof(l.SlowLength)
+	p.Layout.Rounded, p.Layout.Element, p.Layout.Mask = unsafe.Offsetof(l.Rounded), unsafe.Offsetof(l.Element), unsafe.Offsetof(l.Mask)
 	if t.Core.Wide {
 		p.SlotSize = 8
 	}
@@ -75,7 +81,7 @@ type Allocation struct {
 	// Size points at the size of an instance, which is more than any buffer holds if
 	// instances must take the slow path.
 	Size *uintptr
-	// An array takes (Rounded + length*Element) & Mask bytes. Lengths from *SlowLength up must
+	// An array takes (Rounded + length*Element) & Mask bytes. Element is zero for an instance. Lengths from *SlowLength up must
 	// take the slow path.
 	Rounded, Element, Mask uintptr
 	SlowLength             *uint

@@ -13,12 +13,12 @@ import (
 	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
-// compilerInput copies the project's Java programs into as many packages as it
-// takes to make 3,000 lines.
-func compilerInput(t testing.TB) (files []string) {
+// CompilerInput copies the project's Java programs into as many packages as it
+// takes to make that many lines.
+func CompilerInput(t testing.TB, least int) (files []string) {
 	t.Helper()
 	sources := slices.Concat(find(t, "testdata/*.java"), find(t, "testdata/runtime/*.java"), find(t, "../../workload/java/*.java"))
-	for lines, n := 0, 0; lines < 3000; n++ {
+	for lines, n := 0, 0; lines < least; n++ {
 		dir := t.TempDir()
 		for _, source := range sources {
 			text, file := fmt.Sprintf("package copy%d;\n%s", n, read(t, source)), filepath.Join(dir, filepath.Base(source))
@@ -35,7 +35,7 @@ func compilerInput(t testing.TB) (files []string) {
 func Applications(t testing.TB) map[string][]string {
 	t.Helper()
 	input := func(name string) string { return find(t, "testdata/applications/"+name)[0] }
-	sources, guava := compilerInput(t), jdktest.Jar(t, "guava", "libguava-java")
+	sources, guava := CompilerInput(t, 3000), jdktest.Jar(t, "guava", "libguava-java")
 	h2 := []string{"-cp", jdktest.Jar(t, "h2", "libh2-java"), "org.h2.tools.RunScript", "-script", input("script.sql"), "-showResults", "-url"}
 	ecj := []string{
 		"-cp", jdktest.Jar(t, "eclipse-jdt-core", "libeclipse-jdt-core-java"),

@@ -22,7 +22,7 @@ func needLong(t *testing.T) {
 	}
 }
 
-// classFiles identifies what a compiler has written for [compilerInput].
+// classFiles identifies what a compiler has written for [CompilerInput].
 func classFiles(t *testing.T, dir string) string {
 	t.Helper()
 	var list strings.Builder
@@ -72,6 +72,11 @@ func TestApplications(t *testing.T) {
 					}
 				})
 			}
+			t.Run("compiled", func(t *testing.T) {
+				needCompiler(t)
+				dir, got := onTenure(t, slices.Concat([]string{"-Xcomp", "-XX:+DeoptimizeRandom"}, args)...)
+				compare(t, result(t, dir, got), want)
+			})
 		})
 	}
 }

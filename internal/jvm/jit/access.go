@@ -78,6 +78,9 @@ func (e *emitter) address(v *value) amd64.Operand {
 	if v.op == opLength {
 		offset = lengthOffset
 	}
+	if v.has(outside) {
+		return amd64.At(e.general(args[0], 8, amd64.AX), 0)
+	}
 	index := amd64.NoReg
 	switch i := args[len(args)-1]; {
 	case len(args) == 1:
@@ -226,20 +229,30 @@ func (e *emitter) emitNew(v *value) {
 		e.Op(amd64.Store, 4, length, amd64.At(amd64.AX, lengthOffset))
 	}
 	e.fromAddress(amd64.AX)
-	e.Aside(slow, func() { e.assist(v) })
+	e.Aside(slow, func() {
+		e.Const(amd64.AX, int64(v.class.Facts().Address))
+		e.store((firstArg + 1).operand(), amd64.AX)
+		e.assist(v)
+	})
 	e.result(v, amd64.AX)
 }
 
-func (e *emitter) emitLock(v *value) {
+// emitAttempt is for what a stub usually does, and otherwise Go.
+func (e *emitter) emitAttempt(v *value) {
 	slow := e.Label()
 	e.Move(amd64.AX, e.general(v.args[0], 8, amd64.AX))
-	if v.op == opLock {
+	switch v.op {
+	case opLock:
 		e.locks = true
 		e.Op(amd64.Lea, 8, amd64.DX, amd64.At(amd64.SP, int32(e.code.Scopes[v.state.scope].key())))
 		e.Call(e.stubs.lock)
-	} else {
+	case opUnlock:
 		e.Call(e.stubs.unlock)
+	default:
+		e.Call(e.stubs.referent)
 	}
 	e.Branch(amd64.NotEqual, slow)
-	e.Aside(slow, func() { e.assist(v) })
+	if e.Aside(slow, func() { e.assist(v) }); v.kind != void {
+		e.result(v, amd64.AX)
+	}
 }

@@ -43,6 +43,12 @@ func (e *emitter) emitArithmetic(v *value) {
 		}
 	case opFloat:
 		e.emitFloat(v)
+	case opFloatRem:
+		for i, arg := range v.args {
+			e.transfer(firstArg+place(i), double, e.placeOf(arg), arg)
+		}
+		e.Remainder(firstArg.operand(), (firstArg + 1).operand())
+		e.transfer(place(e.define(v, amd64.NoReg)), double, firstArg, v)
 	case opRound:
 		x := e.vector(v.args[0], double, amd64.X14)
 		e.Round(e.define(v, x), x, byte(v.k))

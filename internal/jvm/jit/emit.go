@@ -230,8 +230,8 @@ func (e *emitter) emitValue(v *value) {
 		e.Unary(amd64.Decrement, 4, amd64.R(countdownReg))
 		e.Branch(amd64.Negative, due)
 		e.Aside(due, func() { e.stopAt(e.stubs.poll, v) })
-	case opLock, opUnlock:
-		e.emitLock(v)
+	case opLock, opUnlock, opReferent:
+		e.emitAttempt(v)
 	case opAssist:
 		if e.assist(v); v.kind != void {
 			e.result(v, amd64.AX)

@@ -60,7 +60,7 @@ func (l *loop) mayMove(v *value, isTested func(*value) bool) bool {
 		return true
 	case v.op == opGuard && v.test == integers:
 		return true
-	case v.op == opGuard && v.test != lucky && v.test != assumed, v.op == opLength:
+	case v.op == opGuard && v.test < assumed, v.op == opLength:
 		return !slices.ContainsFunc(v.args, isTested)
 	case v.op == opLoad: // of a field: an element's index may have been proved in range by anything
 		return len(v.args) == 1 && !isTested(v.args[0]) && !l.changes(v)

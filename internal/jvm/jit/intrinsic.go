@@ -158,6 +158,12 @@ func (b *builder) unsafe(m Method, args []*value) *value {
 		return b.fence(1)
 	case "loadFence", "storeFence", "storeStoreFence":
 		return b.fence(0)
+	case "allocateInstance":
+		if args[1].op == opObject {
+			if class := b.runtime.Mirrored(args[1].object); class != nil && class.Facts().Instantiable {
+				return b.allocate(class)
+			}
+		}
 	}
 	if !strings.HasPrefix(descriptor, "(Ljava/lang/Object;J") {
 		return nil
@@ -182,28 +188,43 @@ func (b *builder) unsafe(m Method, args []*value) *value {
 	return nil
 }
 
-// unsafeAccess leaves two cases to the method: memory outside the heap, where Go must be the
-// one to fault, and the referent of a Reference.
+// unsafeAccess leaves two cases to the method: the referent of a Reference, and an address that may be
+// in a file.
 func (b *builder) unsafeAccess(m Method, o op, c cell, args []*value) *value {
 	const usually = 0.999
 	obj, offset := args[1], args[2]
-	others := []*block{b.branch(b.compare(amd64.NotEqual, obj, b.constant(0)), usually)}
-	if class := obj.exactClass(); c == 'L' && (!offset.isConst() || offset.is(int64(b.machine.Referent))) && (class == nil || class.Facts().Reference) {
-		others = append(others, b.branch(b.isPlain(obj, b.machine.Strength), usually))
+	var results, declined []arrival
+	access := func(flags uint8, args []*value) {
+		result := b.access(o, c, 0, args...)
+		result.flags |= unsafely | flags
+		switch {
+		case o == opStore:
+			result = b.constant(0)
+		case o == opSwap && !strings.Contains(m.Declaration().Name, "Exchange"):
+			result.kind, result.flags = narrow, result.flags|succeeds
+		}
+		results = b.arrive(results, result)
 	}
-	result := b.access(o, c, 0, args[1:]...)
-	result.flags |= unsafely
-	switch {
-	case o == opStore:
-		result = b.constant(0)
-	case o == opSwap && !strings.Contains(m.Declaration().Name, "Exchange"):
-		result.kind, result.flags = narrow, result.flags|succeeds
+	need := func(question *value) {
+		other := b.branch(question, usually)
+		b.block, other = other, b.block
+		declined = b.arrive(declined, b.constant(0))
+		b.block = other
 	}
-	results := b.arrive(nil, result)
-	var rest []arrival
-	for _, b.block = range others {
-		rest = b.arrive(rest, b.constant(0))
+	inHeap := b.compare(amd64.NotEqual, obj, b.constant(0))
+	if c == 'L' {
+		need(inHeap)
+		if class := obj.exactClass(); (!offset.isConst() || offset.is(int64(b.machine.Referent))) && (class == nil || class.Facts().Reference) {
+			need(b.isPlain(obj, b.machine.Strength))
+		}
+		access(0, args[1:])
+	} else {
+		elsewhere := b.branch(inHeap, 0.9)
+		access(0, args[1:])
+		b.block = elsewhere
+		need(b.ask(unmapped, amd64.Equal, nil))
+		access(outside, args[2:])
 	}
-	b.join(rest)
+	b.join(declined)
 	return b.join(b.arrive(results, b.call(m, directly, args)))
 }

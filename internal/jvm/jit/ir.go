@@ -89,6 +89,7 @@ const (
 	opCompare // -1, 0 or 1
 	opFloat   // the opcode k, on one or two floats of the value's own kind
 	opRound   // in the mode k
+	opFloatRem
 	opFloatCompare
 	opConvert // from cell to the value's kind, one of which is a float
 	opTest    // 1 or 0
@@ -108,6 +109,7 @@ const (
 	opNew // class, with a length if it is an array's
 	opLock
 	opUnlock
+	opReferent
 	opAssist // has Go do the instruction, on the arguments
 	opCall   // method, by the dispatch k
 
@@ -139,6 +141,7 @@ const (
 	storable // may args[1] be stored in the array args[0]?
 	plain    // is the byte at offset k in its class zero?
 	assumed  // was args[0] made before anything in [Code.Assumes] was overridden?
+	unmapped // has no file been mapped?
 	lucky    // usually
 )
 
@@ -150,6 +153,7 @@ const (
 	volatile // of an access
 	unsafely // the access may be to any field or element
 	checked  // the first argument of this test is not null
+	outside  // the access is to an address, and not to an object
 	succeeds // the result of this swap is whether it happened, and not what it found
 )
 

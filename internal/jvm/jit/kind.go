@@ -38,7 +38,7 @@ func (g *graph) chooseKinds() {
 // operandKind returns float or double for a value whose arguments are those.
 func (v *value) operandKind() kind {
 	switch {
-	case v.op == opFloat || v.op == opRound:
+	case v.op == opFloat || v.op == opRound || v.op == opFloatRem:
 		return v.kind
 	case v.op == opConvert:
 		return kindOf(v.cell)

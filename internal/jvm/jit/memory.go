@@ -24,7 +24,7 @@ func (v *value) ordersMemory() bool {
 	switch v.op {
 	case opLoad, opStore:
 		return v.has(volatile | unsafely)
-	case opSwap, opFence, opLock, opUnlock, opAssist, opCall:
+	case opSwap, opFence, opLock, opUnlock, opReferent, opAssist, opCall:
 		return true
 	}
 	return false

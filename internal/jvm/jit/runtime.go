@@ -93,6 +93,9 @@ type ClassFacts struct {
 	// Mortal says that it can be unloaded, after which another class may get its layout id.
 	Mortal                 bool
 	Finalizable, Reference bool
+	// Instantiable says that it is initialized, and that a program may make instances. Only this can
+	// change, and only to true.
+	Instantiable bool
 }
 
 // An Object is an object that the compiler knows. Code reads it from its root, which the
@@ -112,11 +115,16 @@ type Machine struct {
 	Heap inspect.FastPaths
 	// Classes is the address of a pointer to the table of classes by layout id.
 	Classes uintptr
+	// Cloneable is the address of that class.
+	Cloneable uintptr
+	// MapsFiles is the address of 32 bits that are zero until the program maps a file. From then on, an
+	// access outside the heap can fault, and must be Go's.
+	MapsFiles uintptr
 
 	// Offsets in a class. Display is an array of addresses, and Vtable and Interfaces are
-	// slices of them. Place, Primitive, Finalizable and Strength are bytes.
+	// slices of them. Place, Primitive, Finalizable and Strength are bytes, and Flags is two.
 	Display, Place, Shape, Vtable, Super, Element, Interfaces, Mirror int32
-	Primitive, Finalizable, Strength                                  int32
+	Array, Flags, Primitive, Finalizable, Strength                    int32
 	// Primaries is the first place in a display that is a cache.
 	Primaries int32
 

@@ -19,6 +19,7 @@ type stubs struct {
 
 	// These set the flags to Equal if they succeed.
 	subtype      uintptr // is the class in AX a subtype of that in DX?
+	referent     uintptr // turns the Reference in AX into its referent
 	lock, unlock uintptr // the object in AX, for the frame whose key is in DX
 
 	routines map[string]*uintptr
@@ -53,7 +54,7 @@ func (c *Cache) addStubs() error {
 	a.Reset()
 	c.stubs.routines = map[string]*uintptr{}
 	w := &stubWriter{writer: writer{a, &c.machine}, labels: map[*uintptr]amd64.Label{}, stubs: &c.stubs, leave: a.Label()}
-	for _, write := range []func(){w.crossings, w.calls, w.polls, w.barrier, w.subtypes, w.locking, w.unlocking, w.addRoutines} {
+	for _, write := range []func(){w.crossings, w.calls, w.polls, w.barrier, w.subtypes, w.locking, w.unlocking, w.referents, w.addRoutines} {
 		write()
 	}
 	code := &Code{size: a.Layout()}

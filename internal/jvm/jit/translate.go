@@ -134,9 +134,9 @@ func (b *builder) calculate(in *code.Instr) *value {
 	case bc.D2l:
 		return b.convert('D', long, x)
 	case bc.Frem:
-		return b.safepoint(opAssist, float, x, b.get(in.C))
+		return b.convert('D', float, b.add(opFloatRem, double, b.convert('F', double, x), b.convert('F', double, b.get(in.C))))
 	default:
-		return b.safepoint(opAssist, double, x, b.get(in.C))
+		return b.add(opFloatRem, double, x, b.get(in.C))
 	}
 }
 
@@ -418,7 +418,7 @@ func (b *builder) accessField(in *code.Instr, field Link) {
 		b.safepoint(opAssist, void, obj, b.get(in.A))
 		return
 	case field.Referent:
-		b.regs[in.A] = b.safepoint(opAssist, ref, obj)
+		b.regs[in.A] = b.safepoint(opReferent, ref, obj)
 		return
 	case writes:
 		stored := b.get(in.A)

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"unsafe"
 
-	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 	"github.com/tenure-gc/tenure/internal/jvm/jit"
 )
@@ -131,8 +130,8 @@ func (t *Thread) stopped() bool {
 	arg := func(i int, kind byte) Value { return Value(cache.ToGo(x.Args[i], kind)) }
 	var made Ref
 	switch pc := &m.prepared.Load().body.Instrs[at]; pc.Load() {
-	case code.Allocate:
-		made = t.New(operand[Class](pc).get())
+	case code.Allocate, code.CallStatic, code.CallDirect, code.CallVirtual, code.CallInterface, code.CallLinked: // of Unsafe.allocateInstance
+		made = t.New(bare[Class](x.Args[1]).get())
 	case code.AllocateArray:
 		made = t.NewArray(operand[Class](pc).get(), int(arg(0, 'I')))
 	case code.NewMultiArray:
@@ -150,9 +149,6 @@ func (t *Thread) stopped() bool {
 		t.entries[len(t.entries)-1].frame = bare[frame](f.Key(scope))
 	case code.MonitorExit:
 		t.Unlock(arg(0, 'L').Ref())
-	case code.Math:
-		t.resumeRun(calculate(bytecode.Op(pc.K), arg(0, 'J'), arg(1, 'J')), false)
-		return true
 	default:
 		t.poll()
 	}

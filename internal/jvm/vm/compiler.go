@@ -306,7 +306,10 @@ func (c *compiler) install(code *jit.Code) {
 	m := methodOf(code.Method)
 	h := &m.prepared.Load().history
 	if slices.ContainsFunc(code.Assumes, jit.Method.IsOverridden) {
-		if c.cache.Free(code); code.Loop == 0 && h.code.Load() == nil {
+		c.cache.Free(code)
+		if old := h.code.Load(); old != nil {
+			old.Traps.Store(0)
+		} else if code.Loop == 0 {
 			m.setHeat(1)
 		}
 		return
@@ -323,7 +326,11 @@ func (c *compiler) install(code *jit.Code) {
 	}
 	old := h.code.Swap(code)
 	m.address.Store(code.Entry)
-	m.setHeat(0)
+	// Entering compiled code costs the interpreter as much as a few instructions do.
+	const few = 6
+	if m.setHeat(0); len(m.prepared.Load().body.Instrs) <= few && !c.Wait {
+		m.setHeat(never)
+	}
 	c.retire(old)
 }
 

@@ -134,6 +134,7 @@ func (c *classView) Facts() jit.ClassFacts {
 		Finalizable: c.finalizable, Reference: c.strength != 0,
 	}
 	if c.layout != nil {
+		facts.Instantiable = class.IsInitialized() && !c.Flags.Has(classfile.Abstract) && c.Name != "java/lang/Class"
 		facts.Layout = uint32(c.layout.ID())
 	}
 	return facts

@@ -77,13 +77,14 @@ type VM struct {
 	// quickening orders the writers of methods and instructions, whose readers take no lock.
 	quickening sync.Mutex //tenure:leaf
 
-	compiler compiler
-	strings  stringTable
-	monitors monitorTable
-	pending  pendingList
-	errors   preallocated
-	javaBase *Module
-	appended appendedPath
+	mapsFiles atomic.Bool
+	compiler  compiler
+	strings   stringTable
+	monitors  monitorTable
+	pending   pendingList
+	errors    preallocated
+	javaBase  *Module
+	appended  appendedPath
 
 	modular      atomic.Bool // java.base has been defined
 	booted       atomic.Bool // exceptions can be constructed

@@ -321,6 +321,19 @@ func (a *Assembler) Round(to, from Reg, mode byte) {
 	a.emit(8 | mode)
 }
 
+// Remainder replaces the double at x with what is left of it by that at y. Only the x87 can. It uses AX.
+func (a *Assembler) Remainder(x, y Operand) {
+	const access, load, storeAndPop, unfinished = 0xDD, 0, 3, 1 << 10
+	a.Op(access, 4, load, y)
+	a.Op(access, 4, load, x)
+	again := a.Here()
+	a.emit(0xD9, 0xF8, 0xDF, 0xE0) // fprem; fnstsw ax
+	a.Imm(Test, 4, R(AX), unfinished)
+	a.Branch(NotEqual, again)
+	a.Op(access, 4, storeAndPop, x)
+	a.emit(0xDD, 0xD8) // fstp st0
+}
+
 // Fence keeps later loads behind earlier stores. A locked addition is quicker than mfence.
 func (a *Assembler) Fence() {
 	a.emit(0xF0)

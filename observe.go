@@ -18,6 +18,14 @@ func (h *Heap) Usage() event.Usage {
 // called inside Do or outside, and after Close.
 func (h *Heap) Totals() event.Totals { return h.core.Totals() }
 
+// Collecting returns the cause of the pause under way, or [event.NoCause]. It never waits.
+func (h *Heap) Collecting() event.Cause {
+	if cause := h.core.Cause.Load(); cause != nil {
+		return *cause
+	}
+	return event.NoCause
+}
+
 // ResetPeak makes the present usage of a pool its peak.
 func (h *Heap) ResetPeak(pool event.Pool) { h.core.ResetPeak(pool) }
 

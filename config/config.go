@@ -52,6 +52,16 @@ type Config struct {
 	// Workers is the most goroutines that share a pause (ParallelGCThreads).
 	Workers *int
 
+	// AllWorkers calls them all to every pause, however small (-UseDynamicNumberOfGCThreads).
+	AllWorkers bool
+	// SerialReferences leaves what ephemerons and finalization keep alive to one worker when
+	// marking ends (-ParallelRefProcEnabled).
+	SerialReferences bool
+
+	// NoPrecleaning leaves all of a cycle's references to its remark (-G1UseReferencePrecleaning,
+	// -CMSPrecleaningEnabled).
+	NoPrecleaning bool
+
 	// Listener receives the heap's events in order, on a goroutine of their
 	// own and never inside a pause.
 	Listener func(event.Event)
@@ -80,7 +90,7 @@ type Config struct {
 	Checks      Checks
 
 	// chosen remembers the sizes that Resolve made up, which the heap may depart from.
-	chosen struct{ minHeap, maxYoung Bytes }
+	chosen struct{ minHeap, maxYoung, maxPermanent Bytes }
 }
 
 // IsYoungFixed reports whether the young generation's limit or share was asked for in the
@@ -89,6 +99,9 @@ func (c *Config) IsYoungFixed() bool { return c.Generations.MaxYoung != c.chosen
 
 // IsMinHeapFixed is [Config.IsYoungFixed] for MinHeap, which then holds when a heap is trimmed.
 func (c *Config) IsMinHeapFixed() bool { return c.MinHeap != c.chosen.minHeap }
+
+// IsPermanentLimited is [Config.IsYoungFixed] for the limit of the permanent space.
+func (c *Config) IsPermanentLimited() bool { return c.Permanent.Max != c.chosen.maxPermanent }
 
 // Machine holds the inputs to the default sizes and worker counts.
 type Machine struct {
@@ -118,6 +131,10 @@ type Memory struct {
 	HugePages *bool
 	// PreTouch touches pages as they are committed (AlwaysPreTouch).
 	PreTouch bool
+	// NUMA gives each mutator young memory of the node that it runs on, under G1 and Parallel,
+	// and implies Interleave (UseNUMA). Interleave spreads the heap's pages over the nodes
+	// (UseNUMAInterleaving). Both resolve to false unless the process may use several nodes.
+	NUMA, Interleave bool
 }
 
 // Generations divides the heap between young and old objects.
@@ -136,6 +153,9 @@ type Generations struct {
 	// MaxTenuringThreshold is the greatest age at which an object is promoted:
 	// 15 by default, 6 under CMS. 0 is AlwaysTenure and 16 is NeverTenure.
 	MaxTenuringThreshold *int
+	// TenureWhenCrowded lets a threshold of 16 fall as a lower one does, when the survivors
+	// take more than their share. The flag MaxTenuringThreshold=16 means that.
+	TenureWhenCrowded bool
 	// InitialTenuringThreshold is the threshold of the first collection: 7
 	// under Parallel, otherwise MaxTenuringThreshold, and never above it.
 	InitialTenuringThreshold *int
@@ -148,6 +168,18 @@ type Generations struct {
 	// YoungBeforeFull runs a young collection ahead of an explicit full one
 	// (ScavengeBeforeFullGC). It is the default under Parallel alone.
 	YoungBeforeFull *bool
+	// YoungPerMutator is added to young for each mutator, when a full collection sizes it
+	// without Adaptive (NewSizeThreadIncrease).
+	YoungPerMutator Bytes
+	// SurvivorPadding and PromotedPadding are how many deviations are added to the averages of
+	// what survives and what is promoted, to make room for the next. Both are 3 by default.
+	SurvivorPadding, PromotedPadding *int
+}
+
+// NeverTenures reports whether only what overflows a survivor space is promoted, in a
+// resolved Config.
+func (g *Generations) NeverTenures() bool {
+	return *g.MaxTenuringThreshold == NeverTenure && !g.TenureWhenCrowded
 }
 
 // Sizing says when the heap grows and shrinks.
@@ -165,6 +197,15 @@ type Sizing struct {
 	// footprint (UseAdaptiveSizePolicy). It is the default under Parallel, is
 	// an option under CMS, and resolves to false elsewhere.
 	Adaptive *bool
+	// AdaptToExplicit counts the collections that the program asks for toward those goals
+	// (UseAdaptiveSizePolicyWithSystemGC).
+	AdaptToExplicit bool
+	// ShrinkAtOnce gives back all that MaxFreePercent allows in one collection, as Parallel
+	// always does (-ShrinkHeapInSteps).
+	ShrinkAtOnce bool
+	// YoungPauseGoal takes the place of PauseGoal for Adaptive's young collections
+	// (MaxGCMinorPauseMillis).
+	YoungPauseGoal time.Duration
 	// PauseGoal is MaxGCPauseMillis: 200 ms under G1, otherwise none.
 	PauseGoal time.Duration
 	// TimeRatio is the wanted mutator time over collector time (GCTimeRatio):
@@ -175,6 +216,18 @@ type Sizing struct {
 	NoOverheadLimit     bool
 	OverheadTimePercent *int // GCTimeLimit, 98
 	OverheadFreePercent *int // GCHeapFreeLimit, 2
+	Steering            Steering
+}
+
+// Steering is how fast [Sizing.Adaptive] changes the spaces. For throughput a generation grows
+// by its increment and its supplement, in percent. For footprint it shrinks by its increment
+// over DecrementScale.
+type Steering struct {
+	YoungIncrement, YoungSupplement *int // YoungGenerationSizeIncrement, 20, and …Supplement, 80
+	OldIncrement, OldSupplement     *int // TenuredGenerationSizeIncrement, 20, and …Supplement, 80
+	DecrementScale                  int  // AdaptiveSizeDecrementScaleFactor, 4
+	Weight                          *int // AdaptiveTimeWeight, 25: how much the newest collection counts, in percent
+	NoFootprintGoal                 bool // -UseAdaptiveSizePolicyFootprintGoal
 }
 
 // TLAB tunes the buffers from which each mutator allocates.
@@ -201,6 +254,12 @@ type Permanent struct {
 	Max          Bytes
 	MinExpansion Bytes // MinPermHeapExpansion, 256 KB
 	MaxExpansion Bytes // MaxPermHeapExpansion, 4 MB
+	// MinFreePercent is how much of the next threshold a collection leaves free
+	// (MinMetaspaceFreeRatio), 40 by default.
+	MinFreePercent *int
+	// KeepOwners makes the owners of layouts roots, so that no layout is freed (-ClassUnloading).
+	// CyclesKeepOwners does that for concurrent cycles alone (-ClassUnloadingWithConcurrentMark).
+	KeepOwners, CyclesKeepOwners bool
 	// PermGen uses JDK 7's names in errors, causes and logs.
 	PermGen bool
 }
@@ -232,6 +291,9 @@ type G1Tuning struct {
 	MixedLivePercent  *int  // G1MixedGCLiveThresholdPercent, 85
 	MixedCountTarget  int   // G1MixedGCCountTarget, 8
 	WastePercent      *int  // G1HeapWastePercent, 5
+	MixedOldPercent   *int  // G1OldCSetRegionThresholdPercent, 10
+	NoEagerReclaim    bool  // -G1EagerReclaimHumongousObjects
+	NoPreventive      bool  // -G1UsePreventiveGC
 
 	PeriodicInterval time.Duration // G1PeriodicGCInterval; zero is off
 	PeriodicMaxLoad  float64       // G1PeriodicGCSystemLoadThreshold; zero is no limit
@@ -240,8 +302,16 @@ type G1Tuning struct {
 
 // Checks trades speed for finding mistakes, in a client or in the collector.
 type Checks struct {
-	VerifyBefore bool // VerifyBeforeGC
-	VerifyAfter  bool // VerifyAfterGC
+	VerifyBefore  bool // VerifyBeforeGC
+	VerifyAfter   bool // VerifyAfterGC
+	VerifyCycles  bool // VerifyDuringGC: before and after each pause of a concurrent cycle
+	VerifyAtStart bool // VerifyDuringStartup
+	VerifyAtClose bool // VerifyBeforeExit
+	VerifyFrom    int  // VerifyGCStartAt: the first collection to verify
+	SkipKinds     uint // VerifyGCType: has the bit 1<<kind for each [event.Kind] not to verify
+	// VerifyRootsOnly checks that the spaces can be walked and that the roots hold objects, but
+	// follows no reference (VerifySubSet without "heap").
+	VerifyRootsOnly bool
 	// YoungEvery runs a young collection at every Nth safepoint, makes each
 	// allocation one, and poisons the memory that objects leave (ScavengeALot,
 	// ScavengeALotInterval).

@@ -51,6 +51,11 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	if err := r.Permanent.resolve(r.defaultPermanent()); err != nil {
 		return Config{}, r.warnings, err
 	}
+	if c.Permanent.Max == 0 {
+		r.chosen.maxPermanent = r.Permanent.Max
+	}
+	r.Memory.Interleave = (r.Memory.NUMA || r.Memory.Interleave) && mem.FindNodes() != nil
+	r.Memory.NUMA = r.Memory.NUMA && r.Memory.Interleave
 	fill(&r.Memory.HugePages, r.MaxHeap > max(SmallHeap, 32*mem.HugePage()))
 	fill(&r.Memory.ProtectBase, r.MaxHeap > SmallHeap)
 	return r.Config, r.warnings, nil
@@ -121,6 +126,8 @@ func (r *resolver) fillGenerations() {
 		g.OldRatio = cmp.Or(g.OldRatio, 2)
 	}
 	fill(&g.TargetSurvivorPercent, 50)
+	fill(&g.SurvivorPadding, 3)
+	fill(&g.PromotedPadding, 3)
 	fill(&g.YoungBeforeFull, r.Collector.IsParallel())
 }
 
@@ -139,6 +146,12 @@ func (r *resolver) fillSizing() {
 	fill(&s.MinFreePercent, minFree)
 	fill(&s.MaxFreePercent, maxFree)
 	fill(&s.TimeRatio, timeRatio)
+	fill(&s.Steering.YoungIncrement, 20)
+	fill(&s.Steering.YoungSupplement, 80)
+	fill(&s.Steering.OldIncrement, 20)
+	fill(&s.Steering.OldSupplement, 80)
+	fill(&s.Steering.Weight, 25)
+	s.Steering.DecrementScale = cmp.Or(s.Steering.DecrementScale, 4)
 	fill(&s.OverheadTimePercent, 98)
 	fill(&s.OverheadFreePercent, 2)
 }
@@ -169,6 +182,8 @@ func (r *resolver) fillTuning() {
 	fill(&g1.MaxYoungPercent, 60)
 	fill(&g1.MixedLivePercent, 85)
 	fill(&g1.WastePercent, 5)
+	fill(&g1.MixedOldPercent, 10)
+	fill(&r.Permanent.MinFreePercent, 40)
 }
 
 func (p *Permanent) resolve(defaultMax Bytes) error {

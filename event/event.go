@@ -26,6 +26,7 @@ type Init struct {
 	Shift     int
 	Protected Bytes // the size of the no-access page at Base, or zero
 	HugePages bool  // whether the system accepted the request for them
+	Nodes     int   // the NUMA nodes that the heap is spread over, or zero
 }
 
 // A Mode is a way to encode references.

@@ -32,6 +32,7 @@ type Step struct {
 	References References
 	Tenuring   *Tenuring // after a young collection
 	TLABs      []TLAB    // on the step that retired them
+	Details
 }
 
 // End returns when the step was over.
@@ -84,7 +85,8 @@ const (
 	G1Compaction      Cause = "G1 Compaction Pause"
 	G1Preventive      Cause = "G1 Preventive Collection"
 	G1Periodic        Cause = "G1 Periodic Collection"
-	NoCause           Cause = "No GC" // G1's Remark and Cleanup
+	Verify            Cause = "Verify" // a step with this cause checks the heap
+	NoCause           Cause = "No GC"  // G1's Remark and Cleanup
 )
 
 // A Failure says what went wrong in a step. No object is lost by any of them.

@@ -1,6 +1,9 @@
 package hotspot
 
 import (
+	"cmp"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +17,29 @@ import (
 
 // causeRoom is above the length of any [event.Cause].
 const causeRoom = 79
+
+func causeCounter(cause event.Cause) perfdata.Counter {
+	return perfdata.Text("sun.gc.cause", string(cause), causeRoom)
+}
+
+// withCause returns the counters of before a pause, as they are during it.
+func withCause(counters []perfdata.Counter, cause event.Cause) []perfdata.Counter {
+	counters = slices.Clone(counters)
+	counters[slices.Index(counters, causeCounter(event.NoCause))] = causeCounter(cause)
+	return counters
+}
+
+// saveCounters obeys PerfDataSaveToFile and PerfDataSaveFile.
+func (vm *VM) saveCounters() {
+	tools := vm.Tools()
+	if tools.NoCounters || !tools.SaveCounters && tools.CounterPath == "" {
+		return
+	}
+	path := withPID(cmp.Or(tools.CounterPath, "hsperfdata_%p"))
+	if err := os.WriteFile(path, perfdata.Encode(vm.counters()), 0o600); err != nil {
+		vm.settings.Load().Warnf("Could not create Perfdata save file: %v", err)
+	}
+}
 
 // A counterList gathers counters under HotSpot's names.
 type counterList struct {
@@ -42,8 +68,8 @@ func (vm *VM) counters() []perfdata.Counter {
 	c.number("sun.os.hrt.frequency", perfdata.Hertz, int64(time.Second))
 	c.ticks("sun.os.hrt.ticks", s.Uptime)
 
-	// Samples are taken between pauses, when no collection is under way.
-	c.all = append(c.all, perfdata.Text("sun.gc.cause", string(event.NoCause), causeRoom), perfdata.Text("sun.gc.lastCause", string(s.LastCause), causeRoom))
+	// These are read between pauses. See withCause.
+	c.all = append(c.all, causeCounter(event.NoCause), perfdata.Text("sun.gc.lastCause", string(s.LastCause), causeRoom))
 	c.collector("sun.gc.collector.0", s.Collectors[0].Name, &s.Young)
 	c.collector("sun.gc.collector.1", s.Collectors[1].Name, &s.Full)
 	if cfg.Collector == config.G1 || cfg.Collector.IsCMS() {

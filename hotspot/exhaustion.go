@@ -91,7 +91,7 @@ func (vm *VM) crash(failure error, t *flags.Tools) {
 	folder, _ := os.Getwd() // without it, the path is relative
 	path := filepath.Join(folder, withPID("hs_err_pid%p.log"))
 	err := create(path, func(file *os.File) error {
-		_, err := fmt.Fprintf(file, "%s#\n\nCommand Line: %s\n\n%s", heading, vm.Program.Command, vm.state())
+		_, err := fmt.Fprintf(file, "%s#\n\nCommand Line: %s\n\n%s", heading, vm.Program.Command, vm.state(true))
 		flags.Print(file, vm.Flags())
 		return err
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/flags"
 	"github.com/tenure-gc/tenure/hotspot/gclog"
+	"github.com/tenure-gc/tenure/inspect"
 	"github.com/tenure-gc/tenure/internal/process"
 )
 
@@ -119,6 +120,7 @@ func Start(args []string, opts Options) (*VM, error) {
 	heap.Flush() // the log's first lines come ahead of the program's
 	vm := newVM(heap, settings, env)
 	vm.log = log
+	vm.logHistograms()
 	vm.hook()
 	return vm, nil
 }
@@ -147,6 +149,14 @@ func (vm *VM) Abandon() {
 	vm.Withdraw()
 	if vm.log == nil {
 		return
+	}
+	if vm.Config().Checks.VerifyAtClose {
+		if err := vm.Do(func(m *tenure.Mutator) error {
+			inspect.Stop(m, false, event.Verify, func(*inspect.Snapshot) {})
+			return nil
+		}); errors.Is(err, tenure.ErrBroken) {
+			fmt.Fprintln(vm.env.Stderr, err)
+		}
 	}
 	usage := vm.Usage() // waits for a pause that is under way
 	vm.Flush()

@@ -42,11 +42,14 @@ func (vm *VM) printHistogram(out io.Writer, live bool) error {
 }
 
 // state returns the threads and the spaces, or says why it could not.
-func (vm *VM) state() *bytes.Buffer {
+func (vm *VM) state(spaces bool) *bytes.Buffer {
 	text := new(bytes.Buffer)
 	err := vm.printThreads(text, false)
-	text.WriteString("Heap\n")
-	if err = errors.Join(err, vm.printSpaces(text)); err != nil {
+	if spaces {
+		text.WriteString("Heap\n")
+		err = errors.Join(err, vm.printSpaces(text))
+	}
+	if err != nil {
 		fmt.Fprintln(text, err)
 	}
 	text.WriteString("\n")
@@ -55,7 +58,7 @@ func (vm *VM) state() *bytes.Buffer {
 
 // printState answers SIGQUIT, in one write so that no line of a log falls inside.
 func (vm *VM) printState() {
-	text := vm.state()
+	text := vm.state(!vm.Tools().NoHeapAtQuit)
 	if vm.Tools().PrintHistogram {
 		if err := vm.printHistogram(text, true); err != nil {
 			fmt.Fprintln(text, err)

@@ -61,7 +61,7 @@ func (vm *VM) Publish() error {
 		unhook()
 		return err
 	}
-	published.vm, published.end = vm, func() { end(); unhook() }
+	published.vm, published.end = vm, func() { vm.saveCounters(); end(); unhook() }
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/hotspot/internal/attach"
 	"github.com/tenure-gc/tenure/hotspot/internal/perfdata"
 )
@@ -38,11 +39,12 @@ func (vm *VM) publish() (end func(), err error) {
 		paths = p.listen()
 	}
 	if !tools.NoCounters && !tools.NoCounterFile {
-		if p.counters, err = perfdata.Create(tmp, vm.counters()); err != nil {
+		first := vm.counters()
+		if p.counters, err = perfdata.Create(tmp, first); err != nil {
 			vm.settings.Load().Warnf("jps and jstat will not see this process: %v", err)
 		} else {
 			paths = append(paths, p.counters.Path())
-			go p.sample(tools.SamplingInterval)
+			go p.sample(tools.SamplingInterval, first)
 		}
 	}
 	p.removeAtExit(paths)
@@ -70,8 +72,8 @@ func (p *publication) removeAtExit(paths []string) {
 	}
 }
 
-// sample keeps the file up to date. Pauses know nothing of it.
-func (p *publication) sample(interval time.Duration) {
+// sample keeps the file up to date. Pauses know nothing of it. last is what the file holds.
+func (p *publication) sample(interval time.Duration, last []perfdata.Counter) {
 	ticks := time.NewTicker(interval)
 	defer ticks.Stop()
 	for swept := false; ; swept = true {
@@ -83,7 +85,13 @@ func (p *publication) sample(interval time.Duration) {
 		if !swept { // not sooner, to spare the start of the program
 			p.counters.Sweep()
 		}
-		_ = p.counters.Update(p.vm.counters()) // the next one may find room on the disk
+		// Reading the counters waits for the end of a pause.
+		if cause := p.vm.Collecting(); cause != event.NoCause {
+			_ = p.counters.Update(withCause(last, cause))
+			continue
+		}
+		last = p.vm.counters()
+		_ = p.counters.Update(last) // the next one may find room on the disk
 	}
 }
 

@@ -32,7 +32,8 @@ type Snapshot struct {
 // A Usage is what Java calls a MemoryUsage. Used <= Committed <= Max, if there is a Max.
 type Usage struct {
 	Initial, Used, Committed tenure.Bytes
-	// Max is zero for G1's young pools, which have no limit of their own.
+	// Max is zero for G1's young pools, which have no limit of their own, and for the
+	// permanent pool unless it was given one.
 	Max tenure.Bytes
 }
 
@@ -69,17 +70,19 @@ func PoolUsage(heap *tenure.Heap, u *event.Usage, pool event.Pool) Usage {
 
 // A model is how HotSpot would present a heap.
 type model struct {
-	collector    config.Collector
-	initial, max tenure.Bytes
-	started      time.Time
-	pools        [event.Pools]string
-	young, old   string
+	collector        config.Collector
+	initial, max     tenure.Bytes
+	started          time.Time
+	pools            [event.Pools]string
+	young, old       string
+	permanentLimited bool
 }
 
 func modelOf(heap *tenure.Heap) *model {
 	cfg := heap.Config()
 	c := cfg.Collector
 	m := &model{collector: c, initial: cfg.InitialHeap, max: cfg.MaxHeap, started: heap.Placement().At, young: "Copy", old: "MarkSweepCompact"}
+	m.permanentLimited = cfg.IsPermanentLimited()
 	prefix, tenured := "", "Tenured Gen"
 	switch {
 	case c == config.G1:
@@ -128,7 +131,7 @@ func (m *model) collectors(t *event.Totals) [2]Collector {
 
 func (m *model) usage(p event.Pool, initial tenure.Bytes, s event.Space) Usage {
 	u := Usage{initial, s.Used, s.Capacity, s.Reserved}
-	if m.collector == config.G1 && p < event.OldPool {
+	if m.collector == config.G1 && p < event.OldPool || p == event.PermanentPool && !m.permanentLimited {
 		u.Max = 0
 	}
 	return u.ordered()

@@ -67,6 +67,12 @@ func (s *Settings) applyAll(options []option) error {
 }
 
 func (p *parser) apply(o option) (known bool, err error) {
+	if strings.HasPrefix(o.text, "-ms") || strings.HasPrefix(o.text, "-mx") { // the spellings of Java 1.1
+		o.text = "-X" + o.text[1:]
+	}
+	if strings.HasPrefix(o.text, "-Xminf") || strings.HasPrefix(o.text, "-Xmaxf") {
+		return true, p.applyFreeShare(o)
+	}
 	for _, short := range shorthands {
 		if value, ok := strings.CutPrefix(o.text, short.prefix); ok {
 			return true, p.applyShorthand(short, value, o)
@@ -82,6 +88,8 @@ func (p *parser) apply(o option) (known bool, err error) {
 		p.Log.Xloggc = file
 	case o.text == "-Xlog", strings.HasPrefix(o.text, "-Xlog:"):
 		p.Log.Xlog = append(p.Log.Xlog, o.text)
+	case o.text == "-Xnoclassgc":
+		return p.applySetting(parseSetting("-ClassUnloading"), o.origin)
 	case o.text == "-verbose:gc", o.text == "-verbosegc":
 		p.Log.VerboseGC = true
 	default:
@@ -104,6 +112,21 @@ func (p *parser) applyShorthand(short shorthand, value string, o option) error {
 		}
 	}
 	return nil
+}
+
+// applyFreeShare reads -Xminf or -Xmaxf, which give a ratio as a part of one.
+func (p *parser) applyFreeShare(o option) error {
+	bound := o.text[len("-X"):len("-Xmin")]
+	share, err := strconv.ParseFloat(o.text[len("-Xminf"):], 64)
+	if err != nil || !(share >= 0 && share <= anyCount) {
+		return refuse("Bad %s heap free percentage size: %s", bound, o.text)
+	}
+	name, percent := map[string]string{"min": "MinHeapFreeRatio", "max": "MaxHeapFreeRatio"}[bound], int64(share*100)
+	if percent > 100 {
+		return refuse("uintx %s=%v", name, outOfRange{fmt.Sprint(percent), "0", "100"})
+	}
+	_, err = p.applySetting(parseSetting(fmt.Sprint(name, "=", percent)), o.origin)
+	return err
 }
 
 // A setting is the text after "-XX:", in its parts.

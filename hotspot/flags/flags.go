@@ -59,12 +59,15 @@ type Settings struct {
 type switches struct {
 	serial, parNew, cms, parallel, parallelOld, g1 *bool
 
-	initialSurvivorRatio int
-	youngALot, fullALot  stress
+	initialSurvivorRatio         int
+	youngALot, fullALot          stress
+	machine                      machineFlags
+	verifiedParts, verifiedKinds string
 
 	unlockDiagnostic, unlockExperimental bool
 	ignoreUnknown, quiet                 bool
-	printFinal                           bool
+	noSafepointTimeout                   bool
+	printFinal, printChosen              bool
 }
 
 // Parse reads the options at the start of args, together with those in
@@ -99,7 +102,11 @@ func newSettings(env Env) *Settings {
 // to give way, and prints the flags if that was asked for. An error is a
 // [*config.Error].
 func (s *Settings) Resolve() (config.Config, error) {
-	cfg, warnings, err := asHotSpot(s.Config).ResolveWithWarnings()
+	asked := asHotSpot(s.Config)
+	if err := s.switches.machine.apply(&asked); err != nil {
+		return config.Config{}, err
+	}
+	cfg, warnings, err := asked.ResolveWithWarnings()
 	for _, warning := range warnings {
 		s.warnOfSize(warning)
 	}
@@ -108,6 +115,9 @@ func (s *Settings) Resolve() (config.Config, error) {
 	}
 	if err := s.checkResolved(cfg); err != nil {
 		return config.Config{}, err
+	}
+	if s.switches.printChosen {
+		printChosen(s.env.Stdout, s.values(cfg))
 	}
 	if s.switches.printFinal {
 		Print(s.env.Stdout, s.values(cfg))
@@ -136,12 +146,14 @@ func (s *Settings) Warnf(format string, args ...any) {
 	}
 }
 
-// warnOfSize writes JDK 17's log line, unless the log was told to keep off stdout.
-func (s *Settings) warnOfSize(text string) {
+func (s *Settings) warnOfSize(text string) { s.warnInLog("gc,ergo", text) }
+
+// warnInLog writes JDK 17's log line, unless the log was told to keep off stdout.
+func (s *Settings) warnInLog(tags, text string) {
 	if slices.Contains(s.Log.Xlog, "-Xlog:disable") {
 		s.Warnf("%s", text)
 	} else {
-		fmt.Fprintf(s.env.Stdout, "[0.000s][warning][gc,ergo] %s\n", text)
+		fmt.Fprintf(s.env.Stdout, "[0.000s][warning][%s] %s\n", tags, text)
 	}
 }
 

@@ -85,7 +85,7 @@ func TestFlagsReachTheirFields(t *testing.T) {
 
 // A flag that is bound to nothing, or by a slip to another's field, fails here.
 func TestEachFlagHasItsOwnEffect(t *testing.T) {
-	aliases := []string{"UseLargePages", "MinPermHeapExpansion", "MaxPermHeapExpansion"}
+	aliases := []string{"G1UseReferencePrecleaning", "UseLargePages", "MinPermHeapExpansion", "MaxPermHeapExpansion"}
 	env := Env{Getenv: func(string) string { return "" }, Stdout: io.Discard, Stderr: io.Discard}
 	parse := func(options ...string) Settings {
 		s, err := Parse(options, env)
@@ -100,6 +100,8 @@ func TestEachFlagHasItsOwnEffect(t *testing.T) {
 		switch {
 		case f.name == "ObjectAlignmentInBytes":
 			option = "-XX:ObjectAlignmentInBytes=16"
+		case f.name == "VerifySubSet":
+			option = "-XX:VerifySubSet=threads"
 		case f.typ == boolType:
 			option = map[string]string{"true": "-XX:-", "false": "-XX:+"}[f.get()] + f.name
 		}
@@ -169,7 +171,7 @@ func TestWarnings(t *testing.T) {
 		young = "MaxNewSize (65536k) is equal to or greater than the entire heap (32768k).  A new max generation size of 32704k will be used.\n"
 	)
 	for line, want := range map[string]struct{ stdout, stderr string }{
-		"-XX:+UseNUMA -XX:-UseNUMA -Xshare:off":           {stderr: ignoring("UseNUMA") + ignoring("-Xshare")},
+		"-XX:+UseZGC -XX:-UseZGC -Xshare:off":             {stderr: ignoring("UseZGC") + ignoring("-Xshare")},
 		"-XX:ErrorFile=x -Dpassword=secret -server":       {stderr: ignoring("ErrorFile") + ignoring("-Dpassword") + ignoring("-server")},
 		"-XX:+UseNUMA -XX:-PrintWarnings":                 {},
 		"-XX:+Foo -Xfoo -XX:+IgnoreUnrecognizedVMOptions": {},

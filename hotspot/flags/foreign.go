@@ -28,9 +28,9 @@ var (
 	foreignWords = strings.Fields(`
 		-server -client -d64 -ea -da -esa -dsa -enableassertions -disableassertions
 		-enablesystemassertions -disablesystemassertions -verbose --enable-preview
-		-Xint -Xcomp -Xmixed -Xbatch -Xrs -Xnoclassgc -Xdebug -Xdiag -Xfuture -Xverify -noverify`)
+		-Xint -Xcomp -Xmixed -Xbatch -Xrs -Xdebug -Xdiag -Xfuture -Xverify -noverify`)
 	foreignPrefixes = strings.Fields(`
-		-Xss -Xshare: -Xverify: -Xcheck: -Xbootclasspath/a: -Xrunjdwp: -verbose:
+		-Xss -ss -Xshare: -Xverify: -Xcheck: -Xbootclasspath/a: -Xrunjdwp: -verbose:
 		-ea: -da: -enableassertions: -disableassertions: -agentlib: -agentpath: -javaagent:
 		--add-opens= --add-exports= --add-reads= --add-modules= --enable-native-access= --illegal-access=`)
 )

@@ -36,6 +36,7 @@ func TestErgonomicsAgreeWithTheJDK(t *testing.T) {
 			"", "-XX:MaxRAM=128m", "-XX:MaxRAM=400m -XX:InitialRAMPercentage=10", "-XX:MaxRAMFraction=8",
 			"-Xms99m -Xmx99m -XX:NewRatio=3", "-Xms20m -Xmx20m -Xmn10m", "-Xms16m -Xmx256m -XX:+AlwaysTenure",
 			"-Xmx32m -Xmn64m", "-Xmx64m -XX:MaxNewSize=0", "-Xms64m -XX:OldSize=50m", "-Xms16m -Xmx32766m", "-Xms16m -Xmx32g",
+			"-Xminf0.1 -Xmaxf.35", "-ms64m -mx128m", "-XX:ErgoHeapSizeLimit=100m", "-XX:ErgoHeapSizeLimit=100m -Xms120m",
 		}},
 		{17, "Parallel", generations + "MinHeapSize ParallelGCThreads InitialSurvivorRatio MinSurvivorRatio InitialTenuringThreshold", []string{
 			"", "-Xms64m -Xmx64m -XX:SurvivorRatio=8", "-Xms20m -Xmx99m -Xmn10m -XX:ActiveProcessorCount=16",
@@ -63,9 +64,42 @@ func TestErgonomicsAgreeWithTheJDK(t *testing.T) {
 	}
 }
 
+func TestCollectorAndTenuringAgreeWithJDK17(t *testing.T) {
+	for _, line := range []string{
+		"-XX:+NeverActAsServerClassMachine", "-XX:+AlwaysActAsServerClassMachine -XX:ActiveProcessorCount=1 -Xmx32m",
+		"-XX:+AlwaysActAsServerClassMachine -XX:+NeverActAsServerClassMachine", "-XX:+NeverActAsServerClassMachine -XX:+UseG1GC -XX:MaxTenuringThreshold=16",
+		"-XX:+AggressiveHeap -Xmx1g", "-XX:+IgnoreUnrecognizedVMOptions -XX:+UseConcMarkSweepGC -XX:+UseG1GC -XX:+NeverTenure",
+		"-XX:+UseParNewGC -XX:+UseParallelGC -XX:+IgnoreUnrecognizedVMOptions -XX:MaxTenuringThreshold=0",
+	} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			ours, theirs := bothFinal(t, 17, line)
+			names := "UseSerialGC UseParallelGC UseG1GC NeverTenure AlwaysTenure MaxTenuringThreshold MaxHeapSize TLABSize ResizeTLAB"
+			if strings.Contains(line, "Aggressive") {
+				names += " NewSize MaxNewSize ScavengeBeforeFullGC"
+			}
+			for name := range strings.FieldsSeq(names) {
+				equal(t, name, ours[name].value, theirs[name].value)
+			}
+		})
+	}
+}
+
+func TestErrorsAgreeWithJDK17(t *testing.T) {
+	for _, line := range []string{"-Xminf1.5", "-Xmaxfx", "-Xminf", "-Xminf0.8", "-ms1q", "-mx", unlock + "-XX:VerifySubSet=heap,foo", "-XX:MinMetaspaceFreeRatio=100"} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			theirs, _ := exec.Command(jdktest.Need(t, 17).Tool("java"), append(strings.Fields(line), "-version")...).CombinedOutput()
+			if err := runLine(line).err; err == nil || !strings.Contains(string(theirs), err.Error()+"\n") {
+				t.Errorf("got %v; JDK 17 says\n%s", err, theirs)
+			}
+		})
+	}
+}
+
 func TestTableAgreesWithJDK17(t *testing.T) {
 	ownDefault := strings.Fields(`G1NewSizePercent InitialTenuringThreshold MaxGCPauseMillis ScavengeBeforeFullGC
-		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion StartAttachListener`)
+		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion StartAttachListener NewSizeThreadIncrease SafepointTimeout`)
 	unlocked := strings.Fields("UnlockDiagnosticVMOptions UnlockExperimentalVMOptions")
 	ours, theirs := bothFinal(t, 17, unlock+"-XX:+UseSerialGC")
 	for name, want := range theirs {

@@ -80,3 +80,18 @@ func Print(out io.Writer, values []Value) {
 		fmt.Fprintf(out, "%9s %-40s = %-30s %20s {%s}\n", v.Type, v.Name, v.Text, "{"+v.traits.kind()+"}", v.Origin)
 	}
 }
+
+// printChosen writes the line of -XX:+PrintCommandLineFlags.
+func printChosen(out io.Writer, values []Value) {
+	var line strings.Builder
+	for _, v := range values {
+		switch {
+		case v.Origin == "default", v.Origin == "ergonomic" && (v.Text == "0" || v.Text == "false"):
+		case v.Type == boolType:
+			fmt.Fprintf(&line, "-XX:%s%s ", map[string]string{"true": "+", "false": "-"}[v.Text], v.Name)
+		default:
+			fmt.Fprintf(&line, "-XX:%s=%s ", v.Name, strings.ReplaceAll(v.Text, "\n", " -XX:"+v.Name+"="))
+		}
+	}
+	fmt.Fprintln(out, &line)
+}

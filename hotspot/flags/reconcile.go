@@ -3,6 +3,7 @@ package flags
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/tenure-gc/tenure/config"
 )
@@ -10,6 +11,16 @@ import (
 // reconcile settles the flags that depend on each other.
 func (s *Settings) reconcile() (err error) {
 	c, x := &s.Config, &s.switches
+	if x.machine.aggressive && x.parallel == nil {
+		x.parallel = new(true)
+	}
+	// JDK 17 has no CMS, ParNew or UseParallelOldGC, so to a command line written for it they are unknown flags.
+	if x.ignoreUnknown && (isOn(x.serial) || isOn(x.parallel) || isOn(x.g1)) {
+		x.cms, x.parNew = nil, nil
+		if !isOn(x.parallel) {
+			x.parallelOld = nil
+		}
+	}
 	if c.Collector, err = x.collector(); err != nil {
 		return err
 	}
@@ -20,8 +31,11 @@ func (s *Settings) reconcile() (err error) {
 		g.SurvivorRatio = x.initialSurvivorRatio - 2
 	}
 	c.Checks.YoungEvery, c.Checks.FullEvery = x.youngALot.every(), x.fullALot.every()
+	if x.noSafepointTimeout {
+		c.SafepointTimeout = 100 * 365 * 24 * time.Hour
+	}
 	s.checkRotation()
-	return nil
+	return s.narrowVerification()
 }
 
 type stress struct {

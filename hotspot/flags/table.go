@@ -33,6 +33,8 @@ func (s *Settings) table() []section {
 	permSize := func(p *config.Bytes, permGen bool) binding {
 		return size(nonzero(p).then(func(config.Bytes) { perm.PermGen = permGen }))
 	}
+	oldest := optional(&gen.MaxTenuringThreshold).then(func(age int) { gen.TenureWhenCrowded = age == config.NeverTenure })
+	steering := &sizing.Steering
 	cpus := via(at(&machine.CPUs), func(n int) int { return n }, func(n int) int { return max(n, 0) })
 	return []section{
 		{"Collector", []flag{
@@ -43,11 +45,14 @@ func (s *Settings) table() []section {
 			{"UseParNewGC", boolean(optional(&x.parNew)), 0, "Collects young in parallel, with Serial's old generation or, by default, with CMS."},
 			{"UseG1GC", boolean(optional(&x.g1)), 0, "Collects by regions, toward a pause goal."},
 			{"ParallelGCThreads", integer("uint", optional(&c.Workers), 0, config.MostWorkers), ergonomic, "The most workers in a pause: one for each CPU up to 8, then 5 for each 8. Zero turns ParNew into DefNew."},
+			{"UseDynamicNumberOfGCThreads", boolean(not(&c.AllWorkers)), 0, "Calls more workers only once a pause proves large."},
+			{"ParallelRefProcEnabled", boolean(not(&c.SerialReferences)), ergonomic, "Shares the marking of what ephemerons and finalization keep alive, in remarks and full collections. On unless turned off."},
 			{"ActiveProcessorCount", integer("int", cpus, -1, anyCount), ergonomic, "The CPUs to plan for; by default `GOMAXPROCS`."},
 			{"DisableExplicitGC", boolean(at(&c.IgnoreExplicit)), 0, "Ignores the program's requests for a collection."},
 			{"ExplicitGCInvokesConcurrent", boolean(at(&c.ExplicitConcurrent)), 0, "Answers such a request with a concurrent cycle, under CMS and G1."},
 			{"ScavengeBeforeFullGC", boolean(optional(&gen.YoungBeforeFull)), 0, "Collects young ahead of an explicit full collection. On under Parallel."},
 			{"SoftRefLRUPolicyMSPerMB", millis("intx", optional(&c.SoftLifetimePerMB), 0), 0, "Milliseconds that an unused soft reference lasts, for each free megabyte."},
+			{"SafepointTimeout", boolean(not(&x.noSafepointTimeout)), 0, "Reports the mutators that are slow to stop."},
 			{"SafepointTimeoutDelay", millis("intx", at(&c.SafepointTimeout), 1), 0, "Milliseconds that a pause waits for a mutator before reporting it."},
 		}},
 		{"Heap size", []flag{
@@ -65,7 +70,9 @@ func (s *Settings) table() []section {
 			{"MinHeapFreeRatio", percent(optional(&sizing.MinFreePercent)), manageable, "The heap grows if less than this percentage is free after a collection. 0 under Parallel."},
 			{"MaxHeapFreeRatio", percent(optional(&sizing.MaxFreePercent)), manageable, "The heap shrinks if more than this percentage is free. 100 under Parallel."},
 			{"MinHeapDeltaBytes", size(nonzero(&sizing.MinDelta)), ergonomic, "The least change of capacity worth making."},
+			{"ShrinkHeapInSteps", boolean(not(&sizing.ShrinkAtOnce)), 0, "Spreads shrinking over several collections. Parallel never does."},
 		}},
+		{"The machine", x.machine.flags()},
 		{"Generations", []flag{
 			{"NewSize", size(nonzero(&gen.InitialYoung)), ergonomic, "The young generation's size at the start."},
 			{"MaxNewSize", size(nonzero(&gen.MaxYoung)), ergonomic, "The young generation's limit."},
@@ -74,17 +81,29 @@ func (s *Settings) table() []section {
 			{"SurvivorRatio", count(at(&gen.SurvivorRatio), 1), 0, "Eden's size over one survivor space's. 6 under Parallel."},
 			{"InitialSurvivorRatio", count(at(&x.initialSurvivorRatio), 3), 0, "Young's size over one survivor space's, under Parallel. It outranks `SurvivorRatio`."},
 			{"MinSurvivorRatio", count(at(&gen.MinSurvivorRatio), 3), 0, "The least that adaptive sizing makes that ratio."},
-			{"MaxTenuringThreshold", integer("uintx", optional(&gen.MaxTenuringThreshold), 0, config.NeverTenure), 0, "The greatest age at which an object is promoted. 6 under CMS."},
+			{"MaxTenuringThreshold", integer("uintx", oldest, 0, config.NeverTenure), 0, "The greatest age at which an object is promoted; at 16, age alone promotes none. 6 under CMS."},
 			{"InitialTenuringThreshold", integer("uintx", optional(&gen.InitialTenuringThreshold), 0, config.NeverTenure), 0, "The threshold of the first collection. 7 under Parallel."},
-			{"AlwaysTenure", boolean(threshold(&gen.MaxTenuringThreshold, 0)), 0, "`MaxTenuringThreshold=0`."},
-			{"NeverTenure", boolean(threshold(&gen.MaxTenuringThreshold, config.NeverTenure)), 0, "`MaxTenuringThreshold=16`: promotes only what overflows a survivor space."},
+			{"AlwaysTenure", boolean(threshold(gen, 0)), 0, "`MaxTenuringThreshold=0`."},
+			{"NeverTenure", boolean(threshold(gen, config.NeverTenure)), 0, "Promotes only what overflows a survivor space."},
 			{"TargetSurvivorRatio", percent(optional(&gen.TargetSurvivorPercent)), 0, "How full a survivor space should be after a collection, in percent."},
 			{"PretenureSizeThreshold", size(at(&gen.PretenureSize)), 0, "Larger objects go straight to old; 0 is off. Parallel and G1 ignore it."},
+			{"NewSizeThreadIncrease", integer(sizeType, at(&gen.YoungPerMutator), 0, int64(config.LargestHeap)), 0, "Added to young for each mutator, when a full collection sizes it. Adaptive sizing and G1 ignore it."},
+			{"SurvivorPadding", count(optional(&gen.SurvivorPadding), 0), 0, "The deviations that adaptive sizing adds to the average of survivors."},
+			{"PromotedPadding", count(optional(&gen.PromotedPadding), 0), 0, "The deviations added to the average promotion, to judge whether old has room. G1 ignores it."},
 		}},
 		{"Goals", []flag{
 			{"UseAdaptiveSizePolicy", boolean(optional(&sizing.Adaptive)), 0, "Resizes spaces toward the goals below. On under Parallel, and an option under CMS."},
+			{"UseAdaptiveSizePolicyWithSystemGC", boolean(at(&sizing.AdaptToExplicit)), 0, "Does so after the program's own requests too."},
 			{"MaxGCPauseMillis", millis("uintx", at(&sizing.PauseGoal), 1), 0, "The pause goal: 200 under G1, otherwise none."},
+			{"MaxGCMinorPauseMillis", millis("uintx", at(&sizing.YoungPauseGoal), 1), ergonomic, "Adaptive sizing's goal for young pauses; by default `MaxGCPauseMillis`."},
 			{"GCTimeRatio", count(optional(&sizing.TimeRatio), 0), 0, "The wanted program time over collector time. 12 under G1."},
+			{"YoungGenerationSizeIncrement", percent(optional(&steering.YoungIncrement)), 0, "The percentage by which adaptive sizing grows eden."},
+			{"YoungGenerationSizeSupplement", percent(optional(&steering.YoungSupplement)), 0, "Added to that. Unlike HotSpot's, it does not decay."},
+			{"TenuredGenerationSizeIncrement", percent(optional(&steering.OldIncrement)), 0, "The same for old's free space."},
+			{"TenuredGenerationSizeSupplement", percent(optional(&steering.OldSupplement)), 0, "Added to that."},
+			{"UseAdaptiveSizePolicyFootprintGoal", boolean(not(&steering.NoFootprintGoal)), 0, "Shrinks them while the other goals are met."},
+			{"AdaptiveSizeDecrementScaleFactor", count(at(&steering.DecrementScale), 1), 0, "They shrink by their increments over this."},
+			{"AdaptiveTimeWeight", percent(optional(&steering.Weight)), 0, "The weight of the newest collection in adaptive sizing's averages, in percent."},
 			{"UseGCOverheadLimit", boolean(not(&sizing.NoOverheadLimit)), 0, "Parallel fails an allocation when collecting takes nearly all the time and frees nearly nothing."},
 			{"GCTimeLimit", percent(optional(&sizing.OverheadTimePercent)), 0, "The percentage of time that counts as nearly all."},
 			{"GCHeapFreeLimit", percent(optional(&sizing.OverheadFreePercent)), 0, "The percentage of the heap that counts as nearly nothing."},
@@ -96,6 +115,8 @@ func (s *Settings) table() []section {
 			{"UseTransparentHugePages", boolean(optional(&memory.HugePages)), ergonomic, "Asks Linux for huge pages. On above 64 MB, and in the `tenure` command. Where they prove slow to get, the heap grows by small ones for the kernel to join later."},
 			{"UseLargePages", boolean(optional(&memory.HugePages)), ergonomic, "Another name for `UseTransparentHugePages`."},
 			{"AlwaysPreTouch", boolean(at(&memory.PreTouch)), 0, "Touches pages as they are committed."},
+			{"UseNUMA", boolean(at(&memory.NUMA)), 0, "Gives each thread young memory of [its own node](tuning.md#numa), under G1 and Parallel. Implies the next flag."},
+			{"UseNUMAInterleaving", boolean(at(&memory.Interleave)), 0, "Spreads the heap's pages over the nodes. Both turn themselves off with one node."},
 		}},
 		{"Thread-local allocation buffers", []flag{
 			{"UseTLAB", boolean(not(&tlab.Off)), 0, "Each mutator allocates from a buffer of its own."},
@@ -115,6 +136,9 @@ func (s *Settings) table() []section {
 			{"MaxPermSize", permSize(&perm.Max, true), ergonomic, "`MaxMetaspaceSize`, with JDK 7's names in errors and logs."},
 			{"MinMetaspaceExpansion", size(nonzero(&perm.MinExpansion)), 0, "The least step by which the space grows."},
 			{"MaxMetaspaceExpansion", size(nonzero(&perm.MaxExpansion)), 0, "The greatest step that needs no collection."},
+			{"MinMetaspaceFreeRatio", integer("uintx", optional(&perm.MinFreePercent), 0, 99), 0, "How much of the next collection's threshold one leaves free, in percent."},
+			{"ClassUnloading", boolean(not(&perm.KeepOwners)), 0, "Frees the classes and layouts that nothing uses. `-Xnoclassgc` turns it off."},
+			{"ClassUnloadingWithConcurrentMark", boolean(not(&perm.CyclesKeepOwners)), 0, "Does so in concurrent cycles too."},
 			{"MinPermHeapExpansion", size(nonzero(&perm.MinExpansion)), 0, "Another name for `MinMetaspaceExpansion`."},
 			{"MaxPermHeapExpansion", size(nonzero(&perm.MaxExpansion)), 0, "Another name for `MaxMetaspaceExpansion`."},
 		}},
@@ -124,6 +148,7 @@ func (s *Settings) table() []section {
 			{"CMSBootstrapOccupancy", percent(optional(&cms.BootstrapPercent)), 0, "The percentage of old in use that starts the first cycle."},
 			{"UseCMSInitiatingOccupancyOnly", boolean(at(&cms.OccupancyOnly)), 0, "Never starts a cycle early on a forecast."},
 			{"CMSParallelRemarkEnabled", boolean(not(&cms.SerialRemark)), 0, "Shares the remark pause among the workers."},
+			{"CMSPrecleaningEnabled", boolean(not(&c.NoPrecleaning)), 0, "Another name for `G1UseReferencePrecleaning`."},
 			{"CMSWaitDuration", millis("intx", optional(&cms.Wait), 0), manageable, "Milliseconds that a cycle waits for a young collection to start from."},
 		}},
 		{"G1", []flag{
@@ -137,6 +162,10 @@ func (s *Settings) table() []section {
 			{"G1MixedGCLiveThresholdPercent", percent(optional(&g1.MixedLivePercent)), experimental, "Mixed collections leave regions that are more live than this."},
 			{"G1MixedGCCountTarget", count(nonzero(&g1.MixedCountTarget), 0), 0, "The mixed collections over which a cycle's old regions are spread."},
 			{"G1HeapWastePercent", percent(optional(&g1.WastePercent)), 0, "The share of the heap that may stay garbage after them."},
+			{"G1OldCSetRegionThresholdPercent", percent(optional(&g1.MixedOldPercent)), experimental, "The most of the heap that one of them takes, unless `G1MixedGCCountTarget` needs more."},
+			{"G1EagerReclaimHumongousObjects", boolean(not(&g1.NoEagerReclaim)), experimental, "Young pauses free the humongous objects that they find dead."},
+			{"G1UsePreventiveGC", boolean(not(&g1.NoPreventive)), diagnostic, "Collects early when there may be too few regions to copy into."},
+			{"G1UseReferencePrecleaning", boolean(not(&c.NoPrecleaning)), experimental, "Drops the references whose referents are marked, ahead of the remark."},
 			{"G1PeriodicGCInterval", millis("uintx", at(&g1.PeriodicInterval), 0), manageable, "Collects after this many milliseconds without a collection; 0 is off."},
 			{"G1PeriodicGCSystemLoadThreshold", double(at(&g1.PeriodicMaxLoad), anyCount), manageable, "Skips that collection above this load average; 0 is no limit."},
 			{"G1PeriodicGCInvokesConcurrent", boolean(not(&g1.PeriodicFull)), 0, "Makes it a concurrent cycle, not a full collection."},
@@ -161,6 +190,12 @@ func (s *Settings) table() []section {
 		{"Checking", []flag{
 			{"VerifyBeforeGC", boolean(at(&c.Checks.VerifyBefore)), diagnostic, "Checks the whole heap before each collection."},
 			{"VerifyAfterGC", boolean(at(&c.Checks.VerifyAfter)), diagnostic, "Checks the whole heap after each collection."},
+			{"VerifyDuringGC", boolean(at(&c.Checks.VerifyCycles)), diagnostic, "Checks it before and after each pause of a concurrent cycle."},
+			{"VerifyDuringStartup", boolean(at(&c.Checks.VerifyAtStart)), diagnostic, "Checks it as it is made."},
+			{"VerifyBeforeExit", boolean(at(&c.Checks.VerifyAtClose)), diagnostic, "Checks it as it is closed."},
+			{"VerifyGCStartAt", count(at(&c.Checks.VerifyFrom), 0), diagnostic, "The number of the first collection to check."},
+			{"VerifyGCType", lines(&x.verifiedKinds), diagnostic, "The pauses to check: `young-normal`, `concurrent-start`, `mixed`, `remark`, `cleanup`, `full`."},
+			{"VerifySubSet", lines(&x.verifiedParts), diagnostic, "The parts to check, by HotSpot's names. Without `heap`, only the roots and the objects' headers are checked."},
 			{"ScavengeALot", boolean(at(&x.youngALot.on)), diagnostic, "Collects young at every safepoint and allocation, and poisons the memory that objects leave."},
 			{"ScavengeALotInterval", count(at(&x.youngALot.interval), 1), diagnostic, "Makes that every Nth."},
 			{"FullGCALot", boolean(at(&x.fullALot.on)), diagnostic, "Like `ScavengeALot`, with full collections."},
@@ -172,19 +207,22 @@ func (s *Settings) table() []section {
 			{"UnlockExperimentalVMOptions", boolean(at(&x.unlockExperimental)), 0, "Allows the experimental flags that follow it."},
 			{"IgnoreUnrecognizedVMOptions", boolean(at(&x.ignoreUnknown)), 0, "Drops unknown `-X` and `-XX` options, wherever it stands."},
 			{"PrintFlagsFinal", boolean(at(&x.printFinal)), 0, "Prints each flag's resolved value and origin."},
+			{"PrintCommandLineFlags", boolean(at(&x.printChosen)), 0, "Prints, on one line, the flags that were given or chosen."},
 			{"PrintWarnings", boolean(not(&x.quiet)), 0, "Prints the warnings about ignored options."},
 		}},
 	}
 }
 
 // threshold is a switch that stands for one value of the tenuring threshold.
-func threshold(p **int, age int) field[bool] {
-	isOn := func() bool { return *p != nil && **p == age }
+func threshold(g *config.Generations, age int) field[bool] {
+	isOn := func() bool {
+		return g.MaxTenuringThreshold != nil && *g.MaxTenuringThreshold == age && !g.TenureWhenCrowded
+	}
 	return field[bool]{isOn, func(on bool) {
 		if on {
-			*p = new(age)
+			g.MaxTenuringThreshold, g.TenureWhenCrowded = new(age), false
 		} else if isOn() {
-			*p = nil
+			g.MaxTenuringThreshold = nil
 		}
 	}}
 }

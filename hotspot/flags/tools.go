@@ -12,10 +12,13 @@ type Tools struct {
 	NoCounters       bool          // -UsePerfData
 	NoCounterFile    bool          // PerfDisableSharedMem
 	SamplingInterval time.Duration // PerfDataSamplingInterval
+	SaveCounters     bool          // PerfDataSaveToFile
+	CounterPath      string        // PerfDataSaveFile
 	NoAttach         bool          // DisableAttachMechanism
 	LateAttach       bool          // -StartAttachListener
 
 	PrintHistogram bool // PrintClassHistogram
+	NoHeapAtQuit   bool // -PrintHeapAtSIGBREAK
 	PrintLocks     bool // PrintConcurrentLocks
 	NoCodeDetails  bool // -ShowCodeDetailsInExceptionMessages
 	DumpBeforeFull bool // HeapDumpBeforeFullGC
@@ -37,8 +40,11 @@ func (t *Tools) toolFlags() []flag {
 		{"UsePerfData", boolean(not(&t.NoCounters)), 0, "Keeps the counters that `jps` and `jstat` read."},
 		{"PerfDisableSharedMem", boolean(at(&t.NoCounterFile)), 0, "Keeps them out of `/tmp`, so that only `jcmd PID PerfCounter.print` shows them."},
 		{"PerfDataSamplingInterval", millis("intx", at(&t.SamplingInterval), 10), 0, "Milliseconds between updates of the counter file."},
+		{"PerfDataSaveToFile", boolean(at(&t.SaveCounters)), 0, "Saves them at exit in `hsperfdata_<pid>`, which `jstat` reads as a `file:` address."},
+		{"PerfDataSaveFile", text(&t.CounterPath), 0, "Saves them in this file. `%p` is the process id."},
 		{"DisableAttachMechanism", boolean(at(&t.NoAttach)), 0, "Keeps out `jcmd`, `jmap`, `jinfo` and `jstack`."},
 		{"StartAttachListener", boolean(not(&t.LateAttach)), 0, "Opens their socket at the start, not when the first of them sends SIGQUIT."},
+		{"PrintHeapAtSIGBREAK", boolean(not(&t.NoHeapAtQuit)), 0, "Adds the table of spaces to the threads that SIGQUIT prints."},
 		{"PrintClassHistogram", boolean(at(&t.PrintHistogram)), manageable, "Adds the live objects by class to what SIGQUIT prints."},
 		{"PrintConcurrentLocks", boolean(at(&t.PrintLocks)), manageable, "Adds the `java.util.concurrent` locks that each thread holds."},
 		{"HeapDumpBeforeFullGC", boolean(at(&t.DumpBeforeFull)), manageable, "Writes an HPROF dump ahead of each full collection, at `HeapDumpPath` with a number added."},

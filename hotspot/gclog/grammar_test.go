@@ -123,6 +123,8 @@ var unifiedGrammar = grammar{
 		"debug gc,task: GC(#) Using # workers of # for {evacuation|full compaction}",
 		"debug gc,phases,start: GC(#) ~",
 		"debug gc,phases: GC(#) {~ #.3ms|    ~: #.1ms}",
+		"debug gc,phases,ref: GC(#) _{{Reference Processing|Notify ~}: #.1ms|{Soft|Weak|Final|Phantom}Reference:|{Discovered|Cleared}: #}",
+		"debug gc,ergo,heap: GC(#) {Expand|Shrink} the heap. requested ~ amount: #B",
 		"debug gc,ref: GC(#) Ref Counts: Soft: # Weak: # Final: # Phantom: #",
 		"debug gc,periodic: {Load #.2 is higher than threshold #.2|Concurrent cycle in progress}. Skipping.",
 		`trace gc,alloc: Allocation: mutator: # path: {TLAB|refill|outside|permanent} size: #B layout: "~"`,

@@ -26,21 +26,29 @@ const (
 	gc tagSet = iota
 	gcAge
 	gcAlloc
+	gcClassHisto
 	gcCPU
+	gcErgoHeap
+	gcErgoIHOP
 	gcHeap
 	gcHeapCoops
 	gcHeapExit
+	gcHeapNUMA
+	gcHumongous
 	gcInit
 	gcMarking
 	gcMetaspace
 	gcPeriodic
 	gcPhases
+	gcPhasesRef
 	gcPhasesStart
 	gcPromotion
 	gcRef
 	gcStart
 	gcTask
 	gcTLAB
+	gcVerify
+	gcVerifyStart
 	logging
 	safepoint
 	tagSetCount
@@ -50,21 +58,29 @@ var tagSetNames = [tagSetCount]string{
 	gc:            "gc",
 	gcAge:         "gc,age",
 	gcAlloc:       "gc,alloc",
+	gcClassHisto:  "gc,classhisto",
 	gcCPU:         "gc,cpu",
+	gcErgoHeap:    "gc,ergo,heap",
+	gcErgoIHOP:    "gc,ergo,ihop",
 	gcHeap:        "gc,heap",
 	gcHeapCoops:   "gc,heap,coops",
 	gcHeapExit:    "gc,heap,exit",
+	gcHeapNUMA:    "gc,heap,numa",
+	gcHumongous:   "gc,humongous",
 	gcInit:        "gc,init",
 	gcMarking:     "gc,marking",
 	gcMetaspace:   "gc,metaspace",
 	gcPeriodic:    "gc,periodic",
 	gcPhases:      "gc,phases",
+	gcPhasesRef:   "gc,phases,ref",
 	gcPhasesStart: "gc,phases,start",
 	gcPromotion:   "gc,promotion",
 	gcRef:         "gc,ref",
 	gcStart:       "gc,start",
 	gcTask:        "gc,task",
 	gcTLAB:        "gc,tlab",
+	gcVerify:      "gc,verify",
+	gcVerifyStart: "gc,verify,start",
 	logging:       "logging",
 	safepoint:     "safepoint",
 }

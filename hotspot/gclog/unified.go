@@ -15,6 +15,7 @@ type unified struct {
 	*heap
 	outputs     []*output
 	collections collections
+	histograms  histograms
 	resumed     time.Time // when the last pause ended
 
 	// These two apply to the lines being written.
@@ -104,7 +105,10 @@ func (u *unified) start() {
 	setting("CPUs", fmt.Sprintf("%d total, %d available", runtime.NumCPU(), cfg.Machine.CPUs))
 	setting("Memory", wholeSize(cfg.Machine.RAM))
 	feature("Large Page Support", u.init.HugePages, " (Transparent)")
-	setting("NUMA Support", "Disabled")
+	feature("NUMA Support", cfg.Memory.NUMA, "")
+	if cfg.Memory.NUMA {
+		setting("NUMA Nodes", fmt.Sprint(u.init.Nodes))
+	}
 	feature("Compressed Oops", u.init.Mode != event.Wide, " ("+u.referenceMode()+")")
 	if u.isG1() {
 		setting("Heap Region Size", exactSize(cfg.G1.RegionSize))

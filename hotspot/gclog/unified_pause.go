@@ -27,10 +27,17 @@ func (u *unified) step(s event.Step) {
 	}
 	u.printf(info, gcStart, "%s", title)
 	u.workers(s)
+	u.initiation(s.Initiation)
 	u.retiredTLABs(s)
+	u.verifications(s, false)
 	u.phases(s)
+	u.referenceWork(s)
+	u.largeObjects(s.LargeObjects)
+	u.verifications(s, true)
 
 	u.now = s.End()
+	u.resizing(s)
+	u.histogramsOf(s)
 	if isCollection(s.Kind) || s.Kind == event.Remark {
 		r := s.References
 		u.printf(debug, gcRef, "Ref Counts: Soft: %d Weak: %d Final: %d Phantom: %d", r.Soft, r.Weak, r.Final, r.Phantom)
@@ -39,6 +46,7 @@ func (u *unified) step(s event.Step) {
 	u.failure(s.Failure)
 	if isCollection(s.Kind) {
 		u.spaces(s.Before, s.After)
+		u.placement(s.Nodes)
 		u.resizedTLABs(s)
 		u.collections.add(s.Kind)
 		u.heapAtGC("after", s.After)
@@ -72,6 +80,8 @@ func (u *unified) operation(s event.Step) string {
 		return "GC_HeapInspection"
 	case s.Cause == event.HeapDump:
 		return "HeapDumper"
+	case s.Cause == event.Verify:
+		return "Verify"
 	case s.Kind == event.Operation:
 		return "Operation"
 	case s.Kind == event.InitialMark:

@@ -26,7 +26,13 @@ type Row struct {
 // Count stops the world and counts the objects. It takes no memory from the heap, and is
 // a safepoint.
 func Count(m *tenure.Mutator, o Options) (h Histogram) {
-	inspect.Stop(m, o.Live, event.HeapInspection, func(s *inspect.Snapshot) { h = count(inspect.Describe(s, o.Language)) })
+	inspect.Stop(m, o.Live, event.HeapInspection, func(s *inspect.Snapshot) { h = CountSnapshot(s, o.Language) })
+	return h
+}
+
+// CountSnapshot is [Count] for a heap that is stopped already.
+func CountSnapshot(s *inspect.Snapshot, language inspect.Language) Histogram {
+	h := count(inspect.Describe(s, language))
 	slices.SortFunc(h, func(a, b Row) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(a.Name, b.Name)) })
 	return h
 }

@@ -44,10 +44,17 @@ func (s *Step) Evacuate(plan *trace.Evacuation, mixed bool) (result trace.Evacua
 	return result
 }
 
+func (c *Core) forReferences(gang *work.Gang) *work.Gang {
+	if c.Config.SerialReferences {
+		return &work.Gang{Size: 1}
+	}
+	return gang
+}
+
 // traced deals with what reference processing found.
 func (s *Step) traced(set *roots.Set, refs trace.References) {
 	p := s.pause
-	s.References = refs.Counts
+	s.References, s.ReferenceWork = refs.Counts, refs.Work
 	p.enqueued = p.enqueued || refs.Enqueued
 	if err := p.core.World.Damage(); err != nil {
 		panic(err)
@@ -92,7 +99,7 @@ func (s *Step) Compact(job Compaction) {
 		c.Marker.Begin(trace.Marking{Covered: c.Heap, Soft: c.softPolicy(job.ClearSoft)})
 		c.Marker.ShadeRoots(set.Strong, gang)
 		s.Workers = c.Marker.Drain(gang)
-		refs = c.Marker.Finish(gang, set.Weak)
+		refs = c.Marker.Finish(c.forReferences(gang), set.Weak)
 	})
 	s.traced(set, refs)
 

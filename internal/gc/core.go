@@ -55,7 +55,8 @@ type pausing struct {
 	// reading keeps a goroutine that is not a mutator out of pauses. A running
 	// mutator can take it too: the world cannot be stopped then.
 	Stopped sync.RWMutex
-	pauses  sync.Mutex // the queue of operations
+	Cause   atomic.Pointer[event.Cause] // of the step under way, or nil
+	pauses  sync.Mutex                  // the queue of operations
 	// critical is held for reading by each critical section.
 	critical sync.RWMutex
 	pins     atomic.Int32 // open critical sections, if the policy pins
@@ -127,7 +128,7 @@ func New(cfg config.Config, saved *image.Image, newThread func() *Thread) (*Core
 	checks := &cfg.Checks
 	c.instrumented = c.isStressed() || checks.FailAllocation > 0 || checks.TraceAllocations
 	c.unbarriered, c.toucher.pages.Huge = c.Objects, c.Huge
-	c.Gang = work.Gang{Size: *cfg.Workers, Eager: checks.VerifyBefore || checks.VerifyAfter}
+	c.Gang = work.Gang{Size: *cfg.Workers, Eager: cfg.AllWorkers || checks.VerifyBefore || checks.VerifyAfter}
 	c.evacuator, c.Marker = trace.NewEvacuator(c.Map, &c.Gang), trace.NewMarker(c.Map)
 	c.events.init()
 	if cfg.Listener != nil {
@@ -163,6 +164,7 @@ func (c *Core) Start() {
 	c.dropped = runtime.AddCleanup(c, func(e *estate) { go e.settle() }, c.estate)
 	c.Emit(c.Init)
 	c.Policy.Retune(new(config.Config), &c.Config)
+	c.verifyNow(c.Config.Checks.VerifyAtStart)
 }
 
 func (c *Core) isStressed() bool {

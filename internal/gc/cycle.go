@@ -60,7 +60,7 @@ func (s *Step) StartCycle(plan CyclePlan) {
 	s.Phase("Mark Roots", func() {
 		plan.Soft = c.softPolicy(false)
 		c.Marker.Begin(plan.Marking)
-		c.Marker.ShadeRoots(c.roots(markingRoots).Strong, &c.Gang)
+		c.Marker.ShadeRoots(c.roots(cycleRoots).Strong, &c.Gang)
 		for _, r := range plan.Young {
 			c.Marker.ShadeFrom(r)
 			if c.Perm.HasOwners() {
@@ -164,13 +164,13 @@ func (y *Cycle) mark() bool {
 	marker := y.core.Marker
 	precleaned := false
 	return y.Phase(event.Mark, func() bool { return marker.Step(&y.gang, y.interrupted) }) &&
-		y.Phase(event.Preclean, func() bool {
+		(y.core.Config.NoPrecleaning || y.Phase(event.Preclean, func() bool {
 			if !precleaned {
 				precleaned = marker.Preclean(y.interrupted)
 				return false
 			}
 			return marker.Step(&y.gang, y.interrupted)
-		})
+		}))
 }
 
 // Pause runs a step of the cycle with the world stopped. It returns false if the
@@ -186,11 +186,11 @@ func (y *Cycle) remark() bool {
 		if y.plan.SerialRemark {
 			gang = &work.Gang{Size: 1}
 		}
-		set := c.roots(markingRoots)
+		set := c.roots(cycleRoots)
 		set.Strong = nil
 		var refs trace.References
 		s.Phase("Finalize Marking", func() { s.Workers = c.Marker.Drain(gang) })
-		s.Phase("Reference Processing", func() { refs = c.Marker.Finish(gang, set.Weak) })
+		s.Phase("Reference Processing", func() { refs = c.Marker.Finish(c.forReferences(gang), set.Weak) })
 		s.traced(set, refs)
 		c.Perm.FollowOwners()
 		c.setMarking(false, c.Objects)

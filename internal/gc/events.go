@@ -26,6 +26,9 @@ func (e *events) init() { e.queue.Init(e.call) }
 
 func (e *events) on() bool { return !e.isEmpty() }
 
+// HasListeners reports whether events are wanted.
+func (c *Core) HasListeners() bool { return c.events.on() }
+
 // Subscribe adds a listener, and returns the function that removes it.
 func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) { return c.events.add(listen) }
 

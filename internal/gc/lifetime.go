@@ -110,6 +110,7 @@ func (c *Core) Close() {
 }
 
 func (c *Core) close() {
+	c.verifyNow(c.Config.Checks.VerifyAtClose)
 	c.dropped.Stop()
 	close(c.Closing)
 	c.World.Close()

@@ -85,6 +85,7 @@ func (p *Pause) end(t *Thread) {
 		p.guard(func() { c.recordPause(&p.report) })
 		c.Emit(p.report) // first, so that nothing which follows the pause overtakes it
 	}
+	c.Cause.Store(nil)
 	c.Stopped.Unlock()
 	c.World.Resume(&t.Thread)
 	c.pauses.Unlock()
@@ -140,6 +141,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 		s.ID = c.newID()
 	}
 	c.buffers.giveBack()
+	c.Cause.Store(&s.Cause)
 	cpu := c.cpuTime()
 	s.Before = c.Usage()
 
@@ -148,9 +150,7 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 	if moves {
 		users = c.retireBuffers(s.Before.Eden)
 	}
-	if c.Config.Checks.VerifyBefore {
-		s.verify("before")
-	}
+	s.verifyIfAsked(false)
 	body(s)
 	if moves {
 		c.collections++
@@ -161,11 +161,9 @@ func (p *Pause) Step(kind event.Kind, cause event.Cause, body func(*Step)) {
 		c.ledger.discarded.Store(false)
 		c.ledger.waste.Store(0)
 		c.toucher.halted.Store(false)
-		s.TLABs = c.resizeBuffers(users)
+		s.TLABs, s.Nodes = c.resizeBuffers(users), c.Homes.Report()
 	}
-	if c.Config.Checks.VerifyAfter {
-		s.verify("after")
-	}
+	s.verifyIfAsked(true)
 
 	s.After = c.Usage()
 	if kind != event.Operation {

@@ -61,7 +61,8 @@ const (
 	youngRoots   scope = iota // those that may refer to young objects
 	mixedRoots                // all, in an evacuation
 	everyRoot                 // all, only to be read
-	markingRoots              // all, with the owners of layouts weak
+	cycleRoots                // markingRoots, for a concurrent cycle
+	markingRoots              // all, with the owners of layouts weak unless they are to be kept
 )
 
 // threadsPerGroup is how many threads' handles a worker claims at a time.
@@ -103,7 +104,8 @@ func (c *Core) roots(s scope) *roots.Set {
 			add("Weak handles", true, either(table.Inspect, table.Visit))
 		}
 	}
-	add("Layout owners", s == markingRoots, either(c.Perm.InspectOwners, c.Perm.VisitOwners))
+	keep := c.Config.Permanent.KeepOwners || s == cycleRoots && c.Config.Permanent.CyclesKeepOwners
+	add("Layout owners", s >= cycleRoots && !keep, either(c.Perm.InspectOwners, c.Perm.VisitOwners))
 	for _, p := range c.providers.all {
 		if p.Aged != nil {
 			add(p.Name, p.Weak, either(p.Visit, p.Aged))

@@ -2,7 +2,6 @@ package gc
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"runtime"
 	"slices"
@@ -24,15 +23,6 @@ func (c *Core) describe() verify.Heap {
 	c.Policy.Describe(&h)
 	h.Spaces = append(h.Spaces, verify.Space{Range: c.Image.Objects, Old: true, Unindexed: true})
 	return h
-}
-
-func (s *Step) verify(when string) {
-	c := s.pause.core
-	h := c.describe()
-	h.Roots, h.IsMarked = c.roots(everyRoot), s.isMarked
-	if err := verify.Check(h); err != nil {
-		panic(fmt.Errorf("verification %s GC(%d) failed: %w", when, s.ID, err))
-	}
 }
 
 // A View is a stopped heap, for reading.

@@ -111,3 +111,6 @@ func (c *Counter) appendTo(b []byte) []byte {
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// Encode returns the content of a counter file.
+func Encode(counters []Counter) []byte { return encode(nil, counters) }

@@ -15,14 +15,18 @@ func (h *Heap) cycleIsDue(incoming int) bool {
 	if h.InCycle() || h.remembered.state != none {
 		return false
 	}
+	return h.regions.bytes(h.regions.tenured()+incoming) >= h.initiatingOccupancy()
+}
+
+// initiatingOccupancy returns the size of old at which marking should start.
+func (h *Heap) initiatingOccupancy() mem.Bytes {
 	t, cfg := &h.regions, &h.Config.G1
-	tenured := t.tenured() + incoming
 	if cfg.FixedInitiating || !h.forecast.IsReady() || *cfg.InitiatingPercent == 0 {
-		return tenured*100 >= t.capacity()**cfg.InitiatingPercent
+		return t.bytes(t.capacity()**cfg.InitiatingPercent) / 100
 	}
-	spare := h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10))
+	spare := t.bytes(h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10)))
 	// What old gains during the cycle may go into memory that is not committed yet.
-	return tenured+spare >= t.capacity() || t.bytes(tenured+spare)+h.forecast.Headroom() >= t.bytes(t.most)
+	return mem.Less(min(t.bytes(t.capacity()), mem.Less(t.bytes(t.most), h.forecast.Headroom())), spare)
 }
 
 // NeedsCycle implements [gc.Concurrent].

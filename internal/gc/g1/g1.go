@@ -29,6 +29,7 @@ type Heap struct {
 	mu         sync.Mutex
 	regions    regions
 	allocating atomic.Pointer[region] // the eden region in use
+	homes      []home                 // under NUMA
 	used       atomic.Int64
 	preventive bool // eden was closed early, for want of regions to copy into
 	// newHumongous is the bytes of such objects that were allocated lately. Each pause halves it.
@@ -69,6 +70,7 @@ func New(c *gc.Core) (*Heap, error) {
 	if !h.regions.commit(0, h.regions.holding(c.Config.InitialHeap)) {
 		return nil, fmt.Errorf("could not commit the initial heap of %dKB", c.Config.InitialHeap/mem.KB)
 	}
+	h.initHomes()
 	h.edenCeiling = max(4, h.percentOfCapacity(5))
 	h.sizeEden()
 	c.OnClose(func() { h.setPeriodicInterval(0) })
@@ -92,30 +94,37 @@ func (h *Heap) Expand(p *gc.Pause, req gc.Request) mem.Range {
 func (h *Heap) isHumongous(req gc.Request) bool { return req.Object && req.Need > h.regions.size/2 }
 
 func (h *Heap) allocate(req gc.Request, inPause bool) (r mem.Range) {
-	if h.isHumongous(req) {
+	switch {
+	case h.isHumongous(req):
 		r = h.allocateHumongous(req.Need, inPause)
-	} else {
-		for current := h.allocating.Load(); ; {
-			if current != nil {
-				if r = current.Take(req.Need, req.Want); !r.IsEmpty() {
-					break
-				}
-			}
-			if current = h.nextEden(current, inPause); current == nil {
-				break
-			}
-		}
+	case h.homes != nil:
+		r = h.allocateAtHome(req, inPause)
+	default:
+		r = h.allocateInEden(&h.allocating, nowhere, req, inPause)
 	}
 	h.used.Add(int64(r.Size()))
 	return r
 }
 
+func (h *Heap) allocateInEden(inUse *atomic.Pointer[region], node int, req gc.Request, inPause bool) mem.Range {
+	for current := inUse.Load(); ; {
+		if current != nil {
+			if r := current.Take(req.Need, req.Want); !r.IsEmpty() {
+				return r
+			}
+		}
+		if current = h.nextEden(inUse, node, current, inPause); current == nil {
+			return mem.Range{}
+		}
+	}
+}
+
 // nextEden replaces a full eden region, unless another mutator has or it is time
 // for a pause.
-func (h *Heap) nextEden(full *region, inPause bool) *region {
+func (h *Heap) nextEden(inUse *atomic.Pointer[region], node int, full *region, inPause bool) *region {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if current := h.allocating.Load(); current != full {
+	if current := inUse.Load(); current != full {
 		return current
 	}
 	t := &h.regions
@@ -125,13 +134,16 @@ func (h *Heap) nextEden(full *region, inPause bool) *region {
 		if t.count[eden] >= h.edenTarget {
 			return nil
 		}
-		if h.preventive = t.available() <= h.regionsForCopies(t.young()+1); h.preventive {
+		if h.preventive = !h.Config.G1.NoPreventive && t.available() <= h.regionsForCopies(t.young()+1); h.preventive {
 			return nil
 		}
 	}
-	r := t.takeEden(h.edenFrom, h.regionsToKeepWarm())
+	r := t.takeOn(node, h.edenFrom, eden)
+	if r == nil {
+		r = t.takeEden(h.edenFrom, h.regionsToKeepWarm())
+	}
 	if r != nil {
-		h.allocating.Store(r)
+		inUse.Store(r)
 		h.edenGrew()
 		h.startWarming()
 	}
@@ -220,6 +232,7 @@ func (h *Heap) settle() {
 	}
 	h.used.Store(int64(used))
 	h.lastCollection = time.Now()
+	h.settleHomes()
 }
 
 // release frees a region in a pause.

@@ -85,7 +85,7 @@ func (h *Heap) takeCandidates(young mem.Bytes) []*region {
 	room := t.bytes(max(0, t.available()-2-t.holding(h.model.Survivors(young))))
 	budget, n := min(h.model.Old(young), room), 1
 	budget = mem.Less(budget, rem.candidates[0].live)
-	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(10))); n < most && rem.candidates[n].live <= budget; n++ {
+	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(*h.Config.G1.MixedOldPercent))); n < most && rem.candidates[n].live <= budget; n++ {
 		budget -= rem.candidates[n].live
 	}
 	taken := rem.candidates[:n]

@@ -42,7 +42,7 @@ func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
 
 func (h *Heap) hasTrackedHumongous() bool {
 	for r := range h.regions.of(humongous) {
-		if r.interest.Load() == everyPause {
+		if r.interest.Load() == everyPause && !h.Config.G1.NoEagerReclaim {
 			return true
 		}
 	}
@@ -72,6 +72,9 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		kind = event.YoungConcurrentStart
 	}
 	p.Step(kind, req.cause, func(s *gc.Step) {
+		if kind == event.YoungConcurrentStart && !req.startCycle {
+			s.Initiation = h.initiation(req.incoming)
+		}
 		if req.mayPromote && kind != event.YoungMixed && h.promotesInPlace() {
 			h.inPlace.Spend(s.Before.Young.Used)
 			s.Phase("Promote In Place", h.promoteInPlace)
@@ -105,7 +108,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 	})
 }
 
-func (h *Heap) neverTenures() bool { return *h.Config.Generations.MaxTenuringThreshold > object.MaxAge }
+func (h *Heap) neverTenures() bool { return h.Config.Generations.NeverTenures() }
 
 // promotesInPlace reports whether the next pause may. That gives up on finding humongous objects
 // dead before the next cycle, so it will not do while they are much of what is allocated.
@@ -144,6 +147,9 @@ func (h *Heap) evacuate(s *gc.Step) {
 	if s.Kind == event.YoungConcurrentStart && !h.neverTenures() {
 		plan.Threshold = 0 // with no survivors, the snapshot has only the roots to scan
 	}
+	if h.homes != nil {
+		plan.SurvivorBufferOn = (*destination)(h).survivorBufferOn
+	}
 	var set []*region
 	var oldLive mem.Bytes
 	s.Phase("Pre Evacuate Collection Set", func() {
@@ -159,7 +165,7 @@ func (h *Heap) evacuate(s *gc.Step) {
 	})
 	h.surviving = nil
 	result := s.Evacuate(&plan, s.Kind == event.YoungMixed)
-	s.Phase("Post Evacuate Collection Set", func() { h.finishEvacuation(set, &result) })
+	s.Phase("Post Evacuate Collection Set", func() { h.reclaimHumongous(s, func() { h.finishEvacuation(set, &result) }) })
 
 	s.Promoted = mem.Less(s.Promoted, oldLive)
 	copied := result.Survived.From(0) + result.Promoted.From(0)
@@ -205,7 +211,7 @@ func (h *Heap) setZones(set []*region, plan *trace.Evacuation) {
 		if h.Zones.Of(r.Bottom).IsTraced() {
 			continue
 		}
-		if t.kind(r) == humongous && r.interest.Load() == everyPause {
+		if t.kind(r) == humongous && r.interest.Load() == everyPause && !h.Config.G1.NoEagerReclaim {
 			*h.Zones.Of(r.Bottom) = space.Unreached
 		}
 		if used := r.Used(); !h.Cards.IsClean(used) {
@@ -245,18 +251,18 @@ func (h *Heap) finishEvacuation(set []*region, result *trace.Evacuated) {
 type destination Heap
 
 func (d *destination) SurvivorBuffer(need, want mem.Bytes) mem.Range {
-	return d.buffer(&d.surviving, survivor, need, want)
+	return d.buffer(&d.surviving, survivor, nowhere, need, want)
 }
 
 func (d *destination) OldBuffer(need, want mem.Bytes, prepare func(mem.Range)) mem.Range {
-	r := d.buffer(&d.promoting, old, need, want)
+	r := d.buffer(&d.promoting, old, nowhere, need, want)
 	if !r.IsEmpty() {
 		prepare(r)
 	}
 	return r
 }
 
-func (d *destination) buffer(current **region, k kind, need, want mem.Bytes) mem.Range {
+func (d *destination) buffer(current **region, k kind, node int, need, want mem.Bytes) mem.Range {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if *current != nil {
@@ -268,7 +274,9 @@ func (d *destination) buffer(current **region, k kind, need, want mem.Bytes) mem
 	if k == survivor && d.survivorsLeft == 0 || t.free() == 0 && !t.grow(1) {
 		return mem.Range{}
 	}
-	*current = t.takeForCopies(k)
+	if *current = t.takeOn(node, 0, k); *current == nil {
+		*current = t.takeForCopies(k)
+	}
 	if k == survivor {
 		d.survivorsLeft--
 		d.Zones.Set((*current).Range(), space.Remembered)

@@ -26,10 +26,15 @@ func (h *Heap) Relieve(p *gc.Pause, req gc.Request) {
 // promotedWeight is how much the last collection counts in the forecast of promotion.
 const promotedWeight = 0.25
 
+// nextPromotion returns the most that the next young collection is likely to promote.
+func (h *Heap) nextPromotion() float64 {
+	return h.promoted.Padded(float64(*h.Config.Generations.PromotedPadding))
+}
+
 // promotionLooksSafe reports whether room bytes are likely to hold what the next
 // young collection promotes.
 func (h *Heap) promotionLooksSafe(room mem.Bytes) bool {
-	return !h.stuck && float64(room) >= min(h.promoted.Padded(3), float64(h.young.used()))
+	return !h.stuck && float64(room) >= min(h.nextPromotion(), float64(h.young.used()))
 }
 
 // Young implements [gc.Policy]. It runs a full collection instead if promotion
@@ -53,7 +58,7 @@ func (h *Heap) Young(p *gc.Pause, cause event.Cause) {
 	case h.youngShare < h.usualYoung(h.room)/2 && h.Old.Used() < h.Old.Reserved.Size()/2:
 		h.full(p, instead) // a sweep has freed the room that young gave up
 	case h.Old.Sweeper != nil:
-		pressed := grew || float64(h.Old.Room()) < min(h.promoted.Padded(3), float64(h.young.committed.Size()))
+		pressed := grew || float64(h.Old.Room()) < min(h.nextPromotion(), float64(h.young.committed.Size()))
 		h.Old.Sweeper.AfterYoung(p, result.Promoted.From(0), pressed)
 	case *h.Config.Sizing.StartSmall && h.tenant.IsIdle(h.Old.Used()):
 		h.full(p, gc.FullRequest{Cause: event.Ergonomics, Trim: true})

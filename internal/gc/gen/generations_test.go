@@ -83,9 +83,11 @@ func TestOldGrowsAndShrinksByTheFreeRatios(t *testing.T) {
 
 			more.Drop()
 			m.Collect()
-			Equal(t, "capacity after one collection in a lull", h.Usage().Old.Capacity, grown)
-			for range 3 {
-				m.Collect()
+			if !cfg.Collector.IsParallel() { // which shrinks at once
+				Equal(t, "capacity after one collection in a lull", h.Usage().Old.Capacity, grown)
+				for range 3 {
+					m.Collect()
+				}
 			}
 			Between(t, "capacity with 70% free", h.Usage().Old.Capacity, 4000*KB, 4000*KB+grain)
 		})

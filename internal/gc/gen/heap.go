@@ -101,7 +101,7 @@ func (h *Heap) Allocate(req gc.Request) mem.Range {
 			return r
 		}
 	}
-	r := h.young.eden.Take(req.Need, req.Want)
+	r := h.young.takeEden(req.Need, req.Want)
 	if r.IsEmpty() && req.Object && h.stuck {
 		return h.Old.takeObject(req.Need, false)
 	}
@@ -161,7 +161,7 @@ func (h *Heap) Usage() event.Usage {
 		Old:   usage(h.Old.Usage(), h.Old.Reserved.Size()),
 		Young: event.Space{Start: uintptr(y.reserved.Start), Used: y.used(), Capacity: y.committed.Size(), Reserved: y.reserved.Size()},
 	}
-	u.Old.Used = h.Old.Used()
+	u.Eden.Used, u.Old.Used = y.edenUsed(), h.Old.Used()
 	u.Used, u.Capacity = u.Young.Used+u.Old.Used, u.Eden.Capacity+u.From.Capacity+u.Old.Capacity
 	return u
 }

@@ -43,7 +43,7 @@ func (h *Heap) adaptiveSpaces() (eden, survivor mem.Bytes) {
 	most := h.young.reserved.Size()
 	survivor = min(mem.RoundUp(h.adaptive.Survivor, grain), mem.RoundDown(most/3, grain))
 	eden = mem.RoundDown(h.adaptive.Eden, grain)
-	if h.Config.Sizing.PauseGoal == 0 {
+	if h.Config.Sizing.PauseGoal == 0 && h.Config.Sizing.YoungPauseGoal == 0 {
 		eden = max(eden, mem.Less(h.least(h.Config.Generations.InitialYoung), 2*survivor))
 	}
 	return min(max(eden, grain), most-2*survivor), survivor
@@ -62,11 +62,12 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (ove
 	c := collection(s, &h.lastFull)
 	used, capacity := old.Used(), old.Range().Size()
 	least := h.least(cfg.Generations.InitialOld)
-	if h.adaptive != nil && forced {
-		free := max(h.adaptive.AfterFull(c, mem.Less(capacity, used)), used/2, mem.Bytes(h.promoted.Padded(3)))
+	if h.adaptive != nil && (forced || cfg.Sizing.AdaptToExplicit) {
+		free := max(h.adaptive.AfterFull(c, mem.Less(capacity, used)), used/2, mem.Bytes(h.nextPromotion()))
 		capacity = min(max(used+free, least), old.Reserved.Size())
 	}
 	ratios := cfg.Sizing
+	ratios.ShrinkAtOnce = ratios.ShrinkAtOnce || cfg.Collector.IsParallel()
 	if req.Trim {
 		ratios.MinFreePercent, ratios.MaxFreePercent, ratios.MinDelta = new(0), new(0), 0
 	}
@@ -78,10 +79,13 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (ove
 		h.Discard(old.Free())
 	}
 
-	eden, survivor := h.spacesFor(max(h.tenant.Young, old.Range().Size()/mem.Bytes(cfg.Generations.OldRatio)))
+	eden, survivor := h.spacesFor(max(h.tenant.Young, old.Range().Size()/mem.Bytes(cfg.Generations.OldRatio)) + h.forMutators())
 	if req.Trim {
 		eden, survivor = h.spacesFor(0)
 	} else if h.adaptive != nil && !h.stuck {
+		if !forced && cfg.Sizing.AdaptToExplicit && *ratios.MaxFreePercent < 100 { // which then bounds young too
+			h.adaptive.Eden, h.adaptive.Survivor = min(h.adaptive.Eden, eden), min(h.adaptive.Survivor, survivor)
+		}
 		eden, survivor = h.adaptiveSpaces()
 	}
 	h.resizeYoung(eden, survivor)
@@ -92,6 +96,10 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (ove
 	maxEden, _ := h.split(h.young.reserved.Size())
 	most := old.Reserved.Size() + maxEden
 	return h.overhead.Note(&cfg.Sizing, c, mem.Less(most, h.Used()), most)
+}
+
+func (h *Heap) forMutators() mem.Bytes {
+	return mem.Bytes(len(h.World.Stopped())) * h.Config.Generations.YoungPerMutator
 }
 
 // spacesFor divides a young generation of about the given size.

@@ -14,6 +14,7 @@ type young struct {
 	eden                space.Bump
 	from, to            *space.Bump // between collections, to is empty
 	survivors           [2]space.Bump
+	shares              shares
 }
 
 func (y *young) init(heap *space.Map, reserved mem.Range) {
@@ -23,7 +24,7 @@ func (y *young) init(heap *space.Map, reserved mem.Range) {
 }
 
 func (y *young) used() mem.Bytes {
-	return y.eden.Used().Size() + y.from.Used().Size() + y.to.Used().Size()
+	return y.edenUsed() + y.from.Used().Size() + y.to.Used().Size()
 }
 
 func (y *young) ranges() []mem.Range {
@@ -38,6 +39,7 @@ func (y *young) ranges() []mem.Range {
 // caller then resizes the spaces.
 func (y *young) slidTo(top mem.Addr) {
 	y.eden.Reset(y.committed, top)
+	y.shares.reset()
 	y.from.Reset(y.committed.End.Span(0), y.committed.End)
 	y.to.Reset(y.committed.End.Span(0), y.committed.End)
 }
@@ -89,6 +91,7 @@ func (y *young) resize(eden, survivor mem.Bytes) error {
 // flip makes the survivors' space the one to copy from, and empties the others.
 func (y *young) flip() {
 	y.eden.Reset(y.eden.Range(), y.eden.Bottom)
+	y.shares.reset()
 	y.from.Reset(y.from.Range(), y.from.Bottom)
 	y.from, y.to = y.to, y.from
 }

@@ -233,7 +233,6 @@ func (s *Space) FollowOwners() {
 // the next threshold so that two fifths of it is free. No dead object may be left
 // that has one of their shapes. The caller is in a pause, or is a running thread.
 func (s *Space) Sweep() {
-	const minFreePercent = 40 // MinMetaspaceFreeRatio
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var freed []mem.Range
@@ -253,7 +252,7 @@ func (s *Space) Sweep() {
 	if len(freed) > 0 {
 		s.coalesce(freed)
 	}
-	s.threshold, s.short = max(s.cfg.Initial, s.used*100/(100-minFreePercent)), false
+	s.threshold, s.short = max(s.cfg.Initial, s.used*100/mem.Bytes(100-*s.cfg.MinFreePercent)), false
 }
 
 func (s *Space) coalesce(holes []mem.Range) {

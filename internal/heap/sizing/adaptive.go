@@ -1,19 +1,19 @@
 package sizing
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
-// adaptiveWeight is how much the newest collection counts.
-const adaptiveWeight = 0.25
-
 // Adaptive steers the generations toward three goals, each only while those
 // before it are met: the pause goal, the time ratio, and a small footprint.
 type Adaptive struct {
-	cfg *config.Config
+	cfg        *config.Config
+	weight     float64 // of the newest collection
+	young, old course
 
 	// Eden and Survivor are the sizes wanted, before rounding.
 	Eden, Survivor mem.Bytes
@@ -25,9 +25,27 @@ type Adaptive struct {
 	ageing                Ageing
 }
 
+// A course is how one generation is steered.
+type course struct {
+	goal              float64 // for pauses, in seconds, or zero
+	growth, shrinkage float64 // factors
+}
+
+func newCourse(cfg *config.Steering, goal time.Duration, increment, supplement int) course {
+	c := course{goal.Seconds(), 1 + float64(increment+supplement)/100, 1 - float64(increment)/100/float64(cfg.DecrementScale)}
+	if cfg.NoFootprintGoal {
+		c.shrinkage = 1
+	}
+	return c
+}
+
 // NewAdaptive starts from the sizes that the configuration gives.
 func NewAdaptive(cfg *config.Config) *Adaptive {
 	a := &Adaptive{cfg: cfg, Threshold: *cfg.Generations.InitialTenuringThreshold}
+	steering := &cfg.Sizing.Steering
+	a.weight = float64(*steering.Weight) / 100
+	a.young = newCourse(steering, cmp.Or(cfg.Sizing.YoungPauseGoal, cfg.Sizing.PauseGoal), *steering.YoungIncrement, *steering.YoungSupplement)
+	a.old = newCourse(steering, cfg.Sizing.PauseGoal, *steering.OldIncrement, *steering.OldSupplement)
 	a.Eden, a.Survivor = cfg.Generations.Split(cfg.Generations.InitialYoung, cfg.Collector)
 	return a
 }
@@ -55,19 +73,19 @@ type YoungCollection struct {
 // AfterYoung revises the young sizes and the tenuring threshold.
 func (a *Adaptive) AfterYoung(c YoungCollection) {
 	gens := &a.cfg.Generations
-	a.youngPause.Add(c.Pause.Seconds(), adaptiveWeight)
-	a.youngCost.Add(c.cost(), adaptiveWeight)
+	a.youngPause.Add(c.Pause.Seconds(), a.weight)
+	a.youngCost.Add(c.cost(), a.weight)
 
 	need := c.Survived
 	if c.Overflowed {
 		need += c.Promoted
 	}
-	a.survived.Add(float64(need), adaptiveWeight)
-	a.Survivor = mem.Bytes(a.survived.Padded(3))
+	a.survived.Add(float64(need), a.weight)
+	a.Survivor = mem.Bytes(a.survived.Padded(float64(*gens.SurvivorPadding)))
 
 	a.ageing.Learn(gens, c.Persistence)
 	switch most := *gens.MaxTenuringThreshold; {
-	case most == 0 || most > 15:
+	case most == 0 || gens.NeverTenures():
 		a.Threshold = most
 	case a.ageing.IsFutile():
 		a.Threshold, a.Survivor, a.survived = 1, 0, Average{}
@@ -77,7 +95,7 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 		a.Threshold = min(most, a.Threshold+1)
 	}
 
-	a.Eden = a.steer(a.Eden, &a.youngPause, c.Pause)
+	a.Eden = a.steer(a.Eden, &a.youngPause, c.Pause, a.young)
 	grain := a.cfg.Collector.Grain()
 	// Survivor spaces grow at eden's expense, which makes young collections dearer
 	// to make full ones rarer.
@@ -92,24 +110,24 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 
 // AfterFull returns the free space that old should have, given what it has.
 func (a *Adaptive) AfterFull(c Collection, free mem.Bytes) mem.Bytes {
-	a.fullPause.Add(c.Pause.Seconds(), adaptiveWeight)
-	a.fullCost.Add(c.cost(), adaptiveWeight)
-	return a.steer(free, &a.fullPause, c.Pause)
+	a.fullPause.Add(c.Pause.Seconds(), a.weight)
+	a.fullCost.Add(c.cost(), a.weight)
+	return a.steer(free, &a.fullPause, c.Pause, a.old)
 }
 
 // steer returns the next size of a space whose collections take the given pauses.
-func (a *Adaptive) steer(size mem.Bytes, pauses *Average, last time.Duration) mem.Bytes {
-	goal := a.cfg.Sizing.PauseGoal.Seconds()
+func (a *Adaptive) steer(size mem.Bytes, pauses *Average, last time.Duration, c course) mem.Bytes {
+	goal := c.goal
 	switch pause := min(pauses.Padded(1), last.Seconds()*2); {
 	case goal > 0 && pause > goal:
 		return mem.Bytes(float64(size) * max(0.5, min(0.95, goal/pause)))
 	case a.youngCost.Mean+a.fullCost.Mean > 1/float64(1+*a.cfg.Sizing.TimeRatio):
 		if goal > 0 {
-			return mem.Bytes(float64(size) * min(2, goal/max(pause, last.Seconds(), 1e-9)))
+			return mem.Bytes(float64(size) * min(c.growth, goal/max(pause, last.Seconds(), 1e-9)))
 		}
-		return size * 2
+		return mem.Bytes(float64(size) * c.growth)
 	}
-	return size - size/20
+	return mem.Bytes(float64(size) * c.shrinkage)
 }
 
 // Overhead notices a heap that is all but full, and spends its time collecting.

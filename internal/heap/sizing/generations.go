@@ -15,8 +15,8 @@ func Tenuring(cfg *config.Generations, ages [16]mem.Bytes, survivor mem.Bytes) e
 		MaxThreshold: *cfg.MaxTenuringThreshold,
 		Ages:         ages,
 	}
-	if t.MaxThreshold >= len(ages) {
-		return t // NeverTenure
+	if cfg.NeverTenures() {
+		return t
 	}
 	var total mem.Bytes
 	for age := 1; age < t.Threshold; age++ {
@@ -53,7 +53,7 @@ func (f *FreeRatio) Capacity(cfg *config.Sizing, used, capacity, least, most mem
 		next = floor
 	} else if ceiling := withFree(*cfg.MaxFreePercent); capacity > ceiling {
 		f.shrinkPercent = min(100, max(10, step*4))
-		if f.AtOnce {
+		if f.AtOnce || cfg.ShrinkAtOnce {
 			step = 100
 		}
 		next = capacity - (capacity-ceiling)*step/100
@@ -73,7 +73,7 @@ type Ageing struct{ futile bool }
 // Learn takes the share of the last collection's survivors that this one found still alive,
 // which is negative if there were none.
 func (a *Ageing) Learn(cfg *config.Generations, persistence float64) {
-	if most := *cfg.MaxTenuringThreshold; persistence >= 0 && most > 0 && most <= 15 {
+	if persistence >= 0 && *cfg.MaxTenuringThreshold > 0 && !cfg.NeverTenures() {
 		a.futile = persistence >= 0.8
 	}
 }

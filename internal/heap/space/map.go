@@ -25,6 +25,7 @@ type Map struct {
 	Zones    Zones
 	Ranks    card.Table // a second byte for each card, which G1 gives its own meaning
 
+	Homes       *Homes // nil unless young memory is placed by NUMA node
 	Reservation *mem.Reservation
 	Image       image.Mapping
 	Huge        mem.Range // the part that has huge pages
@@ -77,6 +78,7 @@ func NewMap(cfg *config.Config, saved *image.Image) (*Map, error) {
 	} else {
 		m.Reservation.SetHugePages(m.Reservation.Range, false)
 	}
+	m.spread(cfg)
 	if err := m.Reservation.Commit(at.Span(allTables)); err != nil {
 		m.Reservation.Free()
 		return nil, fmt.Errorf("could not commit the heap's side tables: %w", err)

@@ -128,6 +128,9 @@ func (w *copier) allocate(obj mem.Addr, h object.Header, size mem.Bytes) (to mem
 		return 0, false
 	}
 	if zone == space.Young && h.Age() < w.threshold {
+		if w.isAway(obj) {
+			w.goHome(obj)
+		}
 		if to = w.take(&w.young, size); to != 0 {
 			return to, false
 		}
@@ -158,10 +161,13 @@ func (w *copier) take(buffer *mem.Range, size mem.Bytes) mem.Addr {
 }
 
 func (w *copier) request(buffer *mem.Range, need, want mem.Bytes) (r mem.Range) {
-	if buffer == &w.young {
-		r = w.e.To.SurvivorBuffer(need, want)
-	} else {
+	switch {
+	case buffer == &w.old:
 		r = w.e.To.OldBuffer(need, want, w.prepare)
+	case w.parked != nil:
+		r = w.e.SurvivorBufferOn(w.home, need, want)
+	default:
+		r = w.e.To.SurvivorBuffer(need, want)
 	}
 	w.requests++
 	w.spent(int(r.Size() / 32))

@@ -39,7 +39,7 @@ type copier struct {
 	outside   space.Zone // Ignored
 	threshold uint
 	shared    bool // other workers are running
-	mixed     bool // old objects are being evacuated too
+	mixed     bool // where an object goes depends on where it is: old ones move too, or NUMA is on
 
 	young, old mem.Range // what is left of its buffers
 	requests   int       // for more
@@ -62,6 +62,7 @@ type copier struct {
 	result Evacuated
 	kept   bool
 	findings
+	atHome
 
 	e       *Evacuator
 	scratch *scratch
@@ -87,6 +88,9 @@ func newCopier(e *Evacuator) *copier {
 	w.mixed = slices.ContainsFunc(e.From, func(r mem.Range) bool {
 		return !r.IsEmpty() && *w.zones.Of(r.Start) != space.Young
 	})
+	if e.SurvivorBufferOn != nil {
+		w.mixed, w.parked = true, make([]mem.Range, e.heap.Homes.Count())
+	}
 	return w
 }
 
@@ -94,6 +98,9 @@ func newCopier(e *Evacuator) *copier {
 func (w *copier) retire(total *Evacuated) {
 	w.release(&w.young)
 	w.release(&w.old)
+	for _, r := range w.parked {
+		w.unused(r, false)
+	}
 	for age := range total.Survived {
 		total.Survived[age] += w.result.Survived[age]
 		total.Promoted[age] += w.result.Promoted[age]
@@ -260,7 +267,7 @@ func (w *copier) copyPlain() {
 		if w.mixed {
 			if zone := *w.zones.Of(obj); zone == space.Old {
 				buffer = &w.old
-			} else if zone == space.Pinned {
+			} else if zone == space.Pinned || buffer == &w.young && w.isAway(obj) {
 				break
 			}
 		}

@@ -33,6 +33,9 @@ type Evacuation struct {
 	Cards []mem.Range
 	Roots *roots.Set
 	To    Destination
+	// SurvivorBufferOn, if set, takes the place of To.SurvivorBuffer, and is told the home of
+	// the objects that the buffer is for.
+	SurvivorBufferOn func(node int, need, want mem.Bytes) mem.Range
 	// Threshold is the age at which young objects are promoted.
 	Threshold  uint
 	BufferSize mem.Bytes

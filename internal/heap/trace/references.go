@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"time"
+
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
@@ -28,6 +30,7 @@ type tracer interface {
 // References is the outcome of processing references.
 type References struct {
 	Counts   event.References
+	Work     event.ReferenceWork
 	Enqueued bool // some queue gained a reference
 	KeptSoft bool // another collection might free more: soft referents, or entries just removed
 }
@@ -44,16 +47,26 @@ type processor struct {
 // soft and weak references, but not yet for phantom ones and weak roots.
 func processReferences(t tracer, format *object.Format, weakRoots []roots.Group) References {
 	p := processor{tracer: t, format: format}
-	for {
+	last, found := time.Now(), &p.Work.Discovered
+	spent := func(on *time.Duration) { *on, last = *on+time.Since(last), time.Now() }
+	for tracing := &p.Work.SoftAndWeak; ; tracing = &p.Work.Final {
 		p.traceEphemerons()
+		spent(tracing)
+		found.Soft += p.references[object.Soft].length
+		found.Weak += p.references[object.Weak].length + p.references[object.Ephemeron].length
+		found.Final += p.references[object.Final].length
 		p.clear(object.Soft, &p.Counts.Soft)
 		p.clear(object.Weak, &p.Counts.Weak)
 		p.clear(object.Ephemeron, &p.Counts.Weak)
+		spent(&p.Work.SoftAndWeak)
 		if !p.finalize() {
 			break
 		}
 	}
+	spent(&p.Work.Final)
+	found.Phantom = p.references[object.Phantom].length
 	p.clear(object.Phantom, &p.Counts.Phantom)
+	spent(&p.Work.Phantom)
 
 	for i := range weakRoots {
 		weakRoots[i].Run(func(refs []mem.Addr) {

@@ -33,6 +33,8 @@ type Heap struct {
 	Remembers func(slot, target mem.Addr) bool
 	// IsMarked, if set, must hold for every reachable object.
 	IsMarked func(obj mem.Addr) bool
+	// RootsOnly follows no reference beyond the roots.
+	RootsOnly bool
 }
 
 type parsed struct {
@@ -74,7 +76,7 @@ func Check(h Heap) error {
 			}
 		})
 	}
-	for len(c.grey) > 0 && c.err == nil {
+	for len(c.grey) > 0 && c.err == nil && !h.RootsOnly {
 		obj := c.grey[len(c.grey)-1]
 		c.grey = c.grey[:len(c.grey)-1]
 		c.scan(obj)

@@ -214,7 +214,7 @@ func (p *Parser) closeBracket(before []byte) {
 			l.space = noSpace
 		}
 	case !timed:
-		l.open = l.open && !(l.doubtful && l.onLine)
+		l.open = l.open && (!l.doubtful || !l.onLine)
 	case l.open && l.sized:
 		l.Length = length
 		p.closeRecord()

@@ -17,7 +17,11 @@ import (
 
 // jcmd runs diagnostic commands.
 func (vm *VM) jcmd(out io.Writer, text string) error {
-	return dcmd.Run(out, slices.Concat(vm.heapCommands(out), vm.flagCommands(out), vm.programCommands(out)), text)
+	return dcmd.Run(out, vm.commands(out), text)
+}
+
+func (vm *VM) commands(out io.Writer) []dcmd.Command {
+	return slices.Concat(vm.heapCommands(out), vm.flagCommands(out), vm.programCommands(out))
 }
 
 func (vm *VM) heapCommands(out io.Writer) []dcmd.Command {

@@ -51,6 +51,8 @@ const (
 	gcVerifyStart
 	logging
 	safepoint
+	classLoad
+	classUnload
 	tagSetCount
 )
 
@@ -83,6 +85,8 @@ var tagSetNames = [tagSetCount]string{
 	gcVerifyStart: "gc,verify,start",
 	logging:       "logging",
 	safepoint:     "safepoint",
+	classLoad:     "class,load",
+	classUnload:   "class,unload",
 }
 
 // knownTags are the tags that JDK 17 accepts.

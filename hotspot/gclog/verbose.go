@@ -8,12 +8,16 @@ func (l *Log) Verbose() bool {
 }
 
 // SetVerbose turns on or off what [Log.Verbose] reports.
-func (l *Log) SetVerbose(on bool) {
+func (l *Log) SetVerbose(on bool) { l.setOnStdout(on, gc) }
+
+func (l *Log) setOnStdout(on bool, sets ...tagSet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if level := &l.unified.outputs[stdoutIndex].levels[gc]; on {
-		*level = min(*level, info)
-	} else {
-		*level = max(*level, warning)
+	for _, tags := range sets {
+		if level := &l.unified.outputs[stdoutIndex].levels[tags]; on {
+			*level = min(*level, info)
+		} else {
+			*level = max(*level, warning)
+		}
 	}
 }

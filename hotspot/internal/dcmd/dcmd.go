@@ -35,6 +35,11 @@ func Argument(name, about string) Param { return Param{name: name, about: about,
 // Optional returns an argument that may be left out.
 func (p Param) Optional() Param { p.required = false; return p }
 
+// Describe returns what p was made from.
+func (p Param) Describe() (name, about string, isSwitch, required bool) {
+	return p.name, p.about, p.isSwitch, p.required
+}
+
 func (p Param) isOption() bool { return strings.HasPrefix(p.name, "-") }
 
 // Args holds the parameters that were given, by name.
@@ -47,15 +52,20 @@ func illegal(format string, args ...any) error {
 	return fmt.Errorf("java.lang.IllegalArgumentException: "+format, args...)
 }
 
-// Run runs the command on each line of text, until one fails. It adds the command "help",
-// which writes to out.
-func Run(out io.Writer, commands []Command, text string) error {
+// WithHelp returns the commands in order, with one more, "help", which writes to out.
+func WithHelp(out io.Writer, commands []Command) []Command {
 	commands = append(slices.Clone(commands), Command{
 		Name: "help", About: "Lists the commands, or explains one.", Impact: "Low",
 		Params: []Param{Argument("command name", "The command").Optional(), Switch("-all", "Lists each with its purpose")},
 		Run:    func(a Args) error { help(out, commands, a); return nil },
 	})
 	slices.SortFunc(commands, func(a, b Command) int { return strings.Compare(a.Name, b.Name) })
+	return commands
+}
+
+// Run runs the command on each line of text, until one fails. It may be "help".
+func Run(out io.Writer, commands []Command, text string) error {
+	commands = WithHelp(out, commands)
 	for line := range strings.Lines(text) {
 		words, err := split(line)
 		if err != nil {

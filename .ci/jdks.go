@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	for _, major := range []int{8, 17, 25} {
+	for _, major := range []int{8, 17, 21, 25} {
 		if _, err := jdk.Find(major); err == nil {
 			fmt.Println(major)
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,7 +33,8 @@ func newTrack(b *testing.B) track {
 	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", binary, root+"/cmd/tenure").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	classes := javatest.Compile(b, root+"/internal/workload/java/*.java", "testdata/*.java", root+"/internal/jvm/javatest/testdata/runtime/Hello.java")
+	classes := javatest.Compile(b, root+"/internal/workload/java/*.java", "testdata/*.java", root+"/internal/jvm/javatest/testdata/runtime/Hello.java",
+		root+"/internal/jvm/javatest/testdata/system/Wide.java")
 	return track{b, root, classes, []string{binary, "java"}, []string{java}}
 }
 
@@ -89,13 +91,21 @@ func BenchmarkScaling(b *testing.B) {
 	}{
 		{"Classes in one loader", "classes", 5000, 50000},
 		{"Loaders with a class each", "loaders", 2000, 20000},
+		{"Fields of a class", "fields", 6000, 60000},
+		{"Methods of a class and its parent", "methods", 6000, 60000},
+		{"Interfaces of a class", "interfaces", 2000, 20000},
+		{"Members of a nest", "nest", 2000, 20000},
 		{"Threads that share 1,000,000 turns at a monitor", "monitor", 10, 1000},
 		{"Threads that pass a token 100,000 times", "ring", 10, 1000},
 		{"Threads that share 2 GB of allocation", "allocation", 10, 1000},
 	} {
 		table += "| " + row.title
 		for _, n := range []int{row.small, row.large} {
-			ms := t.race(2, []string{"-cp", t.classes, "Scaling", row.part, strconv.Itoa(n)}, t.tenure, slices.Concat(t.hotSpot, []string{"-Xint"}))
+			program := []string{"-cp", t.classes, "Scaling", row.part, strconv.Itoa(n)}
+			if strings.Contains(row.title, " of a ") {
+				program = []string{"-cp", t.classes, "Wide", strconv.Itoa(n), row.part}
+			}
+			ms := t.race(2, program, t.tenure, slices.Concat(t.hotSpot, []string{"-Xint"}))
 			table += fmt.Sprintf(" | %d | %.0f | %.0f", n, ms[0], ms[1])
 		}
 		table += " |\n"

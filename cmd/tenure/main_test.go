@@ -18,7 +18,9 @@ import (
 )
 
 // TestMain puts the real main on PATH, as tenure.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tenure": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(jdktest.Preferring{M: m, Major: 17}, map[string]func(){"tenure": main})
+}
 
 func TestScripts(t *testing.T) {
 	t.Parallel()

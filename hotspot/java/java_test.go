@@ -126,7 +126,7 @@ forced 1 others true paired true
 	for _, collector := range []string{"Serial", "Parallel", "ConcMarkSweep", "G1"} {
 		t.Run(collector, func(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), self, "-XX:+Use"+collector+"GC", "-Xmx16m", "-XX:+DisableExplicitGC", "-cp", classes, "Watched")
-			cmd.Env = append(os.Environ(), asLauncher+"=1", "JAVA_HOME="+jdk.Home)
+			cmd.Env = append(jdktest.Environ(jdk), asLauncher+"=1")
 			if got, err := cmd.CombinedOutput(); err != nil || string(got) != want {
 				t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
 			}

@@ -27,7 +27,6 @@ func (p *parser) checkClass() {
 	if f.Has(Interface) && p.Super != Object {
 		p.bad("Interfaces must have java.lang.Object as superclass")
 	}
-	type key struct{ name, descriptor string }
 	seen := make(map[key]bool, len(p.Interfaces)+len(p.Fields)+len(p.Methods))
 	unique := func(kind, name, descriptor string) {
 		if seen[key{name, descriptor}] {

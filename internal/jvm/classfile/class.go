@@ -1,9 +1,11 @@
-// Package classfile reads Java class files up to version 61 (JVMS 17, chapter 4).
+// Package classfile reads Java class files up to version 69 (JVMS 25, chapter 4).
 //
 // Nothing is copied: every string and byte slice of a [Class] is a view of the
 // bytes it was parsed from, and constants and debugging tables are decoded
 // when asked for. Strings stay in the file's modified UTF-8; see [Decode].
 package classfile
+
+import "sync/atomic"
 
 // Flags are the access flags of a class, field or method.
 type Flags uint16
@@ -67,6 +69,8 @@ type Class struct {
 	Methods      []Member
 	Bootstraps   []Bootstrap
 	Attributes   Attributes
+
+	indexes [tables]atomic.Pointer[index]
 }
 
 // A Member is a field or a method.

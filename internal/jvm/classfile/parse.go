@@ -5,14 +5,17 @@ import (
 	"math"
 )
 
+// Versions are those of the class files that a VM accepts.
+type Versions struct {
+	Newest  uint16 // major
+	Preview bool   // the newest may use preview features
+}
+
 // Parse reads a class file and applies the format checks of JVMS 4.8. The
 // error is an [*Error]. The class keeps data, which must never change.
 // Messages call the class name, if it is given, until the file has named itself.
-func Parse(data []byte, name string) (*Class, error) { return parser{strict: true}.parse(data, name) }
-
-// ParsePreview is [Parse] with the preview features of Java 17 enabled.
-func ParsePreview(data []byte, name string) (*Class, error) {
-	return parser{strict: true, preview: true}.parse(data, name)
+func Parse(data []byte, name string, accepted Versions) (*Class, error) {
+	return parser{strict: true, accepted: accepted}.parse(data, name)
 }
 
 // ParseTrusted is [Parse] without the checks of names, flags and attributes,
@@ -56,8 +59,8 @@ func (p parser) parse(data []byte, name string) (c *Class, err error) {
 type parser struct {
 	reader
 	*Class
-	preview bool
-	strict  bool
+	accepted Versions
+	strict   bool
 }
 
 func fail(format string, args ...any) { panic(&Error{formatError, fmt.Sprintf(format, args...)}) }
@@ -104,17 +107,20 @@ func (p *parser) header() {
 	}
 	p.Minor, p.Major = uint16(p.u2()), uint16(p.u2())
 	var format string
+	newest := p.accepted.Newest
 	switch {
+	case !p.strict:
+		return
 	case p.Major < Java1:
 		format = "%s (class file version %d.%d) was compiled with an invalid major version"
-	case p.Major > Java17:
+	case p.Major > newest:
 		format = "%s has been compiled by a more recent version of the Java Runtime (class file version %d.%d), " +
-			"this version of the Java Runtime only recognizes class file versions up to 61.0"
-	case p.Major < Java12 || p.Minor == 0 || p.preview && p.Major == Java17 && p.Minor == math.MaxUint16:
+			"this version of the Java Runtime only recognizes class file versions up to " + fmt.Sprint(newest) + ".0"
+	case p.Major < Java12 || p.Minor == 0 || p.accepted.Preview && p.Major == newest && p.Minor == math.MaxUint16:
 		return
-	case p.Minor == math.MaxUint16 && p.Major != Java17:
+	case p.Minor == math.MaxUint16 && p.Major != newest:
 		format = "%s (class file version %d.%d) was compiled with preview features that are unsupported. " +
-			"This version of the Java Runtime only recognizes preview features for class file version 61.65535"
+			"This version of the Java Runtime only recognizes preview features for class file version " + fmt.Sprint(newest) + ".65535"
 	case p.Minor == math.MaxUint16:
 		format = "Preview features are not enabled for %s (class file version %d.%d). Try running with '--enable-preview'"
 	default:
@@ -151,7 +157,7 @@ func (p *parser) constants(data []byte) {
 			}
 		}
 	}
-	p.reader, p.Pool = r, Pool{data, at}
+	p.reader, p.Pool = r, Pool{data: data, at: at}
 }
 
 // want returns i if it names a constant with the tag.

@@ -53,6 +53,9 @@ const (
 type Pool struct {
 	data []byte
 	at   []uint32 // where each entry's tag lies in data; zero for no entry
+	// renamed is an entry for a class whose name is not the file's: see [Class.Rename].
+	renamed Index
+	name    string
 }
 
 // A Ref is a symbolic reference to a field or method.
@@ -82,7 +85,16 @@ func (p *Pool) UTF8(i Index) string {
 
 // Text returns the name of a class, the value of a string or the descriptor of
 // a method type. An array class is named by its descriptor.
-func (p *Pool) Text(i Index) string { return p.UTF8(p.link(i, 1)) }
+func (p *Pool) Text(i Index) string {
+	if i == p.renamed {
+		return p.name
+	}
+	return p.UTF8(p.link(i, 1))
+}
+
+// Rename gives a hidden class its name, which only its own entry in the pool stands for. In a
+// descriptor, the name from the file goes on meaning whatever its loader finds.
+func (c *Class) Rename(name string) { c.Name, c.Pool.renamed, c.Pool.name = name, c.This, name }
 
 // Bits32 returns the bits of an integer or a float.
 func (p *Pool) Bits32(i Index) uint32 { return be.Uint32(p.data[p.at[i]+1:]) }

@@ -42,7 +42,10 @@ func Applications(t testing.TB) map[string][]string {
 		"org.eclipse.jdt.internal.compiler.batch.Main", "-proc:none", "-nowarn", "-d", ".",
 	}
 	old, _ := onHotSpot(t, slices.Concat(ecj, []string{"-1.4", "-target", "1.4", input("Subroutines.java")})...)
+	servers := Servers(t, "testdata/servers")
 	return map[string][]string{
+		"Jetty":       {"-cp", servers, "Browser"},
+		"H2Server":    {"-cp", servers, "Database", input("script.sql")},
 		"javac":       slices.Concat(javac, sources),
 		"ecj":         slices.Concat(ecj, []string{"-17"}, sources),
 		"Subroutines": {"-cp", old, "Subroutines"},
@@ -51,4 +54,16 @@ func Applications(t testing.TB) map[string][]string {
 		"H2OnDisk":    slices.Concat(h2, []string{"jdbc:h2:./sales"}),
 		"Guava":       {"-cp", guava + ":" + compile(t, "-cp", guava, input("Caches.java")), "Caches"},
 	}
+}
+
+// Servers returns the class path of the programs that run Jetty and H2's server, which are in
+// the given folder.
+func Servers(t testing.TB, folder string) string {
+	t.Helper()
+	jars := []string{jdktest.Jar(t, "h2", "libh2-java"), jdktest.Jar(t, "servlet-api", "libjetty9-java")}
+	for _, part := range []string{"server", "servlet", "security", "http", "io", "util", "util-ajax"} {
+		jars = append(jars, jdktest.Jar(t, "jetty9-"+part, "libjetty9-java"))
+	}
+	path := strings.Join(jars, ":")
+	return path + ":" + compile(t, append([]string{"-cp", path}, find(t, folder+"/*.java")...)...)
 }

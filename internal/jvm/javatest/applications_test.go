@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tenure-gc/tenure/internal/jdk"
 )
 
-var long = flag.Bool("long", false, "run javac, ecj, Rhino, H2 and Guava from Debian's packages, and the programs under stress")
+var long = flag.Bool("long", false, "run javac, ecj, Rhino, H2, Guava and Jetty from Debian's packages, and the programs under stress")
 
 func needLong(t *testing.T) {
 	t.Helper()
@@ -76,6 +78,14 @@ func TestApplications(t *testing.T) {
 				needCompiler(t)
 				dir, got := onTenure(t, slices.Concat([]string{"-Xcomp", "-XX:+DeoptimizeRandom"}, args)...)
 				compare(t, result(t, dir, got), want)
+			})
+			onReleases(t, "21 25", func(t *testing.T, j jdk.JDK) {
+				dir, want := hotSpotOf(t, j, slices.Concat([]string{"-Xmx48m"}, command)...)
+				if !strings.HasSuffix(want, succeeded) {
+					t.Fatalf("it fails on HotSpot:\n%s", want)
+				}
+				ours, got := runOn(t, j, self(t), slices.Concat([]string{"-XX:+UseG1GC", "-Xmx48m"}, command)...)
+				compare(t, result(t, ours, got), result(t, dir, want))
 			})
 		})
 	}

@@ -32,11 +32,17 @@ var collectors = []collector{{"Serial", true}, {"Parallel", true}, {"ConcMarkSwe
 
 func onTenure(t testing.TB, args ...string) (dir, account string) {
 	t.Helper()
-	self, err := os.Executable()
+	return run(t, self(t), args...)
+}
+
+// self returns the test binary, which acts as java.
+func self(t testing.TB) string {
+	t.Helper()
+	path, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return run(t, self, args...)
+	return path
 }
 
 func compare(t *testing.T, got, want string) {

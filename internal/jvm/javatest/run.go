@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenure-gc/tenure/internal/jdk"
 	"github.com/tenure-gc/tenure/internal/test/jdktest"
 )
 
@@ -24,17 +25,23 @@ const asLauncher = "TENURE_TEST_LAUNCHER"
 // of the program's output and exit status.
 func run(t testing.TB, program string, args ...string) (dir, account string) {
 	t.Helper()
-	dir, account, _ = timedRun(t, program, args...)
+	return runOn(t, jdktest.Need(t, 17), program, args...)
+}
+
+// runOn is run with the library of some JDK, if the program is Tenure.
+func runOn(t testing.TB, j jdk.JDK, program string, args ...string) (dir, account string) {
+	t.Helper()
+	dir, account, _ = timedRun(t, j, program, args...)
 	return dir, account
 }
 
-func timedRun(t testing.TB, program string, args ...string) (dir, account string, took time.Duration) {
+func timedRun(t testing.TB, j jdk.JDK, program string, args ...string) (dir, account string, took time.Duration) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a hang must not outlive the test
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(os.Environ(), asLauncher+"=1", "JAVA_HOME="+jdktest.Need(t, 17).Home, "LC_ALL=C.UTF-8")
+	cmd.Env = append(jdktest.Environ(j), asLauncher+"=1", "LC_ALL=C.UTF-8")
 	start := time.Now()
 	output, err := cmd.CombinedOutput()
 	took = time.Since(start)
@@ -46,7 +53,12 @@ func timedRun(t testing.TB, program string, args ...string) (dir, account string
 
 func onHotSpot(t testing.TB, args ...string) (dir, account string) {
 	t.Helper()
-	return run(t, jdktest.Need(t, 17).Tool("java"), slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, args)...)
+	return hotSpotOf(t, jdktest.Need(t, 17), args...)
+}
+
+func hotSpotOf(t testing.TB, j jdk.JDK, args ...string) (dir, account string) {
+	t.Helper()
+	return runOn(t, j, j.Tool("java"), slices.Concat([]string{"-XX:TieredStopAtLevel=1"}, args)...)
 }
 
 func find(t testing.TB, pattern string) []string {
@@ -69,7 +81,12 @@ var javac = []string{"-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", "."}
 // compile returns the directory of the classes.
 func compile(t testing.TB, args ...string) string {
 	t.Helper()
-	dir, account := onHotSpot(t, slices.Concat(javac, args)...)
+	return compileOn(t, jdktest.Need(t, 17), args...)
+}
+
+func compileOn(t testing.TB, j jdk.JDK, args ...string) string {
+	t.Helper()
+	dir, account := hotSpotOf(t, j, slices.Concat(javac, args)...)
 	if account != succeeded {
 		t.Fatal(account)
 	}
@@ -98,7 +115,7 @@ func Compile(t testing.TB, patterns ...string) string {
 // Time runs a program that must succeed, and returns its wall time.
 func Time(t testing.TB, program string, args ...string) time.Duration {
 	t.Helper()
-	_, account, took := timedRun(t, program, args...)
+	_, account, took := timedRun(t, jdktest.Need(t, 17), program, args...)
 	if !strings.HasSuffix(account, succeeded) {
 		t.Fatal(program, args, account)
 	}

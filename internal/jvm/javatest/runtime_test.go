@@ -88,10 +88,6 @@ func write(t *testing.T, text string) string {
 func TestOptionsInTheEnvironment(t *testing.T) {
 	t.Parallel()
 	classes := compile(t, find(t, "testdata/runtime/Launch.java")...)
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	for name, args := range map[string][]string{
 		"tool":       {"JAVA_TOOL_OPTIONS=-Dgreeting=tool -ea -Xss300k -XX:+UseBiasedLocking", "", "-cp", classes, "Launch"},
 		"launcher":   {"JAVA_TOOL_OPTIONS=-Dgreeting=tool", "JDK_JAVA_OPTIONS=-Dgreeting=jdk -cp " + classes, "", "Launch"},
@@ -108,7 +104,7 @@ func TestOptionsInTheEnvironment(t *testing.T) {
 				_, account := run(t, "env", line...)
 				return account
 			}
-			compare(t, with(self), strings.ReplaceAll(with(jdktest.Need(t, 17).Tool("java")), "OpenJDK 64-Bit Server VM", "Tenure VM"))
+			compare(t, with(self(t)), strings.ReplaceAll(with(jdktest.Need(t, 17).Tool("java")), "OpenJDK 64-Bit Server VM", "Tenure VM"))
 		})
 	}
 }
@@ -143,13 +139,15 @@ func jar(t *testing.T, classes, main string) string {
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
-		"":                      "Usage: tenure java",
-		"-cp":                   "-cp requires an argument",
-		"-Xss1x Main":           "Invalid thread stack size: -Xss1x",
-		"-javaagent:a.jar Main": "does not support -javaagent",
-		"-XX:+NoSuchFlag Main":  "Unrecognized VM option",
-		"-jar absent.jar":       "Unable to access jarfile absent.jar",
-		"-m absent/Main":        "Module absent not found",
+		"":                              "Usage: tenure java",
+		"-cp":                           "-cp requires an argument",
+		"-Xss1x Main":                   "Invalid thread stack size: -Xss1x",
+		"-javaagent:a.jar Main":         "does not support -javaagent",
+		"-XX:+NoSuchFlag Main":          "Unrecognized VM option",
+		"-jar absent.jar":               "Unable to access jarfile absent.jar",
+		"--patch-module java.base Main": "Missing '=' in --patch-module",
+		"-Xminfx Main":                  "Bad min heap free percentage size",
+		"-m absent/Main":                "Module absent not found",
 	} {
 		if _, got := onTenure(t, strings.Fields(args)...); !strings.Contains(got, want) || !strings.HasSuffix(got, "exit status 1\n") {
 			t.Errorf("java %s does not fail with %q:\n%s", args, want, got)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"strings"
 	"unsafe"
 )
@@ -30,6 +31,9 @@ const (
 
 // ErrNotFound is what looking up an absent resource gives.
 var ErrNotFound = errors.New("no such resource in the runtime image")
+
+// Path returns where the JDK at home keeps its image.
+func Path(home string) string { return filepath.Join(home, "lib", "modules") }
 
 // Open maps the image at path.
 func Open(path string) (*Image, error) {

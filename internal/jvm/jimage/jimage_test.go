@@ -12,12 +12,7 @@ import (
 )
 
 func open(t *testing.T) *Image {
-	jdktest.Need(t, 17)
-	home, err := FindHome()
-	if err != nil {
-		t.Fatal(err)
-	}
-	im, err := Open(Path(home))
+	im, err := Open(Path(jdktest.Need(t, 17).Home))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -188,7 +188,7 @@ func (b *builder) unsafe(m Method, args []*value) *value {
 	return nil
 }
 
-// unsafeAccess leaves two cases to the method: the referent of a Reference, and an address that may be
+// unsafeAccess leaves three cases to the method: the referent of a Reference, a static field, and an address that may be
 // in a file.
 func (b *builder) unsafeAccess(m Method, o op, c cell, args []*value) *value {
 	const usually = 0.999
@@ -212,14 +212,19 @@ func (b *builder) unsafeAccess(m Method, o op, c cell, args []*value) *value {
 		b.block = other
 	}
 	inHeap := b.compare(amd64.NotEqual, obj, b.constant(0))
+	inInstance := func() *value {
+		return b.compare(amd64.Equal, b.binary(opAnd, long, offset, b.constant(b.machine.StaticBit)), b.constant(0))
+	}
 	if c == 'L' {
 		need(inHeap)
+		need(inInstance())
 		if class := obj.exactClass(); (!offset.isConst() || offset.is(int64(b.machine.Referent))) && (class == nil || class.Facts().Reference) {
 			need(b.isPlain(obj, b.machine.Strength))
 		}
 		access(0, args[1:])
 	} else {
 		elsewhere := b.branch(inHeap, 0.9)
+		need(inInstance())
 		access(0, args[1:])
 		b.block = elsewhere
 		need(b.ask(unmapped, amd64.Equal, nil))

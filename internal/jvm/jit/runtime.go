@@ -120,6 +120,8 @@ type Machine struct {
 	// MapsFiles is the address of 32 bits that are zero until the program maps a file. From then on, an
 	// access outside the heap can fault, and must be Go's.
 	MapsFiles uintptr
+	// StaticBit is set in an offset for Unsafe that does not count from its base, which is a Class.
+	StaticBit int64
 
 	// Offsets in a class. Display is an array of addresses, and Vtable and Interfaces are
 	// slices of them. Place, Primitive, Finalizable and Strength are bytes, and Flags is two.

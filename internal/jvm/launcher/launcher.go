@@ -12,10 +12,12 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/hotspot"
 	"github.com/tenure-gc/tenure/hotspot/flags"
-	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
+	"github.com/tenure-gc/tenure/internal/jvm/library"
 	"github.com/tenure-gc/tenure/internal/jvm/native/intrinsic"
 	"github.com/tenure-gc/tenure/internal/jvm/native/management"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -27,7 +29,7 @@ const usage = `Usage: tenure java [options] CLASS [args...]
    or  tenure java [options] FILE.java [args...]
 
 The options are java's (-cp, -D, -ea, -Xss, -p, --add-opens, -version) and the
-flags of "tenure run". The class library is that of an installed JDK 17.`
+flags of "tenure run". The class library is that of an installed JDK 17, 21 or 25.`
 
 var errHelp = errors.New("help was asked for")
 
@@ -53,7 +55,14 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	obeyCodeDetails(c.Natives, started)
 	c.Intrinsics = intrinsic.All()
 	c.addProperties()
+	c.LogClass = started.LogClass
 	machine := vm.New(c.Options)
+	if c.verboseClasses {
+		started.SetVerboseClasses(true)
+	}
+	_, logged := started.LogsClasses()
+	machine.LogsClasses.Store(logged)
+	go shareProcessors(machine)
 	tools := newTools(started, machine)
 	for _, agent := range agents {
 		agent(machine)
@@ -71,6 +80,9 @@ func (c *command) check(args []string) error {
 	if err == nil {
 		err = c.openLibrary()
 	}
+	if err == nil && c.mode == bySource {
+		c.main = c.Release.SourceLauncher
+	}
 	if err != nil {
 		return &flags.LauncherError{Message: err.Error(), Cause: err}
 	}
@@ -81,8 +93,9 @@ func (c *command) openLibrary() (err error) {
 	if runtime.GOOS != "linux" {
 		return errors.New("Error: Java programs run only on Linux")
 	}
-	if c.Home, err = jimage.FindHome(); err == nil {
-		c.Image, err = jimage.Open(jimage.Path(c.Home))
+	var warning string
+	if c.Installation, warning, err = library.Open(); warning != "" {
+		fmt.Fprintln(os.Stderr, "Tenure VM warning:", warning)
 	}
 	if err != nil {
 		return fmt.Errorf("Error: %w", err)
@@ -92,10 +105,11 @@ func (c *command) openLibrary() (err error) {
 
 func (c *command) addProperties() {
 	all := map[string]string{
-		"java.home": c.Home, "sun.boot.library.path": filepath.Join(c.Home, "lib"), "java.library.path": os.Getenv("LD_LIBRARY_PATH"),
+		"java.home": c.Home, "sun.boot.library.path": filepath.Join(c.Home, "lib"),
+		"java.library.path":          strings.TrimPrefix(os.Getenv("LD_LIBRARY_PATH")+":/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib", ":"),
 		"java.vm.specification.name": "Java Virtual Machine Specification", "java.vm.specification.vendor": "Oracle Corporation",
-		"java.vm.specification.version": "17", "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
-		"java.vm.version": "17", "java.vm.info": c.executionMode(), "jdk.debug": "release",
+		"java.vm.specification.version": c.Release.String(), "java.vm.name": "Tenure 64-Bit VM", "java.vm.vendor": "Tenure",
+		"java.vm.version": c.Release.String(), "java.vm.info": c.executionMode(), "jdk.debug": "release",
 		"sun.java.launcher": "SUN_STANDARD", "sun.java.command": strings.Join(append([]string{c.main}, c.args...), " "),
 	}
 	if c.executionMode() != interpreted {
@@ -106,16 +120,27 @@ func (c *command) addProperties() {
 	c.Properties = all
 }
 
+const helper = "sun/launcher/LauncherHelper"
+
 func (c *command) run(t *vm.Thread) {
-	if c.version.wanted {
-		t.CallStatic("java/lang/VersionProps", "print", "(Z)V", vm.Bool(!c.version.onStdout))
-		if c.version.only {
-			return
-		}
+	if c.report(t); c.reportOnly {
+		return
 	}
 	name := t.NewString(c.main)
-	class := t.VM.Mirrored(t.CallStatic("sun/launcher/LauncherHelper", "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;",
+	class := t.VM.Mirrored(t.CallStatic(helper, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;",
 		vm.Bool(true), vm.Value(c.mode), vm.Object(name)).Ref())
+	if c.dryRun {
+		return
+	}
+	onInstance, withoutArguments := c.Release.Main(func(name string) int64 { return t.Static(t.Class(helper), name).Long() })
 	t.Initialize(class)
-	t.Call(class.FindMethod("main", "([Ljava/lang/String;)V"), vm.Object(t.NewStrings(c.args)))
+	descriptor, given := "()V", tenure.Keep(t.M, t.NewStrings(c.args))
+	var args []vm.Value
+	if onInstance {
+		args = append(args, vm.Object(t.Instantiate(class.DeclaredMethod(classfile.Constructor, "()V"))))
+	}
+	if !withoutArguments {
+		descriptor, args = "([Ljava/lang/String;)V", append(args, vm.Object(given.Get()))
+	}
+	t.Call(class.FindMethod("main", descriptor), args...)
 }

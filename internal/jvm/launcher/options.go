@@ -27,40 +27,46 @@ const (
 // A command is a command line of java's.
 type command struct {
 	vm.Options
-	mode      mode
-	main      string // a class, a jar or a module
-	args      []string
-	classPath *string // nil unless an option has set it
-	source    bool    // --source was given
-	version   versionRequest
-	counts    map[string]int // of the options that may be repeated
+	mode                               mode
+	main                               string // a class, a jar or a module
+	args                               []string
+	classPath                          *string  // nil unless an option has set it
+	source                             bool     // --source was given
+	reports                            []string // the options that ask for one
+	reportOnly, dryRun, verboseClasses bool
+	counts                             map[string]int // of the options that may be repeated
 }
-
-type versionRequest struct{ wanted, onStdout, only bool }
 
 // The options whose values become system properties. A name that ends in a dot is numbered.
 var moduleOptions = map[string]string{
 	"-p": "jdk.module.path", "--module-path": "jdk.module.path", "--upgrade-module-path": "jdk.module.upgrade.path",
 	"--limit-modules": "jdk.module.limitmods", "--add-modules": "jdk.module.addmods.", "--add-opens": "jdk.module.addopens.",
-	"--add-exports": "jdk.module.addexports.", "--add-reads": "jdk.module.addreads.",
+	"--add-exports": "jdk.module.addexports.", "--add-reads": "jdk.module.addreads.", "--patch-module": "jdk.module.patch.",
+	"--enable-native-access": "jdk.module.enable.native.access.",
+}
+
+// These become system properties too, but have their values only after "=", if they have any.
+var propertyOptions = map[string]string{
+	"--illegal-native-access": "jdk.module.illegal.native.access", "--sun-misc-unsafe-memory-access": "sun.misc.unsafe.memory.access",
+	"--show-module-resolution": "jdk.module.showModuleResolution", "--validate-modules": "jdk.module.validation",
 }
 
 var (
 	classPathOptions = []string{"-cp", "-classpath", "--class-path"}
-	versionOptions   = []string{"-version", "--version", "-showversion", "--show-version"}
 	helpOptions      = []string{"-h", "-help", "--help", "-?"}
 	// A program would go wrong without these, so they are refused and not ignored.
-	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath:", "-Xbootclasspath/p:", "--patch-module"}
+	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath:", "-Xbootclasspath/p:"}
 	// These ask for what is so anyway.
 	redundant = []string{"-server", "-Xshare:off", "-Xshare:auto"}
 )
 
 func newCommand() *command {
-	return &command{Options: vm.Options{Properties: map[string]string{}, Compilation: vm.DefaultCompilation}, mode: byClass, counts: map[string]int{}}
+	options := vm.Options{Properties: map[string]string{}, Patches: map[string][]string{}, Compilation: vm.DefaultCompilation}
+	return &command{Options: options, mode: byClass, counts: map[string]int{}}
 }
 
 func takesValue(name string) bool {
-	return moduleOptions[name] != "" || name == "--source" || slices.Contains(classPathOptions, name)
+	return moduleOptions[name] != "" || name == "--source" || name == "-d" || name == "--describe-module" || slices.Contains(classPathOptions, name)
 }
 
 func namesModule(word string) bool {
@@ -74,7 +80,7 @@ func (c *command) Role(option string) flags.Role {
 		return flags.TakesValue
 	case namesModule(option):
 		return flags.Argument
-	case option == "-jar", slices.Contains(helpOptions, option), option == "-version", option == "--version":
+	case option == "-jar", option == "--dry-run", slices.Contains(helpOptions, option), reports[option].alone:
 		return flags.Command
 	}
 	return flags.Plain
@@ -82,13 +88,22 @@ func (c *command) Role(option string) flags.Role {
 
 // Claim implements [flags.Launcher].
 func (c *command) Claim(option string) (claimed bool, err error) {
-	switch name, value, _ := strings.Cut(option, "="); {
+	name, value, _ := strings.Cut(option, "=")
+	if property := propertyOptions[name]; property != "" {
+		c.Properties[property] = cmp.Or(value, "true")
+	}
+	switch r, isReport := reportFor(option); {
+	case isReport:
+		c.reports, c.reportOnly = append(c.reports, option), c.reportOnly || r.alone
+	case name == "--patch-module":
+		return true, c.patch(value)
+	case option == "--dry-run":
+		c.dryRun = true
+	case strings.HasPrefix(option, "-splash:"): // as where there is no display
 	case takesValue(name):
 		c.setValue(name, value)
 	case option == "-jar":
 		c.mode = byJar
-	case slices.Contains(versionOptions, option):
-		c.version = versionRequest{true, strings.HasPrefix(option, "--"), c.version.only || !strings.Contains(option, "show")}
 	case slices.Contains(helpOptions, option):
 		return true, errHelp
 	default:
@@ -114,7 +129,7 @@ func (c *command) setMain(args []string) error {
 	if len(args) > 0 {
 		c.main, c.args = args[0], args[1:]
 	}
-	if c.main == "" && !c.version.only {
+	if c.main == "" && !c.reportOnly {
 		return errors.New(usage)
 	}
 	switch _, err := os.Stat(c.main); {
@@ -122,8 +137,18 @@ func (c *command) setMain(args []string) error {
 		return errors.New("Error: Unable to access jarfile " + c.main)
 	case c.mode == byClass && (c.source || err == nil && strings.HasSuffix(c.main, ".java")):
 		c.setValue("--add-modules", "ALL-DEFAULT")
-		c.mode, c.main, c.args = bySource, "jdk.compiler/com.sun.tools.javac.launcher.Main", args
+		c.mode, c.args = bySource, args
 	}
+	return nil
+}
+
+func (c *command) patch(value string) error {
+	module, path, ok := strings.Cut(value, "=")
+	if !ok {
+		return errors.New("Missing '=' in --patch-module specification")
+	}
+	c.Patches[module] = filepath.SplitList(path) // the library refuses a second for one module
+	c.setValue("--patch-module", value)
 	return nil
 }
 
@@ -156,6 +181,11 @@ func (c *command) setOption(arg string) (claimed bool, err error) {
 		c.Properties["jdk.boot.class.path.append"] = strings.Join(c.BootPath, string(filepath.ListSeparator))
 	case isForCompiler(arg):
 		return true, c.setCompilerOption(arg)
+	case propertyOptions[strings.Split(arg, "=")[0]] != "":
+	case arg == "-verbose" || arg == "-verbose:class":
+		c.verboseClasses = true
+	case arg == "--finalization=enabled" || arg == "--finalization=disabled":
+		c.NoFinalization = strings.HasSuffix(arg, "disabled")
 	case arg == "--enable-preview":
 		c.Preview = true
 	case strings.HasPrefix(arg, "-XX:ThreadStackSize="):
@@ -164,8 +194,9 @@ func (c *command) setOption(arg string) (claimed bool, err error) {
 		if c.StackSize = min(kilobytes, 1<<30) << 10; !ok {
 			return true, errors.New("Improperly specified VM option '" + target + "'")
 		}
-	case strings.HasPrefix(arg, "-Xss"):
-		size, ok := flags.ParseSize(arg[4:])
+	case strings.HasPrefix(arg, "-Xss") || strings.HasPrefix(arg, "-ss"):
+		_, text, _ := strings.Cut(arg, "ss")
+		size, ok := flags.ParseSize(text)
 		if c.StackSize = size; !ok {
 			return true, errors.New("Invalid thread stack size: " + arg)
 		}

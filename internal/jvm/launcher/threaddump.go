@@ -39,14 +39,14 @@ func (d threadDump) print(all []vm.Inspection, synchronizers bool) {
 			continue
 		}
 		thread, daemon := in.Object.Get(), ""
-		if *vm.Scalar[bool](d.t, thread, "daemon") {
+		if *vm.Scalar[bool](d.t, d.t.Details(thread), "daemon") {
 			daemon = " daemon"
 		}
 		// Threads are goroutines. Programs that read dumps insist on the system's ids, so
 		// the thread's own stands in.
 		id := *vm.Scalar[int64](d.t, thread, "tid")
 		fmt.Fprintf(d.out, "%s #%d%s prio=%d os_prio=0 tid=0x%016x nid=0x%x %s  [0x%016x]\n   java.lang.Thread.State: %s\n",
-			d.name(thread), id, daemon, *vm.Scalar[int32](d.t, thread, "priority"), id, id, words.doing, 0, words.state)
+			d.name(thread), id, daemon, *vm.Scalar[int32](d.t, d.t.Details(thread), "priority"), id, id, words.doing, 0, words.state)
 		d.stack(in)
 		if synchronizers {
 			d.synchronizers(in)

@@ -23,7 +23,7 @@ var mutants = flag.Int("mutants", 6000, "damaged class files to judge")
 
 // accept is all that stands between a class file and the interpreter.
 func accept(t testing.TB, l *verifier.Library, file []byte) error {
-	class, err := classfile.Parse(file, "")
+	class, err := classfile.Parse(file, "", classfile.Versions{Newest: classfile.Java17})
 	if err == nil {
 		err = verifier.Verify(class, l)
 	}
@@ -118,7 +118,7 @@ func FuzzClassFile(f *testing.F) {
 			return
 		}
 		// Whatever was accepted must be safe to decode later.
-		c, _ := classfile.Parse(file, "")
+		c, _ := classfile.Parse(file, "", classfile.Versions{Newest: classfile.Java17})
 		c.InnerClasses()
 		c.RecordComponents()
 		c.EnclosingMethod()

@@ -39,7 +39,7 @@ func (l *Library) Load(name string) (*classfile.Class, Hierarchy, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if l.classes[name], err = classfile.Parse(data, name); err != nil {
+		if l.classes[name], err = classfile.Parse(data, name, classfile.Versions{Newest: classfile.Java17}); err != nil {
 			return nil, nil, err
 		}
 	}

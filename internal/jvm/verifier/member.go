@@ -16,7 +16,7 @@ func (m *machine) access(o op.Op, i classfile.Index) {
 		m.pop(t)
 	}
 	switch {
-	case o == op.Putfield && m.peek(1)[0] == rawThis && ref.Class == m.class.Name && declared(m.class.Fields, ref) != nil:
+	case o == op.Putfield && m.peek(1)[0] == rawThis && ref.Class == m.class.Name && declared(m.class, ref) != nil:
 		m.popSlot() // inner classes store their outer instance before they call super()
 	case o == op.Putfield || o == op.Getfield:
 		m.checkProtected(ref, m.pop(m.named(ref.Class)))
@@ -26,11 +26,13 @@ func (m *machine) access(o op.Op, i classfile.Index) {
 	}
 }
 
-func declared(members []classfile.Member, ref classfile.Ref) *classfile.Member {
-	for i := range members {
-		if m := &members[i]; m.Name == ref.Name && m.Descriptor == ref.Descriptor {
-			return m
-		}
+func declared(c *classfile.Class, ref classfile.Ref) *classfile.Member {
+	members, find := c.Fields, c.Field
+	if ref.Descriptor[0] == '(' {
+		members, find = c.Methods, c.Method
+	}
+	if i, found := find(ref.Name, ref.Descriptor); found {
+		return &members[i]
 	}
 	return nil
 }
@@ -89,7 +91,7 @@ func (m *machine) invoke(in op.Instruction) {
 
 func (m *machine) isSuper(name string, tag classfile.Tag) bool {
 	c := m.class
-	return name == c.Name || name == c.Super || slices.Contains(c.Interfaces, name) ||
+	return name == c.Name || name == c.Super || c.Implements(name) ||
 		tag == classfile.TagMethodref && m.subtype(c.Name, name)
 }
 
@@ -124,11 +126,7 @@ func (m *machine) checkProtected(ref classfile.Ref, receiver vtype) {
 		c = c.super()
 	}
 	for ; c.Class != nil; c = c.super() {
-		members := c.Fields
-		if ref.Descriptor[0] == '(' {
-			members = c.Methods
-		}
-		member := declared(members, ref)
+		member := declared(c.Class, ref)
 		if member == nil {
 			continue
 		}

@@ -35,7 +35,7 @@ func oldClass(t *testing.T, code []op.Op, handlers ...uint16) *classfile.Class {
 	put(uint16(len(handlers) / 4))
 	put(handlers...)
 	put(0, 0)
-	class, err := classfile.Parse(file, "")
+	class, err := classfile.Parse(file, "", classfile.Versions{Newest: classfile.Java17})
 	if err != nil {
 		t.Fatal(err)
 	}

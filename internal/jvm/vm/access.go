@@ -1,8 +1,6 @@
 package vm
 
 import (
-	"slices"
-
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
 
@@ -44,8 +42,7 @@ func (t *Thread) NestHost(c *Class) *Class {
 	if c.File != nil && c.File.NestHost() != 0 {
 		failure := t.Catch(func() {
 			claimed := t.ResolveClass(c, c.File.NestHost())
-			names := func(i classfile.Index) bool { return claimed.File.Pool.Text(i) == c.Name }
-			if claimed.File != nil && samePackage(c, claimed) && slices.ContainsFunc(claimed.File.NestMembers(), names) {
+			if claimed.File != nil && samePackage(c, claimed) && claimed.File.Hosts(c.Name) {
 				host = claimed
 			}
 		})

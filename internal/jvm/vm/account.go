@@ -14,10 +14,19 @@ func (vm *VM) ThreadCounts(resetPeak bool) ThreadCounts {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
 	if resetPeak {
-		vm.threadCounts.Peak = int64(len(vm.threads))
+		vm.threadCounts.Peak = vm.platformThreads()
 	}
 	return vm.threadCounts
 }
+
+// PlatformThreads returns how many are alive.
+func (vm *VM) PlatformThreads() int64 {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	return vm.platformThreads()
+}
+
+func (vm *VM) platformThreads() int64 { return int64(len(vm.threads) - vm.virtuals) }
 
 // A Delay is how often a thread has been held up in one way, and for how long while
 // [VM.TimesContention] was set.

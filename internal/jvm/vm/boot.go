@@ -14,6 +14,7 @@ type Known struct {
 	ObjectClass, ClassClass, StringClass, Cloneable *Class
 
 	serializable, threadClass, system *Class
+	detailsClass                      *Class      // see Thread.Details
 	primitives                        [128]*Class // by descriptor
 	referent                          *Field
 
@@ -21,7 +22,7 @@ type Known struct {
 	stringValue, stringCoder                      tenure.Offset
 	threadRecord, threadStatus, threadInterrupted tenure.Offset
 	memberTarget, handleForm, formEntry           tenure.Offset
-	discovered                                    tenure.Offset
+	threadDetails, discovered                     tenure.Offset
 }
 
 // PrimitiveClass returns a type such as int, or nil.
@@ -43,7 +44,10 @@ type outcome struct {
 // once the program has ended. Daemon threads are left as they are, for the process to
 // end. An error means that the VM could not start, or that its heap broke.
 func (vm *VM) Run(main func(*Thread)) (status int, err error) {
-	t := vm.newThread(nil, false, 0)
+	t := vm.newThread(nil, false, false, 0)
+	if t == nil {
+		return 1, errNoStack
+	}
 	go t.run(func() {
 		if err := t.boot(); err != nil {
 			vm.stop(outcome{1, fmt.Errorf("Error occurred during initialization of VM\n%w", err)})
@@ -157,7 +161,12 @@ func (t *Thread) loadKnown() {
 	vm.StringClass, vm.threadClass = load("java/lang/String"), load("java/lang/Thread")
 	vm.stringValue, vm.stringCoder = vm.StringClass.layout.Offset("value"), vm.StringClass.layout.Offset("coder")
 	thread := vm.threadClass.layout
-	vm.threadRecord, vm.threadStatus, vm.threadInterrupted = thread.Offset("eetop"), thread.Offset("threadStatus"), thread.Offset("interrupted")
+	vm.threadRecord, vm.threadInterrupted, vm.detailsClass = thread.Offset("eetop"), thread.Offset("interrupted"), vm.threadClass
+	if name := vm.Release.ThreadDetails; name != "" {
+		f := vm.threadClass.DeclaredField(name, "")
+		vm.threadDetails, vm.detailsClass = f.Offset, load(classfile.ClassName(f.Descriptor))
+	}
+	vm.threadStatus = vm.detailsClass.layout.Offset("threadStatus")
 	reference := load("java/lang/ref/Reference")
 	vm.referent, vm.discovered = reference.DeclaredField("referent", ""), reference.layout.Offset("discovered")
 	vm.memberTarget = load("java/lang/invoke/MemberName").layout.Offset("vmRecord")
@@ -167,7 +176,7 @@ func (t *Thread) loadKnown() {
 }
 
 func (t *Thread) startMainThread() {
-	const group, groupAndName = "java/lang/ThreadGroup", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+	const group = "java/lang/ThreadGroup"
 	vm := t.VM
 	*Scalar[bool](t, t.Class("java/lang/String").Statics(), "COMPACT_STRINGS") = true
 	vm.system = t.Class("java/lang/System")
@@ -175,12 +184,11 @@ func (t *Thread) startMainThread() {
 	vm.systemGroup = tenure.NewGlobal(t.M, t.Construct(group, "()V"))
 	name := tenure.Keep(t.M, t.NewString("main"))
 	main := tenure.Keep(t.M, t.Construct(group, groupAndName, Object(vm.systemGroup.Get(t.M)), Object(name.Get())))
-
-	// The constructor copies from the current thread, which is the one being constructed.
-	t.object = t.New(t.Class("java/lang/Thread"))
-	*Scalar[int32](t, t.object, "priority") = 5
-	t.markAlive()
-	t.Call(vm.threadClass.DeclaredMethod(classfile.Constructor, groupAndName), Object(t.object), Object(main.Get()), Object(name.Get()))
+	t.Initialize(vm.threadClass)
+	t.Initialize(vm.detailsClass)
+	t.object = t.newBare(false)
+	at[bare[Thread]](t.object, vm.threadRecord).set(t)
+	t.introduce(main.Get(), "main")
 }
 
 func (t *Thread) startLibrary() {

@@ -8,45 +8,47 @@ import (
 	"sync"
 )
 
-// An appendedPath is [Options.BootPath], opened at its first use.
-type appendedPath struct {
+// A classPath is some folders and jars for the boot loader, opened at its first use.
+type classPath struct {
+	paths   []string
 	open    sync.Once
 	entries []fs.FS
-	origins sync.Map // the entry of the path for each package that has come from it
+	origins sync.Map // the path for each package that has come from one
 }
 
-func (p *appendedPath) read(path []string, name string) ([]byte, error) {
+func (p *classPath) read(name string) (data []byte, origin string, err error) {
 	p.open.Do(func() {
-		for _, entry := range path {
-			if jar, err := zip.OpenReader(entry); err == nil {
+		for _, path := range p.paths {
+			if jar, err := zip.OpenReader(path); err == nil {
 				p.entries = append(p.entries, jar)
 			} else {
-				p.entries = append(p.entries, os.DirFS(entry))
+				p.entries = append(p.entries, os.DirFS(path))
 			}
 		}
 	})
 	for i, entry := range p.entries {
 		// As on any class path, an entry that cannot be read has no classes.
 		if _, err := fs.Stat(entry, name+".class"); err == nil {
-			p.origins.LoadOrStore(packageOf(name), path[i])
-			return fs.ReadFile(entry, name+".class")
+			p.origins.LoadOrStore(packageOf(name), p.paths[i])
+			data, err = fs.ReadFile(entry, name+".class")
+			return data, p.paths[i], err
 		}
 	}
-	return nil, fs.ErrNotExist
+	return nil, "", fs.ErrNotExist
 }
 
-func (t *Thread) findAppended(name string) *Class {
-	vm := t.VM
-	if vm.BootPath == nil {
+// findOn returns nil if the path, which may be nil, has no such class.
+func (t *Thread) findOn(path *classPath, name string) *Class {
+	if path == nil || path.paths == nil {
 		return nil
 	}
-	var data []byte
+	d := Definition{Loader: t.VM.Boot, Name: name, fromPath: true}
 	var err error
-	t.M.Blocking(func() { data, err = vm.appended.read(vm.BootPath, name) })
+	t.M.Blocking(func() { d.Bytes, d.Source, err = path.read(name) })
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		t.Throwf(noClassDef, "%s: %v", name, err)
 	}
-	return t.record(vm.Boot, t.derive(Definition{Loader: vm.Boot, Name: name, Bytes: data}))
+	return t.record(d.Loader, t.derive(d))
 }

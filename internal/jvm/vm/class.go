@@ -40,6 +40,7 @@ type Class struct {
 	privileged    bool // the annotations of the JDK's own methods count
 	unchecked     bool // a reflection accessor, which is neither verified nor denied access
 	trusted       bool // it comes from the JDK, and is not verified
+	patch         bool // it stands in for a class of the JDK, and is verified all the same
 	finalizable   bool
 	strength      tenure.Strength // of a java.lang.ref.Reference
 
@@ -83,6 +84,30 @@ func (c *Class) String() string {
 		return name[:plus] + "/" + name[plus+1:]
 	}
 	return name
+}
+
+// Modifiers is Class.getModifiers.
+func (c *Class) Modifiers() classfile.Flags {
+	if c.IsArray() {
+		return c.Component.Modifiers()&(classfile.Public|classfile.Private|classfile.Protected) | classfile.Abstract | classfile.Final
+	}
+	flags := c.Flags
+	if entry, nested := c.Nesting(); nested {
+		flags = entry.Flags
+	}
+	return flags &^ (classfile.Super | classfile.Module)
+}
+
+// Nesting returns what a nested class says of itself.
+func (c *Class) Nesting() (entry classfile.InnerClass, nested bool) {
+	if c.File != nil {
+		for _, entry := range c.File.InnerClasses() {
+			if c.File.Pool.Text(entry.Inner) == c.Name {
+				return entry, true
+			}
+		}
+	}
+	return classfile.InnerClass{}, false
 }
 
 // Descriptor returns the class as the type of a field.
@@ -164,9 +189,16 @@ func (c *Class) inherit(spread int) {
 		c.place = uint8(primaries + spread%cached)
 	}
 	c.display[c.place] = uintptr(unsafe.Pointer(c))
+	if len(c.Interfaces) == 0 {
+		return
+	}
+	known := make(map[*Class]bool, 8)
+	for _, i := range c.allInterfaces {
+		known[i] = true
+	}
 	add := func(i *Class) {
-		if !c.searchFor(i) {
-			c.allInterfaces = append(c.allInterfaces, i)
+		if !known[i] {
+			known[i], c.allInterfaces = true, append(c.allInterfaces, i)
 		}
 	}
 	for _, i := range c.Interfaces {
@@ -193,9 +225,9 @@ func (vm *VM) Mirrored(mirror Ref) *Class {
 // DeclaredField returns a field that c itself declares, or nil. An empty descriptor
 // matches any.
 func (c *Class) DeclaredField(name, descriptor string) *Field {
-	for i := range c.Fields {
-		if f := &c.Fields[i]; f.Name == name && (descriptor == "" || f.Descriptor == descriptor) {
-			return f
+	if len(c.Fields) > 0 {
+		if i, found := c.File.Field(name, descriptor); found {
+			return &c.Fields[i]
 		}
 	}
 	return nil
@@ -208,8 +240,13 @@ func (c *Class) FindField(name, descriptor string) *Field {
 			return f
 		}
 		for _, i := range c.Interfaces {
-			if f := i.FindField(name, descriptor); f != nil {
+			if f := i.DeclaredField(name, descriptor); f != nil {
 				return f
+			}
+			for _, inherited := range i.allInterfaces { // recursion would meet one once for each path to it
+				if f := inherited.DeclaredField(name, descriptor); f != nil {
+					return f
+				}
 			}
 		}
 	}

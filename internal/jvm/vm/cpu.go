@@ -1,9 +1,7 @@
 package vm
 
 import (
-	"math"
 	"runtime"
-	"runtime/debug"
 	"time"
 )
 
@@ -23,8 +21,7 @@ type cpuMeter struct {
 // MeterCPU makes every thread measure its processor time from now on.
 func (t *Thread) MeterCPU() {
 	if !t.VM.metersCPU.Swap(true) {
-		debug.SetMaxThreads(math.MaxInt32) // Go's own limit is fatal
-		t.inPause(func() {})               // those that are running have to poll
+		t.inPause(func() {}) // those that are running have to poll
 	}
 	t.meterIfWanted()
 }
@@ -48,7 +45,7 @@ func (t *Thread) poll() {
 }
 
 func (t *Thread) meterIfWanted() {
-	if t.VM.metersCPU.Load() && t.cpu.thread == 0 {
+	if t.VM.metersCPU.Load() && t.cpu.thread == 0 && !t.virtual {
 		t.startMeter()
 	}
 }

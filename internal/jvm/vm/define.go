@@ -18,6 +18,9 @@ type Definition struct {
 	Bytes  []byte // must never change
 	// FromImage says that Bytes lie in the JDK's runtime image.
 	FromImage bool
+	fromPath  bool // the user has given them to the boot loader
+	// Source is what the log says of their origin.
+	Source string
 
 	Hidden     bool
 	Strong     bool   // a hidden class lives as long as its loader
@@ -36,14 +39,15 @@ func (t *Thread) derive(d Definition) *Class {
 	vm, l := t.VM, d.Loader
 	// What the library generates for itself is in a named module, and -Xbootclasspath in none.
 	trusted := d.FromImage && l.permanent || l == vm.Boot && d.Name != "" && vm.moduleOf(l, packageOf(d.Name)).Name != ""
-	file := t.parse(d, trusted)
+	file := t.parse(d, trusted && !d.fromPath)
 	c := &Class{
 		Name: file.Name, Flags: file.Flags, File: file, Loader: l, Module: vm.moduleOf(l, packageOf(file.Name)),
-		Hidden: d.Hidden, trusted: trusted, privileged: l == vm.Boot || l.platform || d.Privileged || trusted,
+		Hidden: d.Hidden, trusted: trusted, patch: trusted && d.fromPath, privileged: l == vm.Boot || l.platform || d.Privileged || trusted,
 		resolved: make([]atomic.Pointer[resolution], file.Pool.Len()),
 	}
 	if d.Hidden {
 		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, vm.hiddenCount.Add(1))
+		file.Rename(c.Name)
 		if c.nestHost.Store(c); d.NestHost != nil {
 			c.nestHost.Store(d.NestHost)
 		}
@@ -60,7 +64,7 @@ func (t *Thread) derive(d Definition) *Class {
 	t.register(c, !l.permanent || d.Hidden && !d.Strong)
 	if m := c.DeclaredMethod("finalize", "()V"); m != nil && !m.Flags.Has(classfile.Abstract|classfile.Static) {
 		body := file.Code(m.Member)
-		c.finalizable = body == nil || len(body.Bytes) > 1
+		c.finalizable = !vm.NoFinalization && (body == nil || len(body.Bytes) > 1)
 	}
 	if strength, ok := strengths[c.Name]; ok && l == vm.Boot {
 		c.strength = strength
@@ -71,17 +75,18 @@ func (t *Thread) derive(d Definition) *Class {
 	t.buildVtable(c)
 	t.charge(c, d)
 	t.layOut(c)
+	t.logLoaded(c, d)
 	return c
 }
 
 func (t *Thread) parse(d Definition, trusted bool) *classfile.Class {
-	parse := classfile.Parse
+	var file *classfile.Class
+	var err error
 	if trusted {
-		parse = classfile.ParseTrusted
-	} else if t.VM.Preview {
-		parse = classfile.ParsePreview
+		file, err = classfile.ParseTrusted(d.Bytes, d.Name)
+	} else {
+		file, err = classfile.Parse(d.Bytes, d.Name, classfile.Versions{Newest: t.VM.Release.ClassVersion(), Preview: t.VM.Preview})
 	}
-	file, err := parse(d.Bytes, d.Name)
 	t.check(err)
 	if d.Name != "" && !d.Hidden && file.Name != d.Name {
 		t.Throwf(noClassDef, "%s (wrong name: %s)", d.Name, file.Name)
@@ -136,9 +141,7 @@ func (t *Thread) checkSupertype(c, super *Class, role string) {
 	if !t.VM.canSee(c, super) {
 		t.Throwf(illegalAccess, "class %v cannot access its %s %v", c, role, super)
 	}
-	permitted := super.File.PermittedSubclasses()
-	names := func(i classfile.Index) bool { return super.File.Pool.Text(i) == c.Name }
-	if permitted != nil && (c.Module != super.Module || !slices.ContainsFunc(permitted, names)) {
+	if sealed, named := super.File.Permits(c.Name); sealed && (c.Module != super.Module || !named) {
 		t.Throwf(incompatibleChange, "class %v cannot inherit from sealed class %v", c, super)
 	}
 }
@@ -179,6 +182,9 @@ func (t *Thread) newMirror(c *Class) Ref {
 	}
 	if c.IsArray() {
 		t.Set(mirror, "componentType", c.Component.Mirror())
+	}
+	if vm.Release.MirrorHoldsModifiers {
+		*Scalar[uint16](t, mirror, "modifiers"), *Scalar[bool](t, mirror, "primitive") = uint16(c.Modifiers()), c.Primitive != 0
 	}
 	return mirror
 }

@@ -106,3 +106,9 @@ func (t *Thread) Unbox(obj Ref) (Value, byte) {
 	}
 	return Object(obj), 'L'
 }
+
+// Static reads a static field of a class of the JDK, by name. It is not a safepoint.
+func (t *Thread) Static(c *Class, name string) Value {
+	f := c.DeclaredField(name, "")
+	return t.Load(c.Statics(), f.Offset, f.Kind())
+}

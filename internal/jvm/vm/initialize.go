@@ -48,7 +48,7 @@ func (t *Thread) Link(c *Class) {
 	for _, i := range c.Interfaces {
 		t.Link(i)
 	}
-	if !c.trusted && !c.unchecked {
+	if !c.trusted && !c.unchecked || c.patch {
 		t.check(verifier.Verify(c.File, hierarchy{t, c.Loader}))
 		t.constrainOverrides(c)
 	}
@@ -57,13 +57,22 @@ func (t *Thread) Link(c *Class) {
 
 // constrainOverrides makes each method agree with those that it stands in for.
 func (t *Thread) constrainOverrides(c *Class) {
-	if c.IsInterface() {
+	if c.IsInterface() || c.Super == nil {
 		return
 	}
 	for i, old := range c.Super.vtable {
 		if c.vtable[i] != old {
 			t.constrain(c, old.Class, old.Descriptor)
 		}
+	}
+	// Finding a method takes a look at every interface. Types that all have one loader
+	// are spared that.
+	mixed := slices.ContainsFunc(c.allInterfaces, func(i *Class) bool { return i.Loader != c.Loader })
+	for s := c.Super; s != t.VM.ObjectClass; s = s.Super {
+		mixed = mixed || s.Loader != c.Loader
+	}
+	if !mixed {
+		return
 	}
 	for _, i := range c.allInterfaces {
 		for k := range i.Methods {
@@ -145,7 +154,7 @@ func (t *Thread) runInitializers(c *Class) {
 	}
 	if !c.IsInterface() && c.Super != nil {
 		t.Initialize(c.Super)
-		t.initializeDefaults(c.Interfaces)
+		t.initializeDefaults(c.Interfaces, map[*Class]bool{})
 	}
 	if m := c.DeclaredMethod(classfile.Initializer, "()V"); m != nil && (m.IsStatic() || c.File.Major < classfile.Java7) {
 		t.Call(m, Null)
@@ -153,12 +162,13 @@ func (t *Thread) runInitializers(c *Class) {
 }
 
 // initializeDefaults initializes the interfaces that have default methods.
-func (t *Thread) initializeDefaults(interfaces []*Class) {
+func (t *Thread) initializeDefaults(interfaces []*Class, seen map[*Class]bool) {
 	for _, i := range interfaces {
-		if i.IsInitialized() && len(i.Interfaces) == 0 {
+		if i.IsInitialized() && len(i.Interfaces) == 0 || seen[i] {
 			continue
 		}
-		t.initializeDefaults(i.Interfaces)
+		seen[i] = true
+		t.initializeDefaults(i.Interfaces, seen)
 		if slices.ContainsFunc(i.File.Methods, func(m classfile.Member) bool { return !m.Flags.Has(classfile.Abstract | classfile.Static) }) {
 			t.Initialize(i)
 		}

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/inspect"
@@ -95,6 +96,7 @@ func (t *Thread) inspect(threads []*Thread, among search) []Inspection {
 		for i, other := range threads {
 			if other.isAlive() {
 				all[i], seen[i] = other.describe()
+				all[i].Status = *at[int32](t.Details(other.object), t.VM.threadStatus)
 				seen[i].owner = owners[other.blocker]
 				if all[i].IsParked() {
 					seen[i].blocker, seen[i].owner = t.parkedOn(other, class)
@@ -178,7 +180,7 @@ func (vm *VM) lockOwners() map[Ref]Ref {
 // describe is for a pause.
 func (t *Thread) describe() (Inspection, sighting) {
 	in := Inspection{
-		Status: *at[int32](t.object, t.VM.threadStatus), Blocked: t.blocked.upToNow(), Waited: t.waited.upToNow(),
+		Blocked: t.blocked.upToNow(), Waited: t.waited.upToNow(),
 		Allocated: t.allocated(), Frames: slices.Collect(t.Frames()),
 	}
 	s := sighting{object: t.object, blocker: t.blocker}
@@ -234,4 +236,40 @@ func Deadlocks(all []Inspection, synchronizers bool) (cycles [][]Inspection) {
 		}
 	}
 	return cycles
+}
+
+// AwaitLeaving returns once each other thread has been seen with no call in progress for
+// which inside is true.
+func (t *Thread) AwaitLeaving(inside func(*Method) bool) {
+	isOutside := func(other *Thread) bool {
+		if other != t && other.isAlive() {
+			for f := range other.Frames() {
+				if inside(f.Method) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	var awaited []*Thread
+	t.inPause(func() { awaited = slices.DeleteFunc(slices.Clone(t.VM.threads), isOutside) })
+	for len(awaited) > 0 {
+		t.M.Blocking(func() { time.Sleep(100 * time.Microsecond) })
+		t.inPause(func() { awaited = slices.DeleteFunc(awaited, isOutside) })
+	}
+}
+
+// Walked returns the method of a StackFrameInfo. It is not a safepoint.
+func (t *Thread) Walked(info Ref) *Method {
+	return t.recorded(t.Get(info, t.VM.Release.Walker.Member)).get()
+}
+
+// SetWalked gives a ResolvedMethodName its method. It is not a safepoint.
+func (t *Thread) SetWalked(name Ref, m *Method) {
+	t.recorded(name).set(m)
+	t.Set(name, "vmholder", m.Class.Mirror())
+}
+
+func (t *Thread) recorded(name Ref) *bare[Method] {
+	return at[bare[Method]](name, t.offsetOf(name, recordField.Name))
 }

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tenure-gc/tenure"
@@ -17,7 +18,6 @@ const (
 	classType     = "Ljava/lang/Class;"
 	stringType    = "Ljava/lang/String;"
 	memberType    = "Ljava/lang/invoke/MemberName;"
-	bootstrapArgs = objectType + "I" + objectType + objectType + objectType + objectType
 )
 
 // A callSite is a linked invokedynamic, or a call of a signature polymorphic method.
@@ -124,7 +124,19 @@ func (t *Thread) bootstrap(c *Class, index classfile.Index) []Value {
 	args := t.ArrayOf(t.VM.ObjectClass, len(recipe.Arguments), func(i int) Ref {
 		return t.Box(t.Constant(c, recipe.Arguments[i]), constantKind(pool, recipe.Arguments[i]))
 	})
-	return []Value{Object(c.Mirror()), Value(index), Object(method.Get()), Object(name.Get()), Object(typ.Get()), Object(args)}
+	all := []Value{Object(c.Mirror()), Object(method.Get()), Object(name.Get()), Object(typ.Get()), Object(args)}
+	if t.VM.Release.LinksWithIndex {
+		return slices.Insert(all, 1, Value(index))
+	}
+	return all
+}
+
+// bootstrapArgs spells the types of what [Thread.bootstrap] returns.
+func (vm *VM) bootstrapArgs() string {
+	if vm.Release.LinksWithIndex {
+		return objectType + "I" + objectType + objectType + objectType + objectType
+	}
+	return objectType + objectType + objectType + objectType + objectType
 }
 
 func (t *Thread) dynamicConstant(c *Class, index classfile.Index) Ref {
@@ -133,7 +145,7 @@ func (t *Thread) dynamicConstant(c *Class, index classfile.Index) Ref {
 	t.need(fp, upcallCost*regSize+stackReserve)
 	t.push(nil, nil, fp)
 	defer func(top bare[frame]) { t.top = top }(t.top + frameSize)
-	return t.CallStatic(handleNatives, "linkDynamicConstant", "("+bootstrapArgs+")"+objectType, t.bootstrap(c, index)...).Ref()
+	return t.CallStatic(handleNatives, "linkDynamicConstant", "("+t.VM.bootstrapArgs()+")"+objectType, t.bootstrap(c, index)...).Ref()
 }
 
 // linkSite calls a method of the library that returns a target and an appendix.
@@ -163,7 +175,7 @@ func (t *Thread) linkDynamic(c *Class, pc *code.Instr, index classfile.Index) *c
 	if site == nil {
 		failure := t.tryLinking(c, func() {
 			slots := classfile.ParamSlots(c.File.Pool.Descriptor(index))
-			site = t.linkSite(c, "linkCallSite", bootstrapArgs, slots, func() []Value { return t.bootstrap(c, index) })
+			site = t.linkSite(c, "linkCallSite", t.VM.bootstrapArgs(), slots, func() []Value { return t.bootstrap(c, index) })
 		})
 		if failure != nil {
 			site = &callSite{failure: failure}

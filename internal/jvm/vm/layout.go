@@ -21,9 +21,11 @@ var injected = map[string][]tenure.FieldSpec{
 	"java/lang/Class": {
 		recordField, heldField, {Name: "protectionDomain", Kind: tenure.RefKind}, {Name: "signers", Kind: tenure.RefKind},
 	},
-	"java/lang/ClassLoader":       {recordField, heldField},
-	"java/lang/Module":            {recordField},
-	"java/lang/invoke/MemberName": {recordField},
+	"java/lang/ClassLoader":               {recordField, heldField},
+	"java/lang/Module":                    {recordField},
+	"java/lang/invoke/MemberName":         {recordField},
+	"java/lang/invoke/ResolvedMethodName": {recordField},
+	"java/io/FileDescriptor":              {{Name: "vmKind", Kind: tenure.Scalar8}}, // of file, once the natives know it
 }
 
 // What is charged to the permanent space for the parts of a class that Go holds.
@@ -53,13 +55,20 @@ func (t *Thread) layOut(c *Class) {
 			spec = &statics
 		}
 		// Bytecode, unlike Java, lets fields of different types share a name.
-		if names[i] = f.Name; !c.trusted && c.DeclaredField(f.Name, "") != f {
+		if names[i] = f.Name; (!c.trusted || c.patch) && c.DeclaredField(f.Name, "") != f {
 			names[i] += ";" + f.Descriptor
 		}
 		spec.Fields = append(spec.Fields, tenure.FieldSpec{Name: names[i], Kind: fieldKinds[f.Kind()]})
 	}
 	if c.Loader == t.VM.Boot {
-		instance.Fields = append(instance.Fields, injected[c.Name]...)
+		for _, f := range injected[c.Name] {
+			if c.DeclaredField(f.Name, "") == nil { // some releases declare it
+				instance.Fields = append(instance.Fields, f)
+			}
+		}
+		if c.Name == "java/lang/Thread" && t.VM.Release.ScopedValues {
+			instance.Fields = append(instance.Fields, tenure.FieldSpec{Name: "vmScopedValues", Kind: tenure.RefKind})
+		}
 	}
 	if !c.IsInterface() {
 		if c.Super != nil {

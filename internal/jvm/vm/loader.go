@@ -21,7 +21,8 @@ type Loader struct {
 	mu       sync.Mutex //tenure:leaf
 	classes  map[string]*Class
 	packages map[string]*Module
-	modules  []*Module // keeps the records alive
+	used     map[string]bool // the packages of the classes, for the boot loader only
+	modules  []*Module       // keeps the records alive
 }
 
 func newLoader(object *Ref, permanent bool) *Loader {
@@ -142,7 +143,10 @@ func (t *Thread) TypeOf(c *Class, descriptor string) *Class {
 
 // loadFor lets a hidden class, which no loader knows, name itself.
 func (t *Thread) loadFor(c *Class, name string) *Class {
-	if c.Hidden && name == c.File.Name {
+	if c.Hidden && name[0] == '[' && strings.TrimLeft(name, "[") == c.Descriptor() {
+		return t.ArrayClass(t.loadFor(c, classfile.ClassName(name[1:])))
+	}
+	if c.Hidden && name == c.Name {
 		return c
 	}
 	class := t.LoadClass(c.Loader, name)
@@ -163,7 +167,10 @@ func (t *Thread) findBootClass(name string) *Class {
 	vm := t.VM
 	module := vm.moduleOf(vm.Boot, packageOf(name))
 	if module.Name == "" {
-		return t.findAppended(name)
+		return t.findOn(&vm.appended, name)
+	}
+	if patched := t.findOn(vm.patches[module.Name], name); patched != nil {
+		return patched
 	}
 	data, err := vm.Image.Resource(module.Name, name+".class")
 	if errors.Is(err, jimage.ErrNotFound) {
@@ -197,6 +204,9 @@ func (vm *VM) enter(l *Loader, c *Class) *Class {
 	defer l.mu.Unlock()
 	if l.classes[c.Name] == nil && l.satisfy(c) {
 		l.classes[c.Name] = c
+		if l == vm.Boot {
+			l.used[c.Package()] = true
+		}
 	}
 	return l.classes[c.Name]
 }

@@ -82,9 +82,9 @@ func (m *Method) Annotated(descriptor string) bool {
 
 // DeclaredMethod returns a method that c itself declares, or nil.
 func (c *Class) DeclaredMethod(name, descriptor string) *Method {
-	for i := range c.Methods {
-		if m := &c.Methods[i]; m.Name == name && m.Descriptor == descriptor {
-			return m
+	if len(c.Methods) > 0 {
+		if i, found := c.File.Method(name, descriptor); found {
+			return &c.Methods[i]
 		}
 	}
 	return nil
@@ -132,28 +132,26 @@ next:
 // interfaces have none: they are found by search, however they are called.
 func (t *Thread) buildVtable(c *Class) {
 	t.VM.compiler.adoptAll(c)
-	inherited := 0
 	if c.Super != nil {
-		inherited = len(c.Super.vtable)
-		c.vtable = append(make([]*Method, 0, inherited+len(c.Methods)), c.Super.vtable...)
+		c.vtable = append(make([]*Method, 0, len(c.Super.vtable)+len(c.Methods)), c.Super.vtable...)
 	}
-	for i := range c.Methods {
-		m := &c.Methods[i]
-		if m.Flags.Has(classfile.Static|classfile.Private) || m.Name == classfile.Constructor || c.IsInterface() {
+	if c.IsInterface() {
+		return
+	}
+	const notVirtual = classfile.Static | classfile.Private
+	for index, old := range c.vtable {
+		m := c.DeclaredMethod(old.Name, old.Descriptor)
+		if m == nil || m.Flags.Has(notVirtual) || !old.Flags.Has(classfile.Public|classfile.Protected) && !samePackage(c, old.Class) {
 			continue
 		}
-		for index, old := range c.vtable[:inherited] {
-			if old.Name != m.Name || old.Descriptor != m.Descriptor ||
-				!old.Flags.Has(classfile.Public|classfile.Protected) && !samePackage(c, old.Class) {
-				continue
-			}
-			if old.Flags.Has(classfile.Final) {
-				t.Throwf(incompatibleChange, "class %v overrides final method %v.%s%s", c, old.Class, m.Name, m.Descriptor)
-			}
-			t.VM.compiler.override(old)
-			c.vtable[index], m.index = m, int32(index)
+		if old.Flags.Has(classfile.Final) {
+			t.Throwf(incompatibleChange, "class %v overrides final method %v.%s%s", c, old.Class, m.Name, m.Descriptor)
 		}
-		if m.index < 0 {
+		t.VM.compiler.override(old)
+		c.vtable[index], m.index = m, int32(index)
+	}
+	for i := range c.Methods {
+		if m := &c.Methods[i]; m.index < 0 && !m.Flags.Has(notVirtual) && m.Name != classfile.Constructor {
 			m.index, c.vtable = int32(len(c.vtable)), append(c.vtable, m)
 		}
 	}

@@ -137,18 +137,16 @@ func (vm *VM) isExported(c *Class, to *Module) bool {
 func (vm *VM) BootPackages() []string {
 	vm.Boot.mu.Lock()
 	defer vm.Boot.mu.Unlock()
-	var names []string
-	for name := range vm.Boot.classes {
-		names = append(names, packageOf(name))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.Sorted(maps.Keys(vm.Boot.used))
 }
 
 // BootLocation returns where the boot loader has loaded a package from, or nothing if it
 // has not.
 func (vm *VM) BootLocation(pkg string) string {
-	if !slices.Contains(vm.BootPackages(), pkg) {
+	vm.Boot.mu.Lock()
+	used := vm.Boot.used[pkg]
+	vm.Boot.mu.Unlock()
+	if !used {
 		return ""
 	}
 	if appended, ok := vm.appended.origins.Load(pkg); ok {

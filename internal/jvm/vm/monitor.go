@@ -156,7 +156,7 @@ func (t *Thread) release(obj Ref) {
 
 func (t *Thread) dequeue() {
 	t.queued.Store(false)
-	signal(t.wake)
+	t.rouse(t.wake)
 }
 
 // Wait is Object.wait. A timeout of zero is none.
@@ -185,19 +185,22 @@ func (t *Thread) Wait(obj Ref, timeout time.Duration) {
 	}
 }
 
-// Notify wakes up to that many of the threads that wait on an object.
-func (t *Thread) Notify(obj Ref, most int) {
+// Notify wakes up to that many of the threads that wait on an object, and reports whether any did.
+func (t *Thread) Notify(obj Ref, most int) (woken bool) {
 	if !t.HoldsLock(obj) {
 		t.throwNotOwner()
 	}
 	if !t.VM.monitors.mayHave(t.M.IdentityHash(obj)) {
-		return
+		return false
 	}
 	t.withMonitor(obj, func(m *monitor) {
 		n := min(most, len(m.waiting))
 		for _, waiter := range m.waiting[:n] {
+			waiter.wokenByBusy.Store(t.hasWoken)
 			waiter.dequeue()
 		}
+		woken = n > 0
 		m.waiting = m.waiting[n:]
 	})
+	return woken
 }

@@ -64,3 +64,9 @@ func Do(f func(t *Thread, a Args)) Native {
 
 // Returns makes a native whose result is a constant, and no object.
 func Returns(v Value) Native { return func(*Thread, Args) Value { return v } }
+
+// Variable is [VM.Locate] for the arguments at i and after it.
+func (a Args) Variable(i int) (base Ref, offset int64) { return a.t.VM.Locate(a.Ref(i), a.Long(i+1)) }
+
+// Len returns how many arguments there are, for a native whose form differs by release.
+func (a Args) Len() int { return len(a.method.params) }

@@ -135,11 +135,28 @@ func (t *Thread) Mirrors(classes []*Class) Ref {
 	return t.ArrayOf(t.VM.ClassClass, len(classes), func(i int) Ref { return classes[i].Mirror() })
 }
 
-// Address returns what Unsafe means by a base and an offset: a raw address if base is
+// Address returns the place of what [VM.Locate] has found: a raw address if base is
 // null. It is good until the next safepoint.
 func Address(base Ref, offset int64) unsafe.Pointer {
 	if base == nil {
 		return unsafe.Add(nil, offset)
 	}
 	return unsafe.Add(unsafe.Pointer(base), offset-headerSize)
+}
+
+// StaticBit is set in the offset that Unsafe and method handles get for a static field. Their
+// base for it is the mirror, as the library insists, though the field lies in [Class.Statics].
+// No offset in an array is so large.
+const StaticBit = 1 << 40
+
+// UnsafeOffset returns where Unsafe finds a field, from an instance or from the mirror.
+func (f *Field) UnsafeOffset() Value { return Value(f.Offset) | StaticBit*Bool(f.IsStatic()) }
+
+// Locate turns a base and an offset that were given to Unsafe into those of the variable.
+// Whatever stands in for a method of Unsafe must do likewise. It is not a safepoint.
+func (vm *VM) Locate(base Ref, offset int64) (Ref, int64) {
+	if offset&StaticBit != 0 && base != nil {
+		return vm.Mirrored(base).Statics(), offset &^ StaticBit
+	}
+	return base, offset
 }

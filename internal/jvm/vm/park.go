@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -10,6 +11,37 @@ func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
+	}
+}
+
+// rouse signals one of the thread's channels. Any thread may call it.
+func (t *Thread) rouse(c chan struct{}) {
+	signal(c)
+	// This pairs with sleepInKernel: either that sees the signal, or this sees it asleep.
+	if t.asleep.Load() != 0 && t.asleep.Swap(0) != 0 {
+		futexWake(&t.asleep)
+	}
+}
+
+// sleepInKernel waits for a signal as a thread of the system's, so that the kernel runs it as soon
+// as it wakes. Go would first have to wake another thread, to find it.
+func (t *Thread) sleepInKernel(c chan struct{}, deadline time.Time) (signalled bool) {
+	defer t.asleep.Store(0)
+	for {
+		t.asleep.Store(1)
+		select {
+		case <-c:
+			return true
+		default:
+		}
+		left := time.Hour
+		if !deadline.IsZero() {
+			left = time.Until(deadline)
+		}
+		if left <= 0 {
+			return false
+		}
+		futexWait(&t.asleep, 1, left)
 	}
 }
 
@@ -30,7 +62,12 @@ func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signa
 		delay.since = time.Now()
 	}
 	t.setStatus(status)
+	t.hasWoken = false
 	t.M.Blocking(func() {
+		if t.VM.Crowded.Load() && t.wokenByBusy.Swap(false) && !t.virtual {
+			signalled = t.sleepInKernel(c, deadline)
+			return
+		}
 		select {
 		case <-c:
 			signalled = true
@@ -91,12 +128,27 @@ func (t *Thread) Park(timeout time.Duration) {
 	}
 }
 
-// Unpark may be called by any thread.
-func (t *Thread) Unpark() { signal(t.permit) }
+// Unpark is LockSupport.unpark.
+func (t *Thread) Unpark(other *Thread) {
+	other.wokenByBusy.Store(t.hasWoken)
+	other.rouse(other.permit)
+	t.Woke()
+}
+
+// Woke follows the waking of another thread. Go keeps that one for the waker's own processor,
+// which is best if the waker is about to wait, and lets an idle one have it only after a nap of
+// 50 µs or more. So a thread that wakes others without waiting in between gives way to them,
+// as the kernel would make it.
+func (t *Thread) Woke() {
+	if t.hasWoken && !t.VM.Crowded.Load() {
+		t.M.Blocking(runtime.Gosched)
+	}
+	t.hasWoken = true
+}
 
 // Interrupt makes the thread look at its flag, which the library has set. Any thread may
 // call it.
 func (t *Thread) Interrupt() {
-	signal(t.wake)
-	signal(t.permit)
+	t.rouse(t.wake)
+	t.rouse(t.permit)
 }

@@ -131,10 +131,16 @@ func (t *Thread) LinkMethod(from, c *Class, name, descriptor string) *Method {
 // Special returns what invokespecial calls in the code of from, given the class and the
 // method that it names.
 func (t *Thread) Special(from, named *Class, m *Method) *Method {
-	if m.Name != classfile.Constructor && !named.IsInterface() && from != named && from.Is(named) && !from.unchecked {
-		return from.Super.FindMethod(m.Name, m.Descriptor)
+	if m.Name == classfile.Constructor || named.IsInterface() || from == named || !from.Is(named) || from.unchecked || m.IsStatic() {
+		return m
 	}
-	return m
+	for c := from.Super; c != nil; c = c.Super {
+		if own := c.DeclaredMethod(m.Name, m.Descriptor); own != nil && !own.IsStatic() {
+			return own
+		}
+	}
+	inherited, _ := from.Super.mostSpecific(m.Name, m.Descriptor)
+	return inherited
 }
 
 // Constant returns a loadable entry of c's constant pool.

@@ -148,7 +148,7 @@ func (vm *VM) sweep() {
 		if c.layout != nil && vm.layouts[c.layout.ID()] == c {
 			vm.layouts[c.layout.ID()] = nil
 		}
-		vm.unloaded++
+		vm.countUnloaded(c)
 		return true
 	})
 	maps.DeleteFunc(vm.staticsOf, func(_ tenure.LayoutID, c *Class) bool { return isDead(c) })

@@ -34,7 +34,7 @@ func (t *Thread) domainOf(mirror Ref) Ref {
 // CheckPackage lets a security manager refuse a class that a loader has found for the code
 // of another. What the manager itself needs meanwhile is not checked, or that would not end.
 func (t *Thread) CheckPackage(l *Loader, from, c *Class) {
-	if l == t.VM.Boot || from == nil || t.asking || t.domainOf(from.Mirror()) == nil {
+	if !t.VM.Release.SecurityManager || l == t.VM.Boot || from == nil || t.asking || t.domainOf(from.Mirror()) == nil {
 		return
 	}
 	if system := t.VM.system; t.M.LoadRef(system.Statics(), system.DeclaredField("security", "").Offset) == nil {

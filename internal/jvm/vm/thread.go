@@ -2,7 +2,9 @@ package vm
 
 import (
 	"cmp"
+	"errors"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"unsafe"
@@ -36,10 +38,14 @@ type Thread struct {
 	asking    bool // the security manager about a package
 
 	daemon       bool
+	virtual      bool  // tools and beans do not see it
 	place        int   // in VM.threads, or -1
 	number       int64 // how many started before it
 	fence        atomic.Uint32
 	queued       atomic.Bool   // on a monitor
+	hasWoken     bool          // another, since it last waited
+	wokenByBusy  atomic.Bool   // by one that had
+	asleep       atomic.Uint32 // a futex
 	wake, permit chan struct{} // permit is LockSupport's
 
 	blocked, waited Delay
@@ -65,19 +71,14 @@ const (
 	greatestStack = 64 << 20
 )
 
-// newStack prefers that of a thread that has ended. It needs no clearing, which would
-// touch every page.
-func (vm *VM) newStack(words int) []Value {
-	if used, ok := vm.stacks.Get().(*[]Value); ok && len(*used) == words {
-		return *used
+// newThread returns nil if there is no room for a stack.
+func (vm *VM) newThread(object Ref, daemon, virtual bool, stackSize tenure.Bytes) *Thread {
+	stack := vm.stacks.take(int(min(max(cmp.Or(stackSize, vm.StackSize, defaultStack), leastStack), greatestStack)))
+	if stack == nil {
+		return nil
 	}
-	return make([]Value, words)
-}
-
-func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread {
-	size := min(max(cmp.Or(stackSize, vm.StackSize, defaultStack), leastStack), greatestStack)
 	t := &Thread{
-		VM: vm, object: object, daemon: daemon, stack: vm.newStack(int(size / regSize)), interpret: interpret[uint32],
+		VM: vm, object: object, daemon: daemon, virtual: virtual, stack: stack, interpret: interpret[uint32],
 		wake: make(chan struct{}, 1), permit: make(chan struct{}, 1),
 	}
 	if vm.wide {
@@ -89,7 +90,11 @@ func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
 	t.number, t.place, vm.threads = vm.threadCounts.Started, len(vm.threads), append(vm.threads, t)
-	vm.threadCounts = ThreadCounts{max(vm.threadCounts.Peak, int64(len(vm.threads))), vm.threadCounts.Started + 1}
+	if virtual {
+		vm.virtuals++
+	} else {
+		vm.threadCounts = ThreadCounts{max(vm.threadCounts.Peak, vm.platformThreads()), vm.threadCounts.Started + 1}
+	}
 	if !daemon {
 		vm.userThreads.Add(1)
 	}
@@ -99,11 +104,13 @@ func (vm *VM) newThread(object Ref, daemon bool, stackSize tenure.Bytes) *Thread
 // Object returns the java.lang.Thread. Any thread may call it.
 func (t *Thread) Object() Ref { return t.object }
 
-// Threads returns the threads that are alive, the oldest first.
+// Threads returns the platform threads that are alive, the oldest first.
 func (vm *VM) Threads() []*Thread {
 	vm.mu.Lock()
 	defer vm.mu.Unlock()
-	return slices.SortedFunc(slices.Values(vm.threads), func(a, b *Thread) int { return cmp.Compare(a.number, b.number) })
+	all := slices.DeleteFunc(slices.Clone(vm.threads), func(t *Thread) bool { return t.virtual })
+	slices.SortFunc(all, func(a, b *Thread) int { return cmp.Compare(a.number, b.number) })
+	return all
 }
 
 // ThreadOf returns the thread of a java.lang.Thread if that is alive, and otherwise nil.
@@ -120,30 +127,56 @@ func (vm *VM) ThreadWith(m *tenure.Mutator) *Thread {
 	return vm.byMutator[m]
 }
 
-func (t *Thread) setStatus(status int32) { *at[int32](t.object, t.VM.threadStatus) = status }
-
-func (t *Thread) markAlive() {
-	at[bare[Thread]](t.object, t.VM.threadRecord).set(t)
-	t.setStatus(runnable)
+// Details returns the object that has the priority, daemon, stackSize and threadStatus of a
+// java.lang.Thread. It is not a safepoint.
+func (t *Thread) Details(thread Ref) Ref {
+	if t.VM.threadDetails == 0 {
+		return thread
+	}
+	return t.Reach(thread, t.VM.threadDetails)
 }
 
-// Start runs body on a new thread, which belongs to a java.lang.Thread.
+func (t *Thread) setStatus(status int32) { *at[int32](t.Details(t.object), t.VM.threadStatus) = status }
+
+// Start runs body on a new thread, which belongs to a java.lang.Thread. A virtual thread is
+// started in the same way as any other, since a goroutine is as cheap.
 func (t *Thread) Start(obj Ref, body func(*Thread)) {
-	started := t.VM.newThread(obj, *Scalar[bool](t, obj, "daemon"), tenure.Bytes(max(0, *Scalar[int64](t, obj, "stackSize"))))
-	started.markAlive()
+	if !t.tryStart(obj, body) {
+		t.Throw("java/lang/OutOfMemoryError", errNoStack.Error())
+	}
+}
+
+var errNoStack = errors.New("unable to create native thread: possibly out of memory or process/resource limits reached")
+
+// tryStart is not a safepoint.
+func (t *Thread) tryStart(obj Ref, body func(*Thread)) bool {
+	details, virtual := t.Details(obj), t.IsInstance(obj, "java/lang/BaseVirtualThread")
+	started := t.VM.newThread(obj, *Scalar[bool](t, details, "daemon"), virtual, tenure.Bytes(max(0, *Scalar[int64](t, details, "stackSize"))))
+	if started == nil {
+		return false
+	}
+	at[bare[Thread]](obj, t.VM.threadRecord).set(started)
+	*at[int32](details, t.VM.threadStatus) = runnable
 	go started.run(func() {
 		started.finishWith(func() { body(started) })
-		started.VM.stacks.Put(&started.stack)
+		started.VM.stacks.put(started.stack)
 	})
+	return true
 }
 
 // StartDaemon starts a thread of the VM's own.
 func (vm *VM) StartDaemon(t *Thread, name string, body func(*Thread)) {
 	text := t.NewString(name)
-	obj := tenure.Keep(t.M, t.Construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", Object(vm.systemGroup.Get(t.M)), Object(text)))
-	*Scalar[bool](t, obj.Get(), "daemon") = true
-	t.Call(t.method(t.Class("java/lang/ThreadGroup"), "add", "(Ljava/lang/Thread;)V"), Object(vm.systemGroup.Get(t.M)), Object(obj.Get()))
+	obj := tenure.Keep(t.M, t.Construct("java/lang/Thread", groupAndName, Object(vm.systemGroup.Get(t.M)), Object(text)))
+	*Scalar[bool](t, t.Details(obj.Get()), "daemon") = true
+	t.addToSystemGroup(obj.Get())
 	t.Start(obj.Get(), body)
+}
+
+func (t *Thread) addToSystemGroup(thread Ref) {
+	if t.VM.Release.GroupsListThreads {
+		t.CallVirtual("add", "(Ljava/lang/Thread;)V", Object(t.VM.systemGroup.Get(t.M)), Object(thread))
+	}
 }
 
 // run gives the thread its goroutine and its mutator.
@@ -152,6 +185,7 @@ func (t *Thread) run(f func()) {
 		t.VM.mu.Lock()
 		t.M, t.VM.byMutator[m] = m, t
 		t.VM.mu.Unlock()
+		debug.SetPanicOnFault(true) // see VM.NoteMapping
 		t.meterIfWanted()
 		defer t.cpu.stop()
 		f()
@@ -192,6 +226,7 @@ func (vm *VM) remove(t *Thread) {
 	vm.threads[t.place], last.place = last, t.place
 	vm.threads, t.place = slices.Delete(vm.threads, end, end+1), -1
 	delete(vm.byMutator, t.M)
+	vm.virtuals -= int(Bool(t.virtual))
 	vm.allocatedByEnded += t.M.Allocated()
 	if !t.daemon && vm.userThreads.Add(-1) == 0 {
 		signal(vm.idle)

@@ -63,11 +63,13 @@ func (t *Thread) throwCaused(class, message string, cause Ref) {
 // protect runs f, and leaves what it throws in t.exception, with the stack as it was
 // at the throw.
 func (t *Thread) protect(f func()) {
+	truncated := false
 	err := t.M.Try(func() error {
 		defer func() {
 			// Any other panic keeps its stack, since no exception is pending then.
-			if t.exception != nil {
-				if fault := recover(); fault != nil && fault != (thrown{}) {
+			if t.exception != nil || t.VM.mapsFiles.Load() {
+				fault := recover()
+				if truncated = t.VM.isInMappedFile(fault); fault != nil && fault != (thrown{}) && !truncated {
 					panic(fault)
 				}
 			}
@@ -77,6 +79,8 @@ func (t *Thread) protect(f func()) {
 	})
 	if err != nil {
 		t.exception = t.outOfMemory(err)
+	} else if truncated {
+		t.protect(t.throwMemoryFault)
 	}
 }
 

@@ -23,15 +23,20 @@ func (vm *VM) Visit(name string, body func(*Thread)) error {
 	done := make(chan error, 1)
 	visit := func(t *Thread) {
 		var failure error
-		if exception := t.Catch(func() { t.introduce(name); body(t) }); exception != nil {
+		exception := t.Catch(func() {
+			t.introduce(vm.systemGroup.Get(t.M), name)
+			t.addToSystemGroup(t.object)
+			body(t)
+		})
+		if exception != nil {
 			failure = errors.New(t.describeFailure(exception))
 		}
 		t.M.Blocking(func() { done <- failure })
 	}
 	err := vm.Observe(func(starter *Thread) {
-		obj := starter.New(vm.threadClass)
-		*Scalar[int32](starter, obj, "priority"), *Scalar[bool](starter, obj, "daemon") = 5, true
-		starter.Start(obj, visit)
+		if !starter.tryStart(starter.newBare(true), visit) {
+			done <- errNoStack //tenure:ignore it has room
+		}
 	})
 	if err != nil {
 		return err
@@ -39,10 +44,26 @@ func (vm *VM) Visit(name string, body func(*Thread)) error {
 	return <-done
 }
 
+const groupAndName = "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+
+// newBare returns a java.lang.Thread for a thread that will construct it itself. That copies
+// from the current thread, which is then the same.
+func (t *Thread) newBare(daemon bool) Ref {
+	thread := tenure.Keep(t.M, t.New(t.VM.threadClass))
+	if t.VM.threadDetails != 0 {
+		details := t.New(t.VM.detailsClass)
+		t.M.SetRef(thread.Get(), t.VM.threadDetails, details)
+	}
+	details := t.Details(thread.Get())
+	*Scalar[int32](t, details, "priority"), *Scalar[bool](t, details, "daemon") = 5, daemon
+	return thread.Get()
+}
+
 // introduce constructs the thread's own object.
-func (t *Thread) introduce(name string) {
+func (t *Thread) introduce(group Ref, name string) {
+	kept := tenure.Keep(t.M, group)
 	text := t.NewString(name)
-	t.Call(t.VM.threadClass.DeclaredMethod(classfile.Constructor, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V"),
-		Object(t.object), Object(t.VM.systemGroup.Get(t.M)), Object(text))
-	t.CallVirtual("add", "(Ljava/lang/Thread;)V", Object(t.VM.systemGroup.Get(t.M)), Object(t.object))
+	t.Call(t.method(t.VM.threadClass, classfile.Constructor, groupAndName), Object(t.object), Object(kept.Get()), Object(text))
+	*Scalar[bool](t, t.Details(t.object), "daemon") = t.daemon // the details may be new
+	t.setStatus(runnable)
 }

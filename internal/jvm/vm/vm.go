@@ -16,14 +16,13 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
-	"github.com/tenure-gc/tenure/internal/jvm/jimage"
+	"github.com/tenure-gc/tenure/internal/jvm/library"
 )
 
 // Options describe a virtual machine.
 type Options struct {
-	Heap       *tenure.Heap
-	Home       string // of the JDK
-	Image      *jimage.Image
+	Heap *tenure.Heap
+	library.Installation
 	Natives    Natives
 	Intrinsics Intrinsics
 	// Properties are the system properties that do not come from the platform.
@@ -34,10 +33,17 @@ type Options struct {
 	// Assertions are the -ea and -da options, in order.
 	Assertions       []Assertion
 	SystemAssertions bool
-	// Preview admits classes that use the preview features of Java 17.
+	// Preview admits classes that use the preview features of the release.
 	Preview bool
+	// NoFinalization keeps finalize from ever being called.
+	NoFinalization bool
 	// BootPath lists the folders and jars in which the boot loader looks last.
 	BootPath []string
+	// Patches lists those in which it looks first, by module.
+	Patches map[string][]string
+	// LogClass is told of each class that is loaded, or unloaded if source is empty, while
+	// [VM.LogsClasses] is set. It is called outside the heap.
+	LogClass func(name, source string)
 
 	Compilation Compilation
 }
@@ -67,24 +73,28 @@ type VM struct {
 	staticsOf  map[tenure.LayoutID]*Class
 	intrinsics map[signature]*Method
 	threads    []*Thread
+	virtuals   int // among the threads
 	byMutator  map[*tenure.Mutator]*Thread
 	spent      []handle // of the modules of dead loaders
 	sweepAt    int
 	unloaded   int64
+	unlogged   []string // the names of those of them that LogClass has yet to see
 	// Roots, by group.
 	universe, dictionary, codeCache roots
 
 	// quickening orders the writers of methods and instructions, whose readers take no lock.
 	quickening sync.Mutex //tenure:leaf
 
-	mapsFiles atomic.Bool
 	compiler  compiler
 	strings   stringTable
 	monitors  monitorTable
 	pending   pendingList
 	errors    preallocated
 	javaBase  *Module
-	appended  appendedPath
+	appended  classPath
+	patches   map[string]*classPath
+	mapsFiles atomic.Bool // mappings has had an entry
+	mappings  sync.Map    // the size of each mapped file, by its address
 
 	modular      atomic.Bool // java.base has been defined
 	booted       atomic.Bool // exceptions can be constructed
@@ -94,12 +104,15 @@ type VM struct {
 	halted       chan outcome
 	threadCounts ThreadCounts // guarded by mu
 	systemGroup  tenure.Global[tenure.Object]
-	stacks       sync.Pool
+	stacks       stackPool
 
 	allocatedByEnded tenure.Bytes // guarded by mu
 	metersCPU        atomic.Bool
 	// TimesContention makes threads measure how long they are blocked and wait.
 	TimesContention atomic.Bool
+	// Crowded says that Go has more processors than there are cores.
+	Crowded     atomic.Bool
+	LogsClasses atomic.Bool
 }
 
 // New returns a machine that has loaded nothing yet. See [VM.Run].
@@ -108,9 +121,14 @@ func New(o Options) *VM {
 		staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)
+	vm.Boot.used = map[string]bool{}
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot}
 	vm.monitors.byHash = map[uint32][]*monitor{}
 	vm.compiler.init(vm)
+	vm.appended.paths, vm.patches = o.BootPath, map[string]*classPath{}
+	for module, paths := range o.Patches {
+		vm.patches[module] = &classPath{paths: paths}
+	}
 	vm.addRootGroups()
 	return vm
 }

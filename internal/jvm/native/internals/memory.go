@@ -1,6 +1,7 @@
 package internals
 
 import (
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -59,10 +60,28 @@ func addMemory(n vm.Natives) {
 	n["jdk/internal/perf/Perf.createLong"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		address := p.allocate(8)
 		*(*int64)(vm.Address(nil, address)) = a.Long(4)
-		return directBuffer(t, address, 8)
+		return directBuffer(t, vm.Memory(address, 8))
+	}
+	n["jdk/internal/perf/Perf.createByteArray"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		size := max(a.Int(5), 0)
+		address := p.allocate(int64(size))
+		if address == 0 {
+			t.Throw("java/lang/OutOfMemoryError", "")
+		}
+		block := vm.Memory(address, int(size))
+		copy(block, vm.Elements[byte](a.NonNull(4)))
+		return directBuffer(t, block)
+	}
+	// A thread that found a shared segment open may still be about to use it.
+	n["jdk/internal/misc/ScopedMemoryAccess.closeScope0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		scoped := t.ClassOf(a.Ref(0))
+		t.AwaitLeaving(func(m *vm.Method) bool { return m.Class == scoped && !strings.HasPrefix(m.Name, "closeScope") })
+		return vm.Bool(true)
 	}
 }
 
-func directBuffer(t *vm.Thread, address int64, size int) vm.Value {
-	return vm.Object(t.Construct("java/nio/DirectByteBuffer", "(JI)V", vm.Long(address), vm.Value(size)))
+// directBuffer wraps memory that outlives the buffer.
+func directBuffer(t *vm.Thread, memory []byte) vm.Value {
+	address := vm.Value(uintptr(unsafe.Pointer(unsafe.SliceData(memory))))
+	return vm.Object(t.Construct("java/nio/DirectByteBuffer", t.VM.Release.WrapMemory, address, vm.Value(len(memory))))
 }

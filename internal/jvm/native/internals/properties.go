@@ -8,7 +8,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
+	"github.com/tenure-gc/tenure/internal/jvm/library"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
@@ -26,7 +28,7 @@ func addProperties(n vm.Natives) {
 		// The class has a constant for the index of each property.
 		raw := t.Class(rawProperties)
 		values := make([]string, *vm.Scalar[int32](t, raw.Statics(), "FIXED_LENGTH"))
-		for name, value := range platformProperties() {
+		for name, value := range platformProperties(t.VM.Release) {
 			values[*vm.Scalar[int32](t, raw.Statics(), "_"+name+"_NDX")] = value
 		}
 		return vm.Object(t.ArrayOf(t.VM.StringClass, len(values), func(i int) vm.Ref {
@@ -38,10 +40,10 @@ func addProperties(n vm.Natives) {
 	}
 }
 
-func platformProperties() map[string]string {
+func platformProperties(release *library.Release) map[string]string {
 	_, _, encoding := locale("LC_CTYPE")
 	p := map[string]string{
-		"file_encoding": encoding, "file_separator": "/", "path_separator": ":", "line_separator": "\n", "java_io_tmpdir": "/tmp",
+		release.EncodingProperty: encoding, "file_separator": "/", "path_separator": ":", "line_separator": "\n", "java_io_tmpdir": "/tmp",
 		"os_name": "Linux", "os_version": osVersion(), "os_arch": strings.Replace(runtime.GOARCH, "arm64", "aarch64", 1),
 		"sun_arch_data_model": "64", "sun_cpu_endian": "little", "sun_io_unicode_encoding": "UnicodeLittle",
 		"sun_jnu_encoding": "UTF-8", // as the natives spell paths
@@ -49,7 +51,7 @@ func platformProperties() map[string]string {
 	}
 	p["display_language"], p["display_country"], _ = locale("LC_MESSAGES")
 	p["format_language"], p["format_country"], _ = locale("LC_CTYPE")
-	p["user_dir"], _ = os.Getwd() // the library reports its absence
+	p["user_dir"], _ = syscall.Getwd() // not os.Getwd, which believes $PWD; the library reports its absence
 	if current, err := user.Current(); err == nil {
 		p["user_name"], p["user_home"] = current.Username, current.HomeDir
 	}

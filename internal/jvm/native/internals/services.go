@@ -1,12 +1,12 @@
 package internals
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/jvm/jimage"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
@@ -14,7 +14,7 @@ import (
 
 // builtIn lists the JDK's libraries that count as loaded. Those of their natives that
 // this VM lacks fail one by one, when they are called.
-var builtIn = []string{"zip", "nio", "net", "jimage", "management", "management_ext", "java", "extnet", "prefs", "jaas", "awt"}
+var builtIn = []string{"zip", "nio", "net", "jimage", "management", "management_ext", "java", "extnet", "prefs", "jaas", "awt", "rmi", "systemconf"}
 
 func addServices(n vm.Natives) {
 	id := func(f func() int) vm.Native { return func(*vm.Thread, vm.Args) vm.Value { return vm.Value(f()) } }
@@ -34,15 +34,34 @@ func addServices(n vm.Natives) {
 		if a.String(0) != jimage.Path(t.VM.Home) {
 			return vm.Null
 		}
-		image := t.VM.Image.Bytes()
-		return directBuffer(t, int64(uintptr(unsafe.Pointer(&image[0]))), len(image))
+		return directBuffer(t, t.VM.Image.Bytes())
 	}
 	n.Add("java/lang/ProcessHandleImpl", vm.Natives{"initNative": vm.Nothing, "getCurrentPid0": id(os.Getpid)})
 	// There is no archive of shared classes.
 	n.Add("jdk/internal/misc/CDS", vm.Natives{
 		"isDumpingClassList0": vm.Nothing, "isDumpingArchive0": vm.Nothing, "isSharingEnabled0": vm.Nothing,
 		"initializeFromArchive": vm.Nothing, "getRandomSeedForDumping": vm.Nothing,
+		"getCDSConfigStatus": vm.Nothing, "needsClassInitBarrier0": vm.Nothing,
 	})
+	n["jdk/internal/misc/PreviewFeatures.isPreviewEnabled"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Bool(t.VM.Preview) }
+	n.Add("jdk/internal/vm/VMSupport", vm.Natives{
+		"getVMTemporaryDirectory": func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewString("/tmp")) },
+		"initAgentProperties":     func(_ *vm.Thread, a vm.Args) vm.Value { return a.Value(0) },
+	})
+	// The Vector API then runs its plain Java code.
+	n.Add("jdk/internal/vm/vector/VectorSupport", vm.Natives{
+		"getMaxLaneCount": vm.Returns(-1),
+		"getCPUFeatures":  func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewString("")) },
+	})
+	// No C function can be called, which the library has a way to say.
+	n["jdk/internal/vm/ForeignLinkerSupport.isSupported0"] = vm.Nothing
+	n["jdk/internal/loader/RawNativeLibraries.load0"] = vm.Nothing
+	// Red Hat's builds ask this when java.security.Security starts.
+	n["java/security/SystemConfigurator.getSystemFIPSEnabled"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		var setting []byte
+		t.M.Blocking(func() { setting, _ = os.ReadFile("/proc/sys/crypto/fips_enabled") }) // a kernel without it has no such mode
+		return vm.Bool(bytes.HasPrefix(setting, []byte("1")))
+	}
 	n.Add("jdk/internal/loader/NativeLibraries", vm.Natives{
 		"findBuiltinLib": func(t *vm.Thread, a vm.Args) vm.Value {
 			if name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(a.String(0)), "lib"), ".so"); slices.Contains(builtIn, name) {

@@ -19,14 +19,20 @@ const unsafeClass = "jdk/internal/misc/Unsafe"
 // Natives returns the natives for one VM.
 func Natives() vm.Natives {
 	n := vm.Natives{}
-	for _, add := range []func(vm.Natives){addAccess, addUnsafe, addMemory, addProperties, addSignals, addServices} {
+	for _, add := range []func(vm.Natives){addAccess, addUnsafe, addMemory, addProperties, addSignals, addServices, addCounters} {
 		add(n)
 	}
 	return n
 }
 
 // place returns the variable that the first two arguments of a method of Unsafe name.
-func place[T any](a vm.Args) *T { return (*T)(vm.Address(a.Ref(1), a.Long(2))) }
+func place[T any](a vm.Args) *T { return (*T)(vm.Address(a.Variable(1))) }
+
+// slot is place for a reference.
+func slot(a vm.Args) (vm.Ref, tenure.Offset) {
+	base, offset := a.Variable(1)
+	return base, tenure.Offset(offset)
+}
 
 type integer interface {
 	int8 | int16 | uint16 | int32 | int64
@@ -62,7 +68,7 @@ func addAccess(n vm.Natives) {
 	addScalar[int32](n, "Int", "Float")
 	addScalar[int64](n, "Long", "Double")
 	get := func(t *vm.Thread, a vm.Args) vm.Value {
-		obj, offset := a.Ref(1), tenure.Offset(a.Long(2))
+		obj, offset := slot(a)
 		if t.IsReferent(obj, offset) {
 			return vm.Object(t.Referent(obj))
 		}
@@ -70,11 +76,11 @@ func addAccess(n vm.Natives) {
 	}
 	put := func(store func(*tenure.Mutator, vm.Ref, tenure.Offset, vm.Ref)) vm.Native {
 		return func(t *vm.Thread, a vm.Args) vm.Value {
-			if offset := tenure.Offset(a.Long(2)); t.IsReferent(a.Ref(1), offset) {
-				t.SetReferent(a.Ref(1), a.Ref(3))
+			if obj, offset := slot(a); t.IsReferent(obj, offset) {
+				t.SetReferent(obj, a.Ref(3))
 			} else {
 				t.Publish()
-				store(t.M, a.Ref(1), offset, a.Ref(3))
+				store(t.M, obj, offset, a.Ref(3))
 			}
 			return vm.Void
 		}
@@ -90,13 +96,14 @@ func addAccess(n vm.Natives) {
 		return atomic.CompareAndSwapInt64(place[int64](a), a.Long(3), a.Long(4))
 	})
 	addExchange(n, "Reference", func(t *vm.Thread, a vm.Args) bool {
-		return t.M.CompareAndSwapRef(a.Ref(1), tenure.Offset(a.Long(2)), a.Ref(3), a.Ref(4))
+		obj, offset := slot(a)
+		return t.M.CompareAndSwapRef(obj, offset, a.Ref(3), a.Ref(4))
 	})
 }
 
 func addUnsafe(n vm.Natives) {
 	fence := vm.Do(func(t *vm.Thread, _ vm.Args) { t.Fence() })
-	offset := func(t *vm.Thread, a vm.Args) vm.Value { return vm.Value(reflection.FieldOf(t, a.Ref(1)).Offset) }
+	offset := func(t *vm.Thread, a vm.Args) vm.Value { return reflection.FieldOf(t, a.Ref(1)).UnsafeOffset() }
 	n.Add(unsafeClass, vm.Natives{
 		"loadFence": fence, "storeFence": fence, "fullFence": fence,
 		"objectFieldOffset0": offset, "staticFieldOffset0": offset,
@@ -105,10 +112,10 @@ func addUnsafe(n vm.Natives) {
 			if f == nil {
 				t.Throw("java/lang/InternalError", a.String(2))
 			}
-			return vm.Value(f.Offset)
+			return f.UnsafeOffset()
 		},
 		"staticFieldBase0": func(t *vm.Thread, a vm.Args) vm.Value {
-			return vm.Object(reflection.FieldOf(t, a.Ref(1)).Class.Statics())
+			return vm.Object(reflection.FieldOf(t, a.Ref(1)).Class.Mirror())
 		},
 		"shouldBeInitialized0":    func(_ *vm.Thread, a vm.Args) vm.Value { return vm.Bool(!a.Class(1).IsInitialized()) },
 		"ensureClassInitialized0": vm.Do(func(t *vm.Thread, a vm.Args) { t.Initialize(a.Class(1)) }),
@@ -125,7 +132,7 @@ func addUnsafe(n vm.Natives) {
 				return
 			}
 			if other := t.VM.ThreadOf(a.Ref(1)); other != nil {
-				other.Unpark()
+				t.Unpark(other)
 			}
 		}),
 		"setMemory0": vm.Do(func(_ *vm.Thread, a vm.Args) {
@@ -146,7 +153,7 @@ func addUnsafe(n vm.Natives) {
 
 // span takes a base and an offset from the arguments.
 func span(a vm.Args, base int, n int64) []byte {
-	return unsafe.Slice((*byte)(vm.Address(a.Ref(base), a.Long(base+1))), n)
+	return unsafe.Slice((*byte)(vm.Address(a.Variable(base))), n)
 }
 
 func arrayClass(t *vm.Thread, a vm.Args) *vm.Class {

@@ -3,7 +3,6 @@ package lang
 
 import (
 	"math"
-	"runtime"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -31,8 +30,8 @@ func addObject(n vm.Natives) {
 			}
 			return vm.Object(t.RegisterFinalizer(tenure.Clone(t.M, a.Ref(0))))
 		},
-		"notify":    vm.Do(func(t *vm.Thread, a vm.Args) { t.Notify(a.Ref(0), 1) }),
-		"notifyAll": vm.Do(func(t *vm.Thread, a vm.Args) { t.Notify(a.Ref(0), math.MaxInt) }),
+		"notify":    notify(1),
+		"notifyAll": notify(math.MaxInt),
 		"wait": vm.Do(func(t *vm.Thread, a vm.Args) {
 			timeout := millis(t, a.Long(1))
 			t.Wait(a.Ref(0), timeout)
@@ -44,6 +43,14 @@ func addObject(n vm.Natives) {
 	n["java/lang/String.intern"] = func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(t.Intern(a.Ref(0))) }
 	n["java/lang/StringUTF16.isBigEndian"] = vm.Nothing
 	n["java/util/concurrent/atomic/AtomicLong.VMSupportsCS8"] = vm.Returns(vm.Bool(true))
+}
+
+func notify(most int) vm.Native {
+	return vm.Do(func(t *vm.Thread, a vm.Args) {
+		if t.Notify(a.Ref(0), most) {
+			t.Woke()
+		}
+	})
 }
 
 func identityHash(t *vm.Thread, a vm.Args) vm.Value {
@@ -61,34 +68,13 @@ func millis(t *vm.Thread, n int64) time.Duration {
 	return time.Duration(min(n, 1<<42)) * time.Millisecond
 }
 
-func addThread(n vm.Natives) {
-	n.Add("java/lang/Thread", vm.Natives{
-		"currentThread": func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.Object()) },
-		"yield":         vm.Do(func(t *vm.Thread, _ vm.Args) { t.M.Blocking(runtime.Gosched) }),
-		"sleep":         vm.Do(func(t *vm.Thread, a vm.Args) { t.Sleep(millis(t, a.Long(0))) }),
-		"holdsLock":     func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(t.HoldsLock(a.NonNull(0))) },
-		"start0": vm.Do(func(t *vm.Thread, a vm.Args) {
-			t.Start(a.Ref(0), func(t *vm.Thread) { t.CallVirtual("run", "()V", vm.Object(t.Object())) })
-		}),
-		"interrupt0": vm.Do(func(t *vm.Thread, a vm.Args) {
-			if other := t.VM.ThreadOf(a.Ref(0)); other != nil {
-				other.Interrupt()
-			}
-		}),
-		"getThreads": func(t *vm.Thread, _ vm.Args) vm.Value {
-			var objects []tenure.Handle[tenure.Object]
-			for _, other := range t.VM.Threads() {
-				objects = append(objects, tenure.Keep(t.M, other.Object()))
-			}
-			return vm.Object(t.ArrayOf(t.Class("java/lang/Thread"), len(objects), func(i int) vm.Ref { return objects[i].Get() }))
-		},
-		"setPriority0": vm.Nothing, "setNativeName": vm.Nothing, "clearInterruptEvent": vm.Nothing,
-	})
-}
-
 func addReferences(n vm.Natives) {
 	refersTo := func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(t.RefersTo(a.Ref(0), a.Ref(1))) }
 	n["java/lang/ref/PhantomReference.refersTo0"] = refersTo
+	n.Add("java/lang/ref/Finalizer", vm.Natives{
+		"isFinalizationEnabled": func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Bool(!t.VM.NoFinalization) },
+		"reportComplete":        vm.Nothing,
+	})
 	n.Add("java/lang/ref/Reference", vm.Natives{
 		"refersTo0":                       refersTo,
 		"clear0":                          vm.Do(func(t *vm.Thread, a vm.Args) { t.ClearReferent(a.Ref(0)) }),

@@ -23,7 +23,7 @@ func addLoaders(n vm.Natives) {
 	n.Add("java/lang/ClassLoader", vm.Natives{
 		"defineClass0": defineInLookup,
 		"defineClass1": func(t *vm.Thread, a vm.Args) vm.Value {
-			return define(t, a, 5, vm.Definition{Bytes: copyOf(t, a, 2), Loader: t.LoaderOf(a.Ref(0)), Name: t.InternalName(a.Ref(1))})
+			return define(t, a, 5, vm.Definition{Bytes: copyOf(t, a, 2), Loader: t.LoaderOf(a.Ref(0)), Name: t.InternalName(a.Ref(1)), Source: source(t, a.Ref(6))})
 		},
 		"defineClass2": defineFromBuffer,
 		"findBootstrapClass": func(t *vm.Thread, a vm.Args) vm.Value {
@@ -53,6 +53,14 @@ func copyOf(t *vm.Thread, a vm.Args, first int) []byte {
 	return bytes.Clone(all[from : from+n])
 }
 
+// source is for the log of classes.
+func source(t *vm.Thread, url vm.Ref) string {
+	if url == nil || !t.VM.LogsClasses.Load() {
+		return ""
+	}
+	return t.GoString(url)
+}
+
 func define(t *vm.Thread, a vm.Args, domain int, d vm.Definition) vm.Value {
 	c := t.Define(d)
 	t.Set(c.Mirror(), "protectionDomain", a.Ref(domain))
@@ -62,6 +70,7 @@ func define(t *vm.Thread, a vm.Args, domain int, d vm.Definition) vm.Value {
 func defineFromBuffer(t *vm.Thread, a vm.Args) vm.Value {
 	address := *vm.Scalar[int64](t, a.NonNull(2), "address") + int64(a.Int(3))
 	d := vm.Definition{Bytes: vm.Memory(address, int(a.Int(4))), Loader: t.LoaderOf(a.Ref(0)), Name: t.InternalName(a.Ref(1))}
+	d.Source = source(t, a.Ref(6))
 	image := t.VM.Image.Bytes()
 	if d.FromImage = uintptr(address)-uintptr(unsafe.Pointer(&image[0])) < uintptr(len(image)); !d.FromImage {
 		d.Bytes = bytes.Clone(d.Bytes)
@@ -74,6 +83,9 @@ func defineInLookup(t *vm.Thread, a vm.Args) vm.Value {
 	d := vm.Definition{
 		Bytes: copyOf(t, a, 3), Loader: t.LoaderOf(a.Ref(0)), Name: t.InternalName(a.Ref(2)),
 		Hidden: flags&hiddenClass != 0, Strong: flags&strongLink != 0, Privileged: flags&vmAnnotations != 0,
+	}
+	if t.VM.LogsClasses.Load() {
+		d.Source = a.Class(1).String()
 	}
 	if flags&nestmateClass != 0 {
 		d.NestHost = t.NestHost(a.Class(1))

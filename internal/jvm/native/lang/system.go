@@ -2,7 +2,6 @@ package lang
 
 import (
 	"os"
-	"runtime"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ func addSystem(n vm.Natives) {
 		"mapLibraryName":    func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(t.NewString("lib" + a.String(0) + ".so")) },
 	})
 	n.Add("java/lang/Runtime", vm.Natives{
-		"availableProcessors": func(*vm.Thread, vm.Args) vm.Value { return vm.Value(runtime.GOMAXPROCS(0)) },
+		"availableProcessors": func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Value(t.VM.Heap.Config().Machine.CPUs) },
 		"totalMemory":         func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Value(t.VM.Heap.Usage().Capacity) },
 		"maxMemory": func(t *vm.Thread, _ vm.Args) vm.Value {
 			return vm.Value(t.VM.Heap.Config().MaxHeap - t.VM.Heap.Usage().To.Reserved)
@@ -38,6 +37,7 @@ func addSystem(n vm.Natives) {
 		"gc": vm.Do(func(t *vm.Thread, _ vm.Args) {
 			t.M.Collect()
 			t.M.Blocking(t.VM.Heap.Flush) // its lines in the log come before the program's next
+			t.LogUnloaded()
 		}),
 	})
 	n["java/lang/Shutdown.beforeHalt"] = vm.Nothing

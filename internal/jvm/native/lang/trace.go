@@ -17,16 +17,23 @@ func addTraces(n vm.Natives) {
 	n["java/lang/Throwable.fillInStackTrace"] = fillInStackTrace
 	n[nullPointer+".getExtendedNPEMessage"] = explainNull
 	n[traceElement+".initStackTraceElements"] = vm.Do(func(t *vm.Thread, a vm.Args) {
-		if backtrace := t.Get(a.Ref(1), "backtrace"); backtrace != nil {
+		backtrace := a.Ref(1)
+		if t.IsInstance(backtrace, "java/lang/Throwable") { // JDK 17 passes its owner
+			backtrace = t.Get(backtrace, "backtrace")
+		}
+		if backtrace != nil {
 			for i, f := range t.Backtrace(backtrace) {
 				describeFrame(t, t.Element(a.Ref(0), i), f)
 			}
 		}
 	})
 	n[traceElement+".initStackTraceElement"] = vm.Do(func(t *vm.Thread, a vm.Args) {
-		m := t.VM.Target(t.Get(a.Ref(1), "memberName"))
+		m := t.Walked(a.Ref(1))
 		describeFrame(t, a.Ref(0), vm.Frame{Method: m, PC: int(*vm.Scalar[int32](t, a.Ref(1), "bci"))})
 	})
+	n["java/lang/Thread.getStackTrace0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		return vm.Object(StackTrace(t, t.Inspect([]*vm.Thread{t.VM.ThreadOf(a.Ref(0))})[0].Frames))
+	}
 	n["java/lang/Thread.dumpThreads"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		threads := make([]*vm.Thread, vm.Length(a.Ref(0)))
 		for i := range threads {

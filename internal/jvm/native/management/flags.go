@@ -21,6 +21,10 @@ var origins = map[string]string{
 func (b *Beans) addFlags(all vm.Natives) {
 	all[flagClass+".initialize"] = vm.Nothing
 	all[flagClass+".getInternalFlagCount"] = figure(func(*vm.Thread) int64 { return int64(len(b.flags.Flags())) })
+	all[flagClass+".getAllFlagNames"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		found := b.flags.Flags()
+		return vm.Object(t.ArrayOf(t.VM.StringClass, len(found), func(i int) vm.Ref { return t.NewString(found[i].Name) }))
+	}
 	all[flagClass+".getFlags"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		found := b.flags.Flags()
 		if a.Ref(0) != nil {
@@ -45,7 +49,7 @@ func (b *Beans) addFlags(all vm.Natives) {
 	} {
 		all[flagClass+".set"+kind+"Value"] = vm.Do(func(t *vm.Thread, a vm.Args) {
 			if err := b.flags.SetFlag(a.String(0), text(a)); err != nil {
-				t.Throw("java/lang/IllegalArgumentException", err.Error())
+				t.Throw(illegalArgument, err.Error())
 			}
 		})
 	}

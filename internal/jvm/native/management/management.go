@@ -61,6 +61,7 @@ func (b *Beans) Natives() vm.Natives {
 	b.addRuntime(all)
 	b.addFlags(all)
 	addCompiler(all)
+	b.addCommands(all)
 	addThreads(all)
 	addSystem(all)
 	return all

@@ -68,6 +68,10 @@ func (b *Beans) poolBeans(t *vm.Thread, pools []*pool) vm.Value {
 }
 
 func (b *Beans) managerBeans(t *vm.Thread, managers []*manager) vm.Value {
+	maker := collectorBean
+	if t.FindClass(t.VM.Boot, maker) == nil { // the module jdk.management is left out
+		maker = factory
+	}
 	return vm.Object(t.ArrayOf(t.Class(api+"MemoryManagerMXBean"), len(managers), func(i int) vm.Ref {
 		m := managers[i]
 		return b.single(t, &m.bean, func() vm.Value {
@@ -75,7 +79,7 @@ func (b *Beans) managerBeans(t *vm.Thread, managers []*manager) vm.Value {
 			if m.action == "" {
 				return t.CallStatic(factory, "createMemoryManager", "(Ljava/lang/String;)L"+api+"MemoryManagerMXBean;", name)
 			}
-			return t.CallStatic(collectorBean, "createGarbageCollector",
+			return t.CallStatic(maker, "createGarbageCollector",
 				"(Ljava/lang/String;Ljava/lang/String;)L"+api+"GarbageCollectorMXBean;", name, vm.Null)
 		})
 	}))

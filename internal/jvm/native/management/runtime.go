@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/monitor"
 )
 
 const runtimeClass = "sun/management/VMManagementImpl"
@@ -21,7 +22,7 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		statics := t.Class(runtimeClass).Statics()
 		for _, feature := range []string{
 			"threadAllocatedMemory", "gcNotification", "threadContentionMonitoring", "currentThreadCpuTime", "otherThreadCpuTime",
-			"compTimeMonitoring", "objectMonitorUsage", "synchronizerUsage",
+			"compTimeMonitoring", "objectMonitorUsage", "synchronizerUsage", "remoteDiagnosticCommands",
 		} {
 			*vm.Scalar[bool](t, statics, feature+"Support") = true
 		}
@@ -51,11 +52,26 @@ func (b *Beans) addRuntime(all vm.Natives) {
 		on := a.Bool(1)
 		t.M.Blocking(func() { b.flags.SetVerbose(on) })
 	})
-	all[class+"getVerboseClass"] = vm.Nothing
+	all[class+"getVerboseClass"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		var on bool
+		t.M.Blocking(func() { on, _ = b.flags.LogsClasses() })
+		return vm.Bool(on)
+	}
 	all["sun/management/ClassLoadingImpl.setVerboseClass"] = vm.Do(func(t *vm.Thread, a vm.Args) {
-		if a.Bool(0) {
-			t.Throw("java/lang/UnsupportedOperationException", "Tenure does not log class loading")
+		on := a.Bool(0)
+		t.M.Blocking(func() {
+			b.flags.SetVerboseClasses(on)
+			_, anywhere := b.flags.LogsClasses()
+			t.VM.LogsClasses.Store(anywhere)
+		})
+	})
+	// RMI asks how long ago the whole heap was collected, to decide whether it is time again.
+	all["sun/rmi/transport/GC.maxObjectInspectionAge"] = figure(func(*vm.Thread) int64 {
+		last := b.started
+		if full := monitor.Read(b.heap).Collectors[1]; full.Count > 0 {
+			last = full.Last.End()
 		}
+		return time.Since(last).Milliseconds()
 	})
 	all["com/sun/management/internal/OperatingSystemImpl.initialize0"] = vm.Nothing
 }

@@ -3,6 +3,7 @@ package management
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +34,12 @@ func addSystem(all vm.Natives) {
 	all[container+"getTotalMemorySize0"] = all[class+"getTotalMemorySize0"]
 	all[container+"getTotalSwapSize0"] = all[class+"getTotalSwapSpaceSize0"]
 	all[container+"isUseContainerSupport"] = func(*vm.Thread, vm.Args) vm.Value { return vm.Bool(true) }
+	all[container+"isContainerized0"] = func(t *vm.Thread, _ vm.Args) vm.Value { // that is, whether something limits it
+		var info unix.Sysinfo_t
+		check(t, unix.Sysinfo(&info))
+		machine := t.VM.Heap.Config().Machine
+		return vm.Bool(machine.CPUs < runtime.NumCPU() || uint64(machine.RAM) < info.Totalram*uint64(info.Unit))
+	}
 	all["jdk/internal/misc/Unsafe.getLoadAverage0"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		var info unix.Sysinfo_t
 		check(t, unix.Sysinfo(&info))

@@ -17,11 +17,11 @@ const (
 
 func addThreads(all vm.Natives) {
 	const class = runtimeClass + "."
-	all[class+"getLiveThreadCount"] = figure(func(t *vm.Thread) int64 { return int64(len(t.VM.Threads())) })
+	all[class+"getLiveThreadCount"] = figure(func(t *vm.Thread) int64 { return t.VM.PlatformThreads() })
 	all[class+"getPeakThreadCount"] = figure(func(t *vm.Thread) int64 { return t.VM.ThreadCounts(false).Peak })
 	all[class+"getTotalThreadCount"] = figure(func(t *vm.Thread) int64 { return t.VM.ThreadCounts(false).Started })
 	all[class+"getDaemonThreadCount"] = figure(func(t *vm.Thread) int64 {
-		isUser := func(other *vm.Thread) bool { return !*vm.Scalar[bool](t, other.Object(), "daemon") }
+		isUser := func(other *vm.Thread) bool { return !*vm.Scalar[bool](t, t.Details(other.Object()), "daemon") }
 		return int64(len(slices.DeleteFunc(t.VM.Threads(), isUser)))
 	})
 	all[threadBean+"resetPeakThreadCount0"] = vm.Do(func(t *vm.Thread, _ vm.Args) { t.VM.ThreadCounts(true) })

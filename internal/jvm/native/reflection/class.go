@@ -62,7 +62,7 @@ func addClass(n vm.Natives) {
 			return vm.Null
 		},
 		"getInterfaces0":       func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(t.Mirrors(a.Class(0).Interfaces)) },
-		"getModifiers":         func(_ *vm.Thread, a vm.Args) vm.Value { return vm.Value(modifiers(a.Class(0))) },
+		"getModifiers":         func(_ *vm.Thread, a vm.Args) vm.Value { return vm.Value(a.Class(0).Modifiers()) },
 		"getPrimitiveClass":    func(t *vm.Thread, a vm.Args) vm.Value { return vm.MirrorOf(t.VM.PrimitiveClass(a.String(0))) },
 		"getProtectionDomain0": field("protectionDomain"),
 		"setSigners":           vm.Do(func(t *vm.Thread, a vm.Args) { t.Set(a.Ref(0), "signers", a.Ref(1)) }),
@@ -78,6 +78,13 @@ func addClass(n vm.Natives) {
 	})
 	n["java/security/AccessController.getProtectionDomain"] = field("protectionDomain")
 	n["jdk/internal/reflect/Reflection.getClassAccessFlags"] = func(_ *vm.Thread, a vm.Args) vm.Value { return vm.Value(a.Class(0).Flags) }
+	n["java/lang/Class.getClassAccessFlagsRaw0"] = n["jdk/internal/reflect/Reflection.getClassAccessFlags"]
+	n["java/lang/Class.getClassFileVersion0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		if file := a.Class(0).File; file != nil {
+			return vm.Int(int32(file.Minor)<<16 | int32(file.Major))
+		}
+		return vm.Value(t.VM.Release.ClassVersion())
+	}
 	n["java/io/ObjectStreamClass.initNative"] = vm.Nothing
 	n["java/io/ObjectStreamClass.hasStaticInitializer"] = is(func(c *vm.Class) bool { return c.DeclaredMethod(classfile.Initializer, "()V") != nil })
 }
@@ -86,39 +93,16 @@ func isRecord(c *vm.Class) bool {
 	return c.Super != nil && c.Super.Name == "java/lang/Record" && c.File.RecordComponents() != nil
 }
 
-func modifiers(c *vm.Class) classfile.Flags {
-	if c.IsArray() {
-		return modifiers(c.Component)&(classfile.Public|classfile.Private|classfile.Protected) | classfile.Abstract | classfile.Final
-	}
-	flags := c.Flags
-	if entry, ok := ownEntry(c); ok {
-		flags = entry.Flags
-	}
-	return flags &^ (classfile.Super | classfile.Module)
-}
-
-// ownEntry returns what a nested class says of itself.
-func ownEntry(c *vm.Class) (classfile.InnerClass, bool) {
-	if c.File != nil {
-		for _, entry := range c.File.InnerClasses() {
-			if c.File.Pool.Text(entry.Inner) == c.File.Name {
-				return entry, true
-			}
-		}
-	}
-	return classfile.InnerClass{}, false
-}
-
 func addNesting(n vm.Natives) {
 	n.Add("java/lang/Class", vm.Natives{
 		"getDeclaringClass0": fromFile(func(t *vm.Thread, c *vm.Class) vm.Ref {
-			if entry, _ := ownEntry(c); entry.Outer != 0 {
+			if entry, _ := c.Nesting(); entry.Outer != 0 {
 				return t.TypeOf(c, "L"+c.File.Pool.Text(entry.Outer)+";").Mirror()
 			}
 			return nil
 		}),
 		"getSimpleBinaryName0": fromFile(func(t *vm.Thread, c *vm.Class) vm.Ref {
-			if entry, _ := ownEntry(c); entry.Name != 0 {
+			if entry, _ := c.Nesting(); entry.Name != 0 {
 				return t.Symbol(c.File.Pool.UTF8(entry.Name))
 			}
 			return nil

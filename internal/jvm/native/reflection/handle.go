@@ -15,11 +15,12 @@ const (
 	isField         = 0x40000
 	callerSensitive = 0x100000
 	trustedFinal    = 0x200000
+	hiddenMember    = 0x400000
 	kindShift       = 24
 )
 
 func addHandles(n vm.Natives) {
-	offset := func(t *vm.Thread, a vm.Args) vm.Value { return vm.Value(fieldNamed(t, a.Ref(0)).Offset) }
+	offset := func(t *vm.Thread, a vm.Args) vm.Value { return fieldNamed(t, a.Ref(0)).UnsafeOffset() }
 	setTarget := vm.Do(func(t *vm.Thread, a vm.Args) {
 		target := t.Class("java/lang/invoke/CallSite").DeclaredField("target", "")
 		t.M.StoreRef(a.Ref(0), target.Offset, a.Ref(1))
@@ -29,8 +30,10 @@ func addHandles(n vm.Natives) {
 		"expand":            vm.Do(expand),
 		"resolve":           resolve,
 		"objectFieldOffset": offset, "staticFieldOffset": offset,
-		"staticFieldBase":         func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(fieldNamed(t, a.Ref(0)).Class.Statics()) },
+		"staticFieldBase":         func(t *vm.Thread, a vm.Args) vm.Value { return vm.Object(fieldNamed(t, a.Ref(0)).Class.Mirror()) },
 		"setCallSiteTargetNormal": setTarget, "setCallSiteTargetVolatile": setTarget,
+		"getMemberVMInfo":      memberInfo,
+		"getNamedCon":          vm.Nothing, // there are no constants for the library to compare with its own
 		"clearCallSiteContext": vm.Nothing, // no code depends on a target
 	})
 	misuse := vm.Do(func(t *vm.Thread, _ vm.Args) {
@@ -68,12 +71,13 @@ func setMethod(t *vm.Thread, member vm.Ref, through *vm.Class, m *vm.Method, dis
 	default:
 		kind, holder = classfile.RefInvokeVirtual, through
 	}
-	if m.Annotated("Ljdk/internal/reflect/CallerSensitive;") {
-		flags |= callerSensitive
-	}
-	*vm.Scalar[int32](t, member, "flags") = int32(m.Flags&methodModifiers) | flags | int32(kind)<<kindShift
+	*vm.Scalar[int32](t, member, "flags") = methodFlags(m) | flags | int32(kind)<<kindShift
 	t.Set(member, "clazz", holder.Mirror())
 	t.VM.SetTarget(member, m)
+}
+
+func methodFlags(m *vm.Method) int32 {
+	return int32(m.Flags&methodModifiers) | callerSensitive*vm.Bool(m.Annotated("Ljdk/internal/reflect/CallerSensitive;")).Int()
 }
 
 func initMember(t *vm.Thread, a vm.Args) {
@@ -104,6 +108,25 @@ func expand(t *vm.Thread, a vm.Args) {
 	if t.Get(member.Get(), "type") == nil {
 		t.SetSymbol(member, "type", described.Descriptor)
 	}
+}
+
+// memberInfo is for the library's assertions. It gives an offset and a class for a field. For a
+// method it gives an index, which is negative unless calls dispatch, and the member itself.
+func memberInfo(t *vm.Thread, a vm.Args) vm.Value {
+	flags := *vm.Scalar[int32](t, a.NonNull(0), "flags")
+	return vm.Object(t.ArrayOf(t.VM.ObjectClass, 2, func(i int) vm.Ref {
+		switch kind := classfile.RefKind(flags >> kindShift & 0xF); {
+		case flags&isField != 0 && i == 0:
+			return t.Box(fieldNamed(t, a.Ref(0)).UnsafeOffset(), 'J')
+		case flags&isField != 0:
+			return t.Get(a.Ref(0), "clazz")
+		case i == 1:
+			return a.Ref(0)
+		case kind == classfile.RefInvokeVirtual || kind == classfile.RefInvokeInterface:
+			return t.Box(vm.Value(t.VM.Target(a.Ref(0)).Slot), 'J')
+		}
+		return t.Box(vm.Long(-1), 'J')
+	}))
 }
 
 // descriptorOf spells a Class, a MethodType or a String.
@@ -143,6 +166,9 @@ func resolve(t *vm.Thread, a vm.Args) vm.Value {
 		}
 		if kind == classfile.RefInvokeSpecial && caller != nil {
 			m = t.Special(caller, c, m)
+		}
+		if kind == classfile.RefInvokeSpecial && m.Flags.Has(classfile.Abstract) {
+			t.Throw("java/lang/AbstractMethodError", m.String())
 		}
 		setMethod(t, a.Ref(0), c, m, kind != classfile.RefInvokeSpecial)
 	})

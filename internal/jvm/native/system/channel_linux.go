@@ -5,7 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
-	"unsafe"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -20,8 +20,7 @@ const (
 	statusUnsupported = -6 // for these files
 )
 
-// errSignalled is not EINTR, which would be retried.
-var errSignalled = errors.New("signalled")
+const fileDispatcher = "sun/nio/ch/FileDispatcherImpl"
 
 func status(t *vm.Thread, n int, err error) vm.Value {
 	switch {
@@ -36,21 +35,33 @@ func status(t *vm.Thread, n int, err error) vm.Value {
 
 func fdArg(t *vm.Thread, a vm.Args, i int) int { return int(*fdIn(t, a.NonNull(i))) }
 
-func addChannels(all vm.Natives) {
-	const class = "sun/nio/ch/FileDispatcherImpl."
-	w := new(waiters)
-	w.addNatives(all)
-	w.addTransfers(all, class)
+func (p *poller) addChannels(all vm.Natives) {
+	const class = fileDispatcher + "."
+	p.addSignals(all)
+	p.addTransfers(all)
 	addChannelSupport(all)
 	addMappings(all)
-	all[class+"init"] = vm.Nothing
+	all[class+"init"] = vm.Do(func(t *vm.Thread, _ vm.Args) {
+		_, err := deadSocket() // now, since a program that has run out of numbers must be able to close
+		checkIO(t, err)
+	})
 	all[class+"canTransferToFromOverlappedMap0"] = constant(vm.Bool(true))
 	all[class+"closeIntFD"] = closeNumber
 	all[class+"close0"] = func(t *vm.Thread, a vm.Args) vm.Value { return status(t, 0, closeFD(t, fdArg(t, a, 0))) }
-	all[class+"preClose0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		silence(t, fdArg(t, a, 0))
-		return vm.Void
+	all[class+"preClose0"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+		dead, err := deadSocket()
+		checkIO(t, err)
+		p.replace(t, dead, a.NonNull(0))
+	})
+	all[class+"dup0"] = vm.Do(func(t *vm.Thread, a vm.Args) { p.replace(t, fdArg(t, a, 0), a.NonNull(1)) })
+	all[class+"setDirect0"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		fd := fdArg(t, a, 0)
+		return vm.Value(doIO(t, func() (int64, error) { return setDirect(fd) }))
 	}
+	const later = "sun/nio/ch/UnixFileDispatcherImpl."
+	all[later+"allocationGranularity0"] = constant(vm.Long(int64(os.Getpagesize())))
+	all[later+"available0"] = func(t *vm.Thread, a vm.Args) vm.Value { return available(t, fdArg(t, a, 0)) }
+	all[later+"isOther0"] = func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(kindOf(t, a.NonNull(0)) != storedKind) }
 	all[class+"size0"] = func(t *vm.Thread, a vm.Args) vm.Value { return vm.Long(sizeOf(t, fdArg(t, a, 0))) }
 	all[class+"seek0"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		if a.Long(1) < 0 {
@@ -69,11 +80,41 @@ func addChannels(all vm.Natives) {
 		}
 		return status(t, 0, attempt(t, func() error { return sync(fd) }))
 	}
-	all[class+"lock0"] = w.lock
+	all[class+"lock0"] = p.lock
 	all[class+"release0"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		fd, start, size := fdArg(t, a, 0), a.Long(1), a.Long(2)
 		return status(t, 0, attempt(t, func() error { return setLock(fd, unix.F_UNLCK, start, size) }))
 	}
+}
+
+// deadSocket is at its end for reading, and refuses writes. It is never closed.
+var deadSocket = sync.OnceValues(func() (int, error) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return -1, err
+	}
+	return ends[0], unix.Close(ends[1])
+})
+
+// replace closes the file of a java.io.FileDescriptor, and makes its number stand for another.
+func (p *poller) replace(t *vm.Thread, with int, descriptor vm.Ref) {
+	fd := int(*fdIn(t, descriptor))
+	err := attempt(t, func() error { return unix.Dup3(with, fd, unix.O_CLOEXEC) })
+	p.wake(fd)
+	checkIO(t, err)
+}
+
+// setDirect returns the size of a block.
+func setDirect(fd int) (int64, error) {
+	var fs unix.Statfs_t
+	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+	if err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags|unix.O_DIRECT)
+	}
+	if err == nil {
+		err = unix.Fstatfs(fd, &fs)
+	}
+	return fs.Frsize, err
 }
 
 func setLock(fd int, kind int16, start, size int64) error {
@@ -83,19 +124,17 @@ func setLock(fd int, kind int16, start, size int64) error {
 	return unix.FcntlFlock(uintptr(fd), unix.F_SETLK, &unix.Flock_t{Type: kind, Start: start, Len: size})
 }
 
-func (w *waiters) lock(t *vm.Thread, a vm.Args) vm.Value {
+func (p *poller) lock(t *vm.Thread, a vm.Args) vm.Value {
 	const refused, locked, interrupted = -1, 0, 2
 	fd, mayWait, start, size, kind := fdArg(t, a, 0), a.Bool(1), a.Long(2), a.Long(3), int16(unix.F_WRLCK)
 	if shared := a.Bool(4); shared {
 		kind = unix.F_RDLCK
 	}
-	err := attempt(t, func() error {
-		try := func() error { return setLock(fd, kind, start, size) }
-		if !mayWait {
-			return try()
-		}
-		return w.retry(t, nil, try)
-	})
+	call := attempt
+	if mayWait {
+		call = p.inTurns
+	}
+	err := call(t, func() error { return setLock(fd, kind, start, size) })
 	switch {
 	case errors.Is(err, errSignalled):
 		return vm.Int(interrupted)
@@ -105,64 +144,9 @@ func (w *waiters) lock(t *vm.Thread, a vm.Args) vm.Value {
 	return status(t, locked, err)
 }
 
-// vectors returns the buffers that an array of struct iovec describes.
-func vectors(a vm.Args) [][]byte {
-	count := int(a.Int(2))
-	raw := vm.Memory(a.Long(1), count*unix.SizeofIovec)
-	buffers := make([][]byte, count)
-	for i, v := range unsafe.Slice((*unix.Iovec)(unsafe.Pointer(unsafe.SliceData(raw))), count) {
-		buffers[i] = unsafe.Slice(v.Base, v.Len)
-	}
-	return buffers
-}
-
-func (w *waiters) addTransfers(all vm.Natives, class string) {
-	// Each form reads its arguments, and returns the call to make outside the heap.
-	type call = func(fd int) (int, error)
-	plain := func(f func(int, []byte) (int, error)) func(vm.Args) call {
-		return func(a vm.Args) call {
-			buffer := first(inMemory(nil, a, 1))
-			return func(fd int) (int, error) { return f(fd, buffer) }
-		}
-	}
-	positioned := func(f func(int, []byte, int64) (int, error)) func(vm.Args) call {
-		return func(a vm.Args) call {
-			buffer, at := first(inMemory(nil, a, 1)), a.Long(3)
-			return func(fd int) (int, error) { return f(fd, buffer, at) }
-		}
-	}
-	scattered := func(f func(int, [][]byte) (int, error)) func(vm.Args) call {
-		return func(a vm.Args) call {
-			buffers := vectors(a)
-			return func(fd int) (int, error) { return f(fd, buffers) }
-		}
-	}
-	add := func(name string, event int16, form func(vm.Args) call) {
-		all[class+name] = func(t *vm.Thread, a vm.Args) vm.Value {
-			fd, transfer := fdArg(t, a, 0), form(a)
-			n, err := syscall(t, func() (int, error) {
-				if err := w.await(t, fd, event); err != nil {
-					return 0, err
-				}
-				return transfer(fd)
-			})
-			if n == 0 && event == unix.POLLIN {
-				n = statusEOF
-			}
-			return status(t, n, err)
-		}
-	}
-	add("read0", unix.POLLIN, plain(unix.Read))
-	add("pread0", unix.POLLIN, positioned(unix.Pread))
-	add("readv0", unix.POLLIN, scattered(unix.Readv))
-	add("write0", unix.POLLOUT, plain(unix.Write))
-	add("pwrite0", unix.POLLOUT, positioned(unix.Pwrite))
-	add("writev0", unix.POLLOUT, scattered(unix.Writev))
-}
-
 func addChannelSupport(all vm.Natives) {
 	const util, channel = "sun/nio/ch/IOUtil.", "sun/nio/ch/FileChannelImpl."
-	const maxVectors, maxTransfer = 1024, 0x7ffff000 // Linux's limits on one call
+	const maxVectors = 1024 // Linux's limit on one call
 	all[util+"initIDs"] = vm.Nothing
 	all[util+"iovMax"] = constant(vm.Int(maxVectors))
 	all[util+"writevMax"] = constant(vm.Long(math.MaxInt32))
@@ -189,16 +173,12 @@ func addChannelSupport(all vm.Natives) {
 		setFields(t, a.Ref(0), map[string]int64{"st_dev": int64(st.Dev), "st_ino": int64(st.Ino)})
 		return vm.Void
 	}
+	all["sun/nio/ch/FileKey.init(Ljava/io/FileDescriptor;[J)V"] = vm.Do(func(t *vm.Thread, a vm.Args) {
+		fd := fdArg(t, a, 0)
+		st := doIO(t, func() (unix.Stat_t, error) { return fstat(fd) })
+		copy(vm.Elements[int64](a.Ref(1)), []int64{int64(st.Dev), int64(st.Ino)})
+	})
 	all[channel+"initIDs"] = constant(vm.Long(int64(os.Getpagesize())))
-	all[channel+"maxDirectTransferSize0"] = constant(vm.Int(maxTransfer))
-	all[channel+"transferTo0"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		from, at, count, to := fdArg(t, a, 1), a.Long(2), int(a.Long(3)), fdArg(t, a, 4)
-		n, err := syscall(t, func() (int, error) { return unix.Sendfile(to, from, &at, count) })
-		if errors.Is(err, unix.EINVAL) {
-			return vm.Long(statusUnsupported)
-		}
-		return status(t, n, err)
-	}
 }
 
 func setFields[T int32 | int64](t *vm.Thread, obj vm.Ref, values map[string]T) {

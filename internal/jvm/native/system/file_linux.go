@@ -69,8 +69,8 @@ func addFileSystem(all vm.Natives) {
 		return succeeds(t, a, func(path string) error { return unix.Rename(path, to) })
 	}
 	all[class+"setLastModifiedTime"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		modified := time.UnixMilli(a.Long(2))
-		return succeeds(t, a, func(path string) error { return os.Chtimes(path, time.Time{}, modified) })
+		times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, timespec(a.Long(2), time.Millisecond)}
+		return succeeds(t, a, func(path string) error { return unix.UtimesNano(path, times) })
 	}
 	all[class+"canonicalize0"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		path := a.String(1)

@@ -1,77 +1,156 @@
 package system
 
 import (
+	"context"
+	"errors"
+	"net"
 	"net/netip"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
-// addHost lets a program learn the name and address of its own machine, as
-// logging libraries and RuntimeMXBean.getName do. There are no sockets, so names
-// come only from the hosts file.
+const unknownHost = "java/net/UnknownHostException"
+
+// An ipStack decides once whether sockets use IPv6.
+type ipStack struct{ ipv6 atomic.Pointer[bool] }
+
+func (s *ipStack) hasIPv6(t *vm.Thread) bool {
+	if s.ipv6.Load() == nil {
+		property := t.NewString("java.net.preferIPv4Stack")
+		has := !t.CallStatic("java/lang/Boolean", "getBoolean", "(Ljava/lang/String;)Z", vm.Object(property)).Bool()
+		t.M.Blocking(func() { has = has && canUseIPv6() })
+		s.ipv6.CompareAndSwap(nil, &has)
+	}
+	return *s.ipv6.Load()
+}
+
+func canUseIPv6() bool {
+	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil || unix.Close(fd) != nil {
+		return false
+	}
+	addresses, _ := os.ReadFile("/proc/net/if_inet6") // no file, no addresses
+	return len(addresses) > 0
+}
+
+// The bits of a java.net.spi.InetAddressResolver.LookupPolicy.
+const (
+	wantIPv4 = 1 << iota
+	wantIPv6
+	ipv4First
+	ipv6First
+)
+
+// addHost resolves names with Go's resolver. That follows nsswitch.conf, hosts and resolv.conf,
+// and in a build with cgo leaves to the C library whatever else they ask for.
 func addHost(all vm.Natives) {
 	for _, class := range []string{"InetAddress", "Inet4Address", "Inet6Address"} {
 		all["java/net/"+class+".init"] = vm.Nothing
 	}
-	all["java/net/InetAddressImplFactory.isIPv6Supported"] = constant(vm.Bool(false))
-	all["java/net/Inet4AddressImpl.getLocalHostName"] = func(t *vm.Thread, _ vm.Args) vm.Value {
-		return vm.Object(t.NewString(doIO(t, os.Hostname)))
-	}
-	all["java/net/Inet4AddressImpl.lookupAllHostAddr"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		name := a.String(1)
-		var found []netip.Addr
-		for _, h := range hosts(t) {
-			if slices.ContainsFunc(h.names, func(known string) bool { return strings.EqualFold(known, name) }) {
-				found = append(found, h.address)
-			}
-		}
-		if len(found) == 0 {
-			throwUnknown(t, name)
-		}
-		return vm.Object(t.ArrayOf(t.Class("java/net/InetAddress"), len(found), func(i int) vm.Ref {
-			address := vm.NewArrayOf(t, found[i].AsSlice())
-			return t.Construct("java/net/Inet4Address", "(Ljava/lang/String;[B)V", a.Value(1), vm.Object(address))
-		}))
-	}
-	all["java/net/Inet4AddressImpl.getHostByAddr"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		address, _ := netip.AddrFromSlice(vm.Elements[byte](a.NonNull(1)))
-		known := hosts(t)
-		i := slices.IndexFunc(known, func(h host) bool { return h.address == address })
-		if i < 0 {
-			throwUnknown(t, address.String())
-		}
-		return vm.Object(t.NewString(known[i].names[0]))
-	}
-	// Those who ask, such as the seeding of SecureRandom, are ready for this exception.
-	all["java/net/NetworkInterface.init"] = vm.Nothing
-	for _, name := range []string{"getAll", "getByName0", "getByIndex0", "getByInetAddress0", "boundInetAddress0"} {
-		all["java/net/NetworkInterface."+name] = vm.Do(func(t *vm.Thread, _ vm.Args) {
-			t.Throw("java/net/SocketException", "this VM has no network interfaces")
+	for _, class := range []string{"java/net/Inet4AddressImpl", "java/net/Inet6AddressImpl"} {
+		all.Add(class, vm.Natives{
+			"getLocalHostName": func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Object(t.NewString(doIO(t, os.Hostname))) },
+			"getHostByAddr":    nameOfHost,
 		})
 	}
-}
-
-func throwUnknown(t *vm.Thread, name string) {
-	t.Throwf("java/net/UnknownHostException", "%s: not in /etc/hosts, and this VM asks no name server", name)
-}
-
-type host struct {
-	address netip.Addr
-	names   []string
-}
-
-func hosts(t *vm.Thread) (all []host) {
-	text, _ := syscall(t, func() ([]byte, error) { return os.ReadFile("/etc/hosts") }) // no file, no names
-	for line := range strings.Lines(string(text)) {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) > 1 {
-			if address, err := netip.ParseAddr(words[0]); err == nil && address.Is4() {
-				all = append(all, host{address, words[1:]})
+	all.Add("java/net/Inet4AddressImpl", vm.Natives{
+		"lookupAllHostAddr": func(t *vm.Thread, a vm.Args) vm.Value { return lookUp(t, a.String(1), wantIPv4) },
+		"isReachable0":      func(t *vm.Thread, a vm.Args) vm.Value { return reach(t, a.Ref(1), 0, a.Int(2), a.Ref(3)) },
+	})
+	all.Add("java/net/Inet6AddressImpl", vm.Natives{
+		"lookupAllHostAddr(Ljava/lang/String;I)[Ljava/net/InetAddress;": func(t *vm.Thread, a vm.Args) vm.Value {
+			return lookUp(t, a.String(1), a.Int(2))
+		},
+		"lookupAllHostAddr": func(t *vm.Thread, a vm.Args) vm.Value {
+			order := []int32{ipv4First, ipv6First, 0}[t.Static(t.Class("java/net/InetAddress"), "preferIPv6Address")]
+			return lookUp(t, a.String(1), wantIPv4|wantIPv6|order)
+		},
+		"isReachable0": func(t *vm.Thread, a vm.Args) vm.Value { return reach(t, a.Ref(1), a.Int(2), a.Int(3), a.Ref(4)) },
+	})
+	all["sun/net/spi/DefaultProxySelector.init"] = vm.Nothing // the desktop's proxies are not available
+	all["sun/net/dns/ResolverConfigurationImpl.fallbackDomain0"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		if _, domain, _ := strings.Cut(doIO(t, os.Hostname), "."); domain != "" {
+			return vm.Object(t.NewString(domain))
+		}
+		return vm.Null
+	}
+	for i, name := range []string{"getLower0", "getUpper0"} {
+		all["sun/net/PortConfig."+name] = func(t *vm.Thread, _ vm.Args) vm.Value {
+			text, _ := syscall(t, func() ([]byte, error) { return os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range") })
+			if ports := strings.Fields(string(text)); len(ports) == 2 {
+				return vm.Long(number(ports[i]))
 			}
+			return vm.Int(-1) // the library has a default
 		}
 	}
-	return all
+}
+
+func lookUp(t *vm.Thread, name string, policy int32) vm.Value {
+	network := map[int32]string{wantIPv4: "ip4", wantIPv6: "ip6", wantIPv4 | wantIPv6: "ip"}[policy&(wantIPv4|wantIPv6)]
+	found, err := syscall(t, func() ([]netip.Addr, error) {
+		return net.DefaultResolver.LookupNetIP(context.Background(), network, name)
+	})
+	if failure, ok := errors.AsType[*net.DNSError](err); ok && failure.Temporary() {
+		t.Throw(unknownHost, name+": Temporary failure in name resolution")
+	} else if err != nil {
+		t.Throw(unknownHost, name+": Name or service not known")
+	}
+	var preferred, others []netip.Addr
+	for _, address := range found {
+		switch address = address.Unmap(); {
+		case slices.Contains(preferred, address) || slices.Contains(others, address):
+		case address.Is4() && policy&ipv6First != 0 || address.Is6() && policy&ipv4First != 0:
+			others = append(others, address)
+		default:
+			preferred = append(preferred, address)
+		}
+	}
+	found = slices.Concat(preferred, others)
+	return vm.Object(t.ArrayOf(t.Class("java/net/InetAddress"), len(found), func(i int) vm.Ref {
+		address := inetAddress{Addr: found[i]}
+		if zone := address.Zone(); zone != "" {
+			if link, err := syscall(t, func() (*net.Interface, error) { return net.InterfaceByName(zone) }); err == nil {
+				address.scope = uint32(link.Index)
+			}
+		}
+		return address.object(t, name)
+	}))
+}
+
+func nameOfHost(t *vm.Thread, a vm.Args) vm.Value {
+	address := net.IP(vm.Elements[byte](a.NonNull(1))).String()
+	names, _ := syscall(t, func() ([]string, error) { return net.DefaultResolver.LookupAddr(context.Background(), address) })
+	if len(names) == 0 { // the library wants no reason
+		t.Throw(unknownHost, "")
+	}
+	return vm.Object(t.NewString(strings.TrimSuffix(names[0], ".")))
+}
+
+// reach knocks at the echo port, as HotSpot does without the right to ping. A refusal is an answer.
+func reach(t *vm.Thread, address vm.Ref, scope, millis int32, from vm.Ref) vm.Value {
+	const echo = 7
+	target := net.TCPAddr{IP: slices.Clone(vm.Elements[byte](address)), Port: echo}
+	if scope > 0 {
+		target.Zone = strconv.Itoa(int(scope))
+	}
+	dialer := net.Dialer{Timeout: time.Duration(millis) * time.Millisecond}
+	if from != nil {
+		dialer.LocalAddr = &net.TCPAddr{IP: slices.Clone(vm.Elements[byte](from))}
+	}
+	var err error
+	t.M.Blocking(func() {
+		var answer net.Conn
+		if answer, err = dialer.Dial("tcp", target.String()); err == nil {
+			err = answer.Close()
+		}
+	})
+	return vm.Bool(err == nil || errors.Is(err, unix.ECONNREFUSED))
 }

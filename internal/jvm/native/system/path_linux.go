@@ -35,14 +35,16 @@ func (n numbers) text(i int) string {
 	return unix.BytePtrToString(unsafe.SliceData(vm.Memory(n[i].Long(), 1)))
 }
 
-// times reads the access and modification times that follow a file.
-func (n numbers) times(unit time.Duration) []unix.Timespec {
+// times reads an access time and a modification time.
+func (n numbers) times(i int, unit time.Duration) []unix.Timespec {
+	return []unix.Timespec{timespec(n[i].Long(), unit), timespec(n[i+1].Long(), unit)}
+}
+
+// timespec never counts in nanoseconds, which reach only the year 2262.
+func timespec(count int64, unit time.Duration) unix.Timespec {
 	perSecond := int64(time.Second / unit)
-	at := func(v vm.Value) unix.Timespec {
-		t := time.Unix(v.Long()/perSecond, v.Long()%perSecond*int64(unit))
-		return unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
-	}
-	return []unix.Timespec{at(n[1]), at(n[2])}
+	t := time.Unix(count/perSecond, count%perSecond*int64(unit))
+	return unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
 }
 
 func checkUnix(t *vm.Thread, err error) {
@@ -77,16 +79,35 @@ func givesStat(count int, f func(numbers, *unix.Stat_t) error) vm.Native {
 	return func(t *vm.Thread, a vm.Args) vm.Value {
 		var st unix.Stat_t
 		doUnix(t, a, count, func(n numbers) (int, error) { return 0, f(n, &st) })
-		setFields(t, a.Ref(count), map[string]int32{
-			"st_mode": int32(st.Mode), "st_nlink": int32(st.Nlink), "st_uid": int32(st.Uid), "st_gid": int32(st.Gid),
-		})
-		setFields(t, a.Ref(count), map[string]int64{
-			"st_ino": int64(st.Ino), "st_dev": int64(st.Dev), "st_rdev": int64(st.Rdev), "st_size": st.Size,
-			"st_atime_sec": st.Atim.Sec, "st_atime_nsec": st.Atim.Nsec, "st_mtime_sec": st.Mtim.Sec,
-			"st_mtime_nsec": st.Mtim.Nsec, "st_ctime_sec": st.Ctim.Sec, "st_ctime_nsec": st.Ctim.Nsec,
-		})
+		setAttributes(t, a.Ref(count), &st)
 		return vm.Void
 	}
+}
+
+func setAttributes(t *vm.Thread, attributes vm.Ref, st *unix.Stat_t) {
+	setFields(t, attributes, map[string]int32{
+		"st_mode": int32(st.Mode), "st_nlink": int32(st.Nlink), "st_uid": int32(st.Uid), "st_gid": int32(st.Gid),
+	})
+	setFields(t, attributes, map[string]int64{
+		"st_ino": int64(st.Ino), "st_dev": int64(st.Dev), "st_rdev": int64(st.Rdev), "st_size": st.Size,
+		"st_atime_sec": st.Atim.Sec, "st_atime_nsec": st.Atim.Nsec, "st_mtime_sec": st.Mtim.Sec,
+		"st_mtime_nsec": st.Mtim.Nsec, "st_ctime_sec": st.Ctim.Sec, "st_ctime_nsec": st.Ctim.Nsec,
+	})
+}
+
+// statOrErrno and accessOrErrno are the forms that return an error's number, and throw nothing.
+func statOrErrno(t *vm.Thread, a vm.Args) vm.Value {
+	path := numbersOf(a, 1).text(0)
+	st, err := syscall(t, func() (unix.Stat_t, error) { return stat(path) })
+	if err == nil {
+		setAttributes(t, a.Ref(1), &st)
+	}
+	return vm.Int(errorNumber(err))
+}
+
+func accessOrErrno(t *vm.Thread, a vm.Args) vm.Value {
+	n := numbersOf(a, 2)
+	return vm.Int(errorNumber(attempt(t, func() error { return unix.Access(n.text(0), n.mode(1)) })))
 }
 
 // orZero describes the file at a path, and gives zero if there is none.
@@ -95,11 +116,9 @@ func orZero(describe func(*unix.Stat_t) vm.Value) vm.Native {
 }
 
 func addPaths(all vm.Natives) {
-	// The optional calls that are here. Without birth times, a file's creation
-	// time is its modification time.
-	const openat, futimes, futimens, lutimes, xattr = 2, 4, 8, 16, 32
 	for name, native := range (vm.Natives{
-		"init":   constant(vm.Int(openat | futimes | futimens | lutimes | xattr)),
+		// Without birth times, a file's creation time is its modification time.
+		"init":   func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Int(t.VM.Release.FileCalls) },
 		"getcwd": givesText(0, func(numbers) (string, error) { return unix.Getwd() }),
 		"open0":  givesInt(3, func(n numbers) (int, error) { return unix.Open(n.text(0), n.int(1)|unix.O_CLOEXEC, n.mode(2)) }),
 		"openat0": givesInt(4, func(n numbers) (int, error) {
@@ -134,17 +153,25 @@ func addPaths(all vm.Natives) {
 		"access0":  givesVoid(2, func(n numbers) error { return unix.Access(n.text(0), n.mode(1)) }),
 		"statvfs0": storeAttributes,
 
+		"stat0(JLsun/nio/fs/UnixFileAttributes;)I": statOrErrno,
+		"access0(JI)I": accessOrErrno,
+
 		"chown0":   givesVoid(3, func(n numbers) error { return unix.Chown(n.text(0), n.int(1), n.int(2)) }),
 		"lchown0":  givesVoid(3, func(n numbers) error { return unix.Lchown(n.text(0), n.int(1), n.int(2)) }),
 		"fchown":   givesVoid(3, func(n numbers) error { return unix.Fchown(n.int(0), n.int(1), n.int(2)) }),
 		"chmod0":   givesVoid(2, func(n numbers) error { return unix.Chmod(n.text(0), n.mode(1)) }),
 		"fchmod":   givesVoid(2, func(n numbers) error { return unix.Fchmod(n.int(0), n.mode(1)) }),
-		"utimes0":  givesVoid(3, func(n numbers) error { return unix.UtimesNano(n.text(0), n.times(time.Microsecond)) }),
-		"futimes":  givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(time.Microsecond)) }),
-		"futimens": givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(time.Nanosecond)) }),
+		"utimes0":  givesVoid(3, func(n numbers) error { return unix.UtimesNano(n.text(0), n.times(1, time.Microsecond)) }),
+		"futimes":  givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(1, time.Microsecond)) }),
+		"futimens": givesVoid(3, func(n numbers) error { return setTimes(n.int(0), n.times(1, time.Nanosecond)) }),
 		"lutimes0": givesVoid(3, func(n numbers) error {
-			return unix.UtimesNanoAt(unix.AT_FDCWD, n.text(0), n.times(time.Microsecond), unix.AT_SYMLINK_NOFOLLOW)
+			return unix.UtimesNanoAt(unix.AT_FDCWD, n.text(0), n.times(1, time.Microsecond), unix.AT_SYMLINK_NOFOLLOW)
 		}),
+		"utimensat0": givesVoid(5, func(n numbers) error {
+			return unix.UtimesNanoAt(n.int(0), n.text(1), n.times(2, time.Nanosecond), n.int(4))
+		}),
+		"fchmodat0":                  givesVoid(4, func(n numbers) error { return unix.Fchmodat(n.int(0), n.text(1), n.mode(2), n.int(3)) }),
+		"fchmodatNoFollowSupported0": vm.Nothing,
 
 		"fgetxattr0":    givesInt(4, func(n numbers) (int, error) { return unix.Fgetxattr(n.int(0), n.text(1), n.bytes(2)) }),
 		"fsetxattr0":    givesVoid(4, func(n numbers) error { return unix.Fsetxattr(n.int(0), n.text(1), n.bytes(2), 0) }),
@@ -160,6 +187,12 @@ func addPaths(all vm.Natives) {
 		all[dispatcher+name] = native
 	}
 	all["sun/nio/fs/UnixCopyFile.transfer"] = givesVoid(3, copyFile)
+	all["sun/nio/fs/LinuxNativeDispatcher.directCopy0"] = givesVoid(3, copyFile)
+	all["sun/nio/fs/UnixFileSystem.bufferedCopy0"] = givesVoid(5, func(n numbers) error { return copyFile(numbers{n[0], n[1], n[4]}) })
+	all["sun/nio/fs/LinuxNativeDispatcher.posix_fadvise"] = func(t *vm.Thread, a vm.Args) vm.Value {
+		n := numbersOf(a, 4)
+		return vm.Int(errorNumber(attempt(t, func() error { return unix.Fadvise(n.int(0), n[1].Long(), n[2].Long(), n.int(3)) })))
+	}
 }
 
 func setTimes(fd int, times []unix.Timespec) error {

@@ -1,9 +1,11 @@
 package system
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	sys "syscall"
@@ -14,7 +16,7 @@ import (
 )
 
 func addProcesses(all vm.Natives) {
-	all["java/lang/ProcessImpl.init"] = vm.Nothing
+	all["java/lang/ProcessImpl.init"] = vm.Do(raiseFileLimit)
 	all["java/lang/ProcessImpl.forkAndExec"] = startProcess
 	all["java/lang/ProcessHandleImpl.waitForProcessExit0"] = waitForProcess
 	addProcessHandles(all)
@@ -46,12 +48,63 @@ func startProcess(t *vm.Thread, a vm.Args) vm.Value {
 	return vm.Int(int32(pid))
 }
 
-func spawn(argv []string, attr sys.ProcAttr, fds *[3]int32, mergeErrors bool) (pid int, err error) {
-	path := argv[0]
-	if !strings.Contains(path, "/") {
-		if path, err = exec.LookPath(path); err != nil && !errors.Is(err, exec.ErrDot) {
-			return 0, unix.ENOENT
+// findProgram searches as execvp would in the child, which starts in dir.
+func findProgram(name, dir string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	search, set := os.LookupEnv("PATH")
+	if !set {
+		search = "/bin:/usr/bin"
+	}
+	failure := unix.ENOENT
+	for folder := range strings.SplitSeq(search, ":") {
+		path := cmp.Or(folder, ".") + "/" + name
+		fromHere := path
+		if !filepath.IsAbs(path) {
+			fromHere = cmp.Or(dir, ".") + "/" + path
 		}
+		if st, err := stat(fromHere); err != nil || name == "" {
+			continue
+		} else if isType(&st, unix.S_IFREG) && unix.Access(fromHere, unix.X_OK) == nil {
+			return path, nil
+		}
+		failure = unix.EACCES
+	}
+	return "", failure
+}
+
+// sealDescriptors keeps from every child what this process has inherited. What it opens itself
+// is sealed from the start.
+func sealDescriptors() error {
+	if unix.CloseRange(uint(unix.Stderr)+1, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) == nil {
+		return nil
+	}
+	open, err := list("/proc/self/fd") // before Linux 5.11
+	for _, name := range open {
+		if fd := int(number(name)); fd > unix.Stderr {
+			unix.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
+// raiseFileLimit does as HotSpot does. Go has raised its own, but would lower that of a child.
+func raiseFileLimit(*vm.Thread, vm.Args) {
+	var limit sys.Rlimit
+	if sys.Getrlimit(sys.RLIMIT_NOFILE, &limit) == nil {
+		limit.Cur = limit.Max
+		_ = sys.Setrlimit(sys.RLIMIT_NOFILE, &limit) // the limit then stays as it is
+	}
+}
+
+func spawn(argv []string, attr sys.ProcAttr, fds *[3]int32, mergeErrors bool) (pid int, err error) {
+	path, err := findProgram(argv[0], attr.Dir)
+	if err == nil {
+		err = sealDescriptors()
+	}
+	if err != nil {
+		return 0, err
 	}
 	ours, unwanted := [3]int32{-1, -1, -1}, []int32(nil)
 	defer func() {

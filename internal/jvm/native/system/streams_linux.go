@@ -56,7 +56,8 @@ func addStreams(all vm.Natives) {
 	all[output+"writeBytes"], all[random+"writeBytes"] = writeBytes, writeBytes
 	all[input+"length0"], all[random+"length"] = length, length
 	all[input+"position0"], all[random+"getFilePointer"] = position, position
-	all[input+"available0"] = available
+	all[input+"available0"] = func(t *vm.Thread, a vm.Args) vm.Value { return available(t, streamFD(t, a)) }
+	all[input+"isRegularFile0"] = func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(kindOf(t, a.NonNull(1)) == storedKind) }
 	all[input+"skip0"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		seek(t, streamFD(t, a), a.Long(1), io.SeekCurrent)
 		return a.Value(1)
@@ -193,8 +194,7 @@ func writeBytes(t *vm.Thread, a vm.Args) vm.Value {
 
 func first(bytes []byte, _ int) []byte { return bytes }
 
-func available(t *vm.Thread, a vm.Args) vm.Value {
-	fd := streamFD(t, a)
+func available(t *vm.Thread, fd int) vm.Value {
 	if st := doIO(t, func() (unix.Stat_t, error) { return fstat(fd) }); !isType(&st, unix.S_IFREG) {
 		if n, err := unix.IoctlGetUint32(fd, unix.TIOCINQ); err == nil {
 			return vm.Int(int32(n))

@@ -1,5 +1,5 @@
 // Package system holds the natives of the class library that need little of the
-// VM: files, channels, compression and mathematics.
+// VM: files, channels, sockets, compression and mathematics.
 //
 // A system call that may wait runs outside the heap, so that it delays no
 // collection. It works on a copy of its data, since an array may move meanwhile.

@@ -1,0 +1,16 @@
+//go:build !linux
+
+package vm
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Java programs run only on Linux.
+
+func reserveStacks(int) []byte { return nil }
+func releasePages([]byte)      {}
+
+func futexWait(*atomic.Uint32, uint32, time.Duration) {}
+func futexWake(*atomic.Uint32)                        {}

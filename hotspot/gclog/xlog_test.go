@@ -157,14 +157,14 @@ func TestUnresolvedConfig(t *testing.T) {
 }
 
 func TestOptionWarnings(t *testing.T) {
-	out, errs := run(t, xlog("-Xlog:class+load*,jit=off", "-Xlog:gc+cpu:stdout::filecount=1:x"), serial)
+	out, errs := run(t, xlog("-Xlog:class+init*,jit=off", "-Xlog:gc+cpu:stdout::filecount=1:x"), serial)
 	wantText(t, out, "")
 	wantText(t, errs, `
-[0.000s][warning][logging] No tag set matches selection: class+load*.
+[0.000s][warning][logging] No tag set matches selection: class+init*.
 [0.000s][warning][logging] Ignoring excess -Xlog options: "x"
 [0.000s][warning][logging] Output options for existing outputs are ignored.
 `)
-	_, errs = run(t, xlog("-Xlog:disable", "-Xlog:class+load"), serial)
+	_, errs = run(t, xlog("-Xlog:disable", "-Xlog:class+init"), serial)
 	wantText(t, errs, "")
 }
 

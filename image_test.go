@@ -75,7 +75,7 @@ func wantError(t *testing.T, err, kind error, texts ...string) {
 func TestImageCarriesEverythingBetweenEncodings(t *testing.T) {
 	heaptest.Each(t, encodings(), func(t *testing.T, from config.Config) {
 		image := must(tenure.ReadImage(bytesOf(sampleImage(t, from))))
-		defer image.Close()
+		defer func() { _ = image.Close() }()
 		heaptest.Each(t, encodings(), func(t *testing.T, to config.Config) {
 			bothWays(t, image, to, func(t *testing.T, m *tenure.Mutator, s tenure.Handle[sample]) {
 				again := captured(t, m, s.Get()) // before the heap has met most of the Go types
@@ -260,6 +260,7 @@ func loadAs[Saved, Now any](t *testing.T) (err error) {
 	return err
 }
 
+//nolint:unused // only reflection reads the fields
 func TestChangedTypesAreNamed(t *testing.T) {
 	type inner struct{ x, y int16 }
 	type account struct {
@@ -312,6 +313,8 @@ func TestChangedTypesAreNamed(t *testing.T) {
 }
 
 // A Field never asks for the layout of what it yields, so the root must answer for it.
+//
+//nolint:unused // only reflection reads the fields
 func TestTypesBehindTheRootAreChecked(t *testing.T) {
 	image := sampleImage(t, config.Config{})
 	type outer = link

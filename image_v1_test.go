@@ -18,7 +18,7 @@ func TestVersion1OpensForEver(t *testing.T) {
 		must(0, sampleImage(t, config.Config{}).Save(*saveSample))
 	}
 	image := must(tenure.OpenImage("testdata/v1.image"))
-	defer image.Close()
+	defer func() { _ = image.Close() }()
 	must(0, image.Verify())
 	heaptest.Each(t, encodings(), func(t *testing.T, cfg config.Config) {
 		bothWays(t, image, cfg, func(t *testing.T, m *tenure.Mutator, s tenure.Handle[sample]) {

@@ -80,8 +80,9 @@ func TestBadFilesAreRefused(t *testing.T) {
 }
 
 func TestSaveReplacesTheFile(t *testing.T) {
-	// The large one is written in two ways, and has several checksums.
-	large := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *bundle { return newBundle(m, 80_000) })
+	// The large one gets its memory while it is traced, is written in two ways, and has several checksums.
+	var large *tenure.Image
+	heaptest.OpenUnverified(t, config.Config{MaxHeap: 64 * config.MB}).Run(func(m *tenure.Mutator) { large = captured(t, m, newBundle(m, 400_000)) })
 	path := writeFile(t, []byte("old"))
 	name := path
 	if runtime.GOOS != "windows" {
@@ -118,7 +119,7 @@ func TestSaveReplacesTheFile(t *testing.T) {
 func useForged(t *testing.T, data []byte) {
 	image, err := tenure.ReadImage(resealed(data))
 	if err == nil {
-		defer image.Close()
+		defer func() { _ = image.Close() }()
 		err = image.Verify()
 	}
 	if err != nil {

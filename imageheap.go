@@ -75,11 +75,12 @@ func (h *Heap) restoreLayouts(c *catalog) (err error) {
 	for i := range c.layouts {
 		saved := &c.layouts[i]
 		var l *gc.Layout
-		if saved.model == nil {
+		switch {
+		case saved.model == nil:
 			l, err = h.restoreGo(saved)
-		} else if saved.Owner == 0 {
+		case saved.Owner == 0:
 			l, err = h.restoreDynamic(saved, 0)
-		} else {
+		default:
 			l, err = h.restoreDynamic(saved, h.core.Base+mem.Addr(saved.Owner))
 		}
 		if err != nil {

@@ -23,7 +23,7 @@ func ownPages(t *testing.T, h *tenure.Heap) (count int) {
 	if err != nil || testing.Short() {
 		t.Skip("the process's pages cannot be seen, or are an emulator's")
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	entries := make([]byte, pages.Size()/mem.PageSize*8)
 	must(f.ReadAt(entries, int64(mem.Bytes(pages.Start)/mem.PageSize*8)))
 	for ; len(entries) > 0; entries = entries[8:] {

@@ -83,7 +83,7 @@ func TestMappedObjectsCanBeChangedByOneHeapAlone(t *testing.T) {
 func TestMappedHeapOutlivesItsFile(t *testing.T) {
 	path := writeFile(t, bytesOf(sampleImage(t, config.Config{})))
 	image := must(tenure.OpenImage(path))
-	defer image.Close()
+	defer func() { _ = image.Close() }()
 	h := heaptest.OpenImage(t, config.Config{}, image, greeting)
 	for _, data := range [][]byte{bytes.Repeat([]byte{0xFF}, 1<<16), nil} {
 		must(0, os.WriteFile(path, data, 0o600))

@@ -51,7 +51,7 @@ func decode(m *tenure.Mutator, path string) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer func() { check(f.Close()) }()
 	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 	r := bufio.NewReaderSize(io.TeeReader(io.LimitReader(f, must(f.Stat()).Size()-4), sum), 1<<20)
 	count := int(le.Uint64(must(r.Peek(8))))

@@ -80,7 +80,7 @@ func lookUp(m *tenure.Mutator, x *index) error {
 
 func records(out io.Writer, o options) {
 	folder := must(os.MkdirTemp(o.folder, "image"))
-	defer os.RemoveAll(folder)
+	defer func() { check(os.RemoveAll(folder)) }()
 	coded, saved := filepath.Join(folder, "coded"), filepath.Join(folder, "saved")
 	size := tenure.Bytes(o.megabytes) * config.MB
 	cfg := tenure.Config{MaxHeap: 3*size + 16*config.MB}

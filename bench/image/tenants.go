@@ -43,7 +43,7 @@ func preludeImage(size tenure.Bytes) (image *tenure.Image, building time.Duratio
 	cfg := tenure.Config{MaxHeap: max(48*config.MB, 2*size)}
 	var h *tenure.Heap
 	building = timed(func() { h = must(tenure.New(cfg)) })
-	defer h.Close()
+	defer func() { check(h.Close()) }()
 	check(h.Do(func(m *tenure.Mutator) (err error) {
 		start := time.Now()
 		root := newPrelude(m, size)
@@ -89,20 +89,20 @@ func ownMemory() (total int) {
 
 func tenants(out io.Writer, o options) {
 	image, building := preludeImage(6 * config.MB)
-	defer image.Close()
+	defer func() { check(image.Close()) }()
 	cfg, before := tenure.Config{MaxHeap: 48 * config.MB}, ownMemory()
 	var starts, uses, empties []time.Duration
 	for range o.heaps {
 		var h *tenure.Heap
 		starts = append(starts, timed(func() { h = must(image.NewHeap(cfg)) }))
-		defer h.Close() //nolint:gocritic // they are all to be open at once
+		defer func() { check(h.Close()) }() // they are all to be open at once
 		uses = append(uses, timed(func() { check(h.Do(use)) }))
 	}
 	own := (ownMemory() - before) / o.heaps
 	for range o.heaps / 10 {
 		var h *tenure.Heap
 		empties = append(empties, timed(func() { h = must(tenure.New(cfg)) }))
-		defer h.Close() //nolint:gocritic // likewise
+		defer func() { check(h.Close()) }() // they are all to be open at once
 	}
 	row(out, "a heap that builds a 6 MB prelude", building)
 	row(out, "an empty heap", median(empties))

@@ -49,6 +49,7 @@ func Capture(s *Source) (*Image, error) {
 		return nil, err
 	}
 	defer t.tables.Free()
+	defer t.draft.abandon()
 	t.trace()
 	c := &capture{tracer: t, Image: new(Image), hashSeed: rand.Uint64()}
 	buffers, err := c.listHosts()
@@ -63,7 +64,7 @@ func Capture(s *Source) (*Image, error) {
 		return nil, err
 	}
 	c.header.Size = c.header.Catalog + Offset(len(catalog))
-	if c.memory, err = mem.NewTemplate(mem.Bytes(c.header.Size)); err != nil {
+	if c.memory, err = t.draft.finish(mem.Bytes(c.header.Size)); err != nil {
 		return nil, err
 	}
 	_ = inParallel(len(c.runs), func(i int) error { (&copier{capture: c}).copyRun(c.runs[i]); return nil })

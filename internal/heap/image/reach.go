@@ -30,6 +30,8 @@ type tracer struct {
 	byID    []*kind // by the heap's ids
 	kinds   []*kind // in the order in which they were met
 	count   uint64
+	size    mem.Bytes // of the objects so far
+	draft   draft
 	hosts   []mem.Addr
 	pending [object.Ephemeron + 1][]mem.Addr // references whose referents have not been followed
 	waiting map[mem.Addr][]mem.Addr          // ephemerons, by their unreached keys
@@ -57,6 +59,7 @@ func newTracer(s *Source) (*tracer, error) {
 	}
 	t.tables.SetHugePages(t.tables.Range, size > 256*mem.MB)
 	t.marks, t.worklist = bitmap.NewMarks(t.covered, t.tables.Start), bitmap.NewWorklist(t.covered, t.tables.Start.Plus(marks))
+	t.draft.most = size
 	t.pages = make([]uint64, size/bitmap.PageSize/64+1)
 	return t, nil
 }
@@ -156,6 +159,7 @@ func (t *tracer) drain() {
 			return
 		}
 		t.notePage(t.page)
+		t.draft.grow(t.size)
 		for fetched := uint64(0); t.blocks != 0; {
 			index := bits.TrailingZeros64(t.blocks)
 			base := t.page + mem.Addr(index)<<bitmap.BlockShift
@@ -192,7 +196,7 @@ func (t *tracer) scan(obj mem.Addr, block *bitmap.Block) {
 			t.notePage(a)
 		}
 	}
-	t.count++
+	t.count, t.size = t.count+1, t.size+live.Size()
 	if t.waiting != nil {
 		t.pending[object.Ephemeron] = append(t.pending[object.Ephemeron], t.waiting[obj]...)
 		delete(t.waiting, obj)

@@ -12,30 +12,67 @@ type Template struct {
 
 // NewTemplate returns size zeroed bytes.
 func NewTemplate(size Bytes) (*Template, error) {
+	if t := NewResizableTemplate(size); t != nil {
+		return t, nil
+	}
 	v, err := Reserve(Request{Size: size, Align: HugePage()})
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{Range: v.Start.Span(size), reservation: v}
-	if t.file = shareableMemory(v.Range); t.file == nil {
-		v.SetHugePages(v.Range, true)
-		err = v.Commit(v.Range)
-	}
-	if err != nil {
+	v.SetHugePages(v.Range, true)
+	if err := v.Commit(v.Range); err != nil {
 		v.Free()
 		return nil, err
 	}
-	return t, nil
+	return &Template{Range: v.Start.Span(size), reservation: v}, nil
 }
+
+// NewResizableTemplate is [NewTemplate], or nil where memory cannot be shared.
+func NewResizableTemplate(size Bytes) *Template {
+	f := memoryFile()
+	if f == nil {
+		return nil
+	}
+	t, _ := templateIn(f, size) // memory of another kind may still be had
+	return t
+}
+
+// Resized returns a template of another size in place of t, with the same pages.
+func (t *Template) Resized(size Bytes) (*Template, error) {
+	t.reservation.Free()
+	return templateIn(t.file, size)
+}
+
+// templateIn takes the file over, even if it fails.
+func templateIn(f *os.File, size Bytes) (t *Template, err error) {
+	if err = f.Truncate(int64(size)); err == nil {
+		t, err = mapTemplate(f, size, writable)
+	}
+	if err != nil {
+		_ = f.Close() // it is only memory
+	}
+	return t, err
+}
+
+// The ways in which a file is mapped.
+type sharing int
+
+const (
+	readOnly sharing = iota
+	writable
+	copyOnWrite
+)
 
 // MapTemplate returns the first size bytes of a file, for reading, and takes the file
 // over. Where files cannot be mapped, it fails with [errors.ErrUnsupported].
-func MapTemplate(f *os.File, size Bytes) (*Template, error) {
-	v, err := Reserve(Request{Size: size, Align: PageSize})
+func MapTemplate(f *os.File, size Bytes) (*Template, error) { return mapTemplate(f, size, readOnly) }
+
+func mapTemplate(f *os.File, size Bytes, how sharing) (*Template, error) {
+	v, err := Reserve(Request{Size: size, Align: HugePage()})
 	if err != nil {
 		return nil, err
 	}
-	if err := mapFile(f, v.Range, false); err != nil {
+	if err := mapFile(f, v.Range, how); err != nil {
 		v.Free()
 		return nil, err
 	}
@@ -54,7 +91,7 @@ func (t *Template) Prepare(r Range) {
 // outlives the template.
 func (t *Template) CopyTo(v *Reservation, r Range) error {
 	if t.file != nil {
-		return mapFile(t.file, r.Outward(PageSize), true)
+		return mapFile(t.file, r.Outward(PageSize), copyOnWrite)
 	}
 	err := v.Commit(r)
 	if err == nil {

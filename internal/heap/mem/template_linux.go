@@ -6,18 +6,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// shareableMemory backs r with a file that is only memory, or returns nil.
-func shareableMemory(r Range) *os.File {
+// memoryFile returns an empty file that is only memory, or nil.
+func memoryFile() *os.File {
 	const name = "tenure-image"
 	fd, err := unix.MemfdCreate(name, unix.MFD_CLOEXEC)
 	if err != nil {
-		return nil
-	}
-	if err = unix.Ftruncate(fd, int64(r.Size())); err == nil {
-		_, err = unix.MmapPtr(fd, 0, r.Start.Pointer(), uintptr(r.Size()), readWrite, unix.MAP_SHARED|unix.MAP_FIXED)
-	}
-	if err != nil {
-		_ = unix.Close(fd) // nothing was written
 		return nil
 	}
 	return os.NewFile(uintptr(fd), name)

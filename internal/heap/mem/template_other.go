@@ -6,6 +6,6 @@ import "os"
 
 // Only Linux has files that are nothing but memory.
 
-func shareableMemory(Range) *os.File { return nil }
+func memoryFile() *os.File { return nil }
 
 func gatherHuge(*os.File, Addr, Range) {}

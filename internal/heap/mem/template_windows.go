@@ -5,4 +5,4 @@ import (
 	"os"
 )
 
-func mapFile(*os.File, Range, bool) error { return errors.ErrUnsupported }
+func mapFile(*os.File, Range, sharing) error { return errors.ErrUnsupported }

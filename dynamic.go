@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
@@ -91,6 +92,9 @@ func (m *Mutator) DefineLayout(spec Spec) (*DynamicLayout, error) {
 // arrangeLayout returns a layout that lacks only its core.
 func arrangeLayout(spec Spec, wide bool) (*DynamicLayout, error) {
 	l := &DynamicLayout{offsets: map[string]Offset{}, base: spec.Base, own: slices.Clone(spec.Fields), element: spec.Element}
+	for i := range l.own {
+		l.own[i].Name = strings.Clone(l.own[i].Name) // a name may be a slice of a whole script
+	}
 	return l, l.arrange(spec, wide)
 }
 
@@ -100,7 +104,7 @@ func (m *Mutator) install(l *DynamicLayout, name string, owner Ref) {
 	var block perm.Block
 	block, owned.Owner = m.permanent(c.LayoutSize(owned), l.costBeside(m, name, owner), name, owner)
 	l.core.Source = (*dynamicSource)(l)
-	c.InitLayout(&l.core, name, owned, block, l.contents)
+	c.InitLayout(&l.core, strings.Clone(name), owned, block, l.contents)
 }
 
 // costBeside returns what the layout keeps in Go's heap. That includes its bases, unless they
@@ -169,7 +173,7 @@ func (l *DynamicLayout) arrange(spec Spec, wide bool) error {
 		l.spec.Wide = nil
 	}
 	l.wide = wide
-	return l.arrangeFields(slices.Clone(spec.Fields))
+	return l.arrangeFields(slices.Clone(l.own))
 }
 
 func (k Kind) check() error {

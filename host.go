@@ -36,7 +36,7 @@ func NewHost[T any](m *Mutator, v T, weight Bytes) *Host[T] {
 // buffer never moves, and may be used across safepoints, under [Mutator.Blocking]
 // and for I/O.
 //
-// Its contents last as long as the External lives, so keep that in a handle meanwhile. A slice
+// Its contents last until the External dies or the heap is closed, so keep it in a handle. A slice
 // that is used later is still safe memory, but the heap may clear it or give it to a new
 // External of its own.
 type External = Host[[]byte]

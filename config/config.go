@@ -89,13 +89,20 @@ type Config struct {
 	G1          G1Tuning
 	Checks      Checks
 
-	// chosen remembers the sizes that Resolve made up, which the heap may depart from.
-	chosen struct{ minHeap, maxYoung, maxPermanent Bytes }
+	// chosen remembers the values that Resolve made up, which the heap may depart from.
+	chosen struct {
+		minHeap, maxYoung, maxPermanent Bytes
+		pauseGoal                       time.Duration
+	}
 }
 
 // IsYoungFixed reports whether the young generation's limit or share was asked for in the
 // Config from which this one was resolved. If not, young gives way when old needs the room.
 func (c *Config) IsYoungFixed() bool { return c.Generations.MaxYoung != c.chosen.maxYoung }
+
+// HasPauseGoal is [Config.IsYoungFixed] for Sizing.PauseGoal. Without one, G1 makes its pauses as
+// short as it can at little cost.
+func (c *Config) HasPauseGoal() bool { return c.Sizing.PauseGoal != c.chosen.pauseGoal }
 
 // IsMinHeapFixed is [Config.IsYoungFixed] for MinHeap, which then holds when a heap is trimmed.
 func (c *Config) IsMinHeapFixed() bool { return c.MinHeap != c.chosen.minHeap }
@@ -135,6 +142,10 @@ type Memory struct {
 	// and implies Interleave (UseNUMA). Interleave spreads the heap's pages over the nodes
 	// (UseNUMAInterleaving). Both resolve to false unless the process may use several nodes.
 	NUMA, Interleave bool
+	// NoBallast keeps a heap above [SmallHeap] from holding up to 64 MB of untouched memory in
+	// Go's heap. It does that, once for the process, while the program makes so much garbage
+	// there that Go would collect several times a second.
+	NoBallast bool
 }
 
 // Generations divides the heap between young and old objects.
@@ -194,8 +205,8 @@ type Sizing struct {
 	// default up to [SmallHeap] if no other size is set. Otherwise the sizes are HotSpot's.
 	StartSmall *bool
 	// Adaptive steers the spaces toward PauseGoal, then TimeRatio, then a small
-	// footprint (UseAdaptiveSizePolicy). It is the default under Parallel, is
-	// an option under CMS, and resolves to false elsewhere.
+	// footprint (UseAdaptiveSizePolicy). It is the default under Parallel without
+	// StartSmall, is an option under CMS, and resolves to false elsewhere.
 	Adaptive *bool
 	// AdaptToExplicit counts the collections that the program asks for toward those goals
 	// (UseAdaptiveSizePolicyWithSystemGC).
@@ -206,7 +217,8 @@ type Sizing struct {
 	// YoungPauseGoal takes the place of PauseGoal for Adaptive's young collections
 	// (MaxGCMinorPauseMillis).
 	YoungPauseGoal time.Duration
-	// PauseGoal is MaxGCPauseMillis: 200 ms under G1, otherwise none.
+	// PauseGoal is MaxGCPauseMillis. With none, G1 aims at a millisecond while that costs
+	// little, and at 200 ms otherwise, which is what this resolves to.
 	PauseGoal time.Duration
 	// TimeRatio is the wanted mutator time over collector time (GCTimeRatio):
 	// 99, or 12 under G1.

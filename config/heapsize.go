@@ -139,8 +139,6 @@ func (r *resolver) chooseBounds() {
 	old := min(cmp.Or(r.Generations.InitialOld, modestOld), r.MaxHeap)
 	least := min(young+old, r.MaxHeap)
 	g := r.Generations
-	unsized := r.InitialHeap|r.MinHeap|g.InitialYoung|g.MaxYoung|g.InitialOld == 0 && r.given.Machine.InitialRAMPercent == nil
-	fill(&r.Sizing.StartSmall, unsized && r.MaxHeap <= SmallHeap)
 	if r.InitialHeap == 0 && *r.Sizing.StartSmall {
 		r.InitialHeap = min(max(heapGrain, r.MinHeap, g.InitialYoung+g.InitialOld), r.MaxHeap)
 	} else if r.InitialHeap == 0 {

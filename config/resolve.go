@@ -133,7 +133,10 @@ func (r *resolver) fillGenerations() {
 
 func (r *resolver) fillSizing() {
 	s := &r.Sizing
-	fill(&s.Adaptive, r.Collector.IsParallel())
+	g := r.Generations
+	unsized := r.InitialHeap|r.MinHeap|g.InitialYoung|g.MaxYoung|g.InitialOld == 0 && r.given.Machine.InitialRAMPercent == nil
+	fill(&s.StartSmall, unsized && r.wantedMaxHeap() <= SmallHeap)
+	fill(&s.Adaptive, r.Collector.IsParallel() && (!*s.StartSmall || s.PauseGoal != 0))
 	*s.Adaptive = *s.Adaptive && (r.Collector.IsParallel() || r.Collector.IsCMS())
 	minFree, maxFree, timeRatio := 40, 70, 99
 	switch {
@@ -141,7 +144,9 @@ func (r *resolver) fillSizing() {
 		minFree, maxFree = 0, 100
 	case r.Collector == G1:
 		timeRatio = 12
-		s.PauseGoal = cmp.Or(s.PauseGoal, 200*time.Millisecond)
+		if s.PauseGoal == 0 {
+			s.PauseGoal, r.chosen.pauseGoal = 200*time.Millisecond, 200*time.Millisecond
+		}
 	}
 	fill(&s.MinFreePercent, minFree)
 	fill(&s.MaxFreePercent, maxFree)

@@ -152,3 +152,10 @@ const (
 	AwaitedCycle    Awaited = "Concurrent Cycle" // which is about to free memory
 	AwaitedCleanups Awaited = "Cleanups"         // that hold memory until they have run
 )
+
+// GivenUp is an attempt at a brief pause that let the world run again, because some mutator did
+// not stop at once. Those that did were held for its Duration.
+type GivenUp struct {
+	Stamp
+	Duration time.Duration
+}

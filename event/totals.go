@@ -74,6 +74,9 @@ type Tally struct {
 type Pauses struct {
 	Count                     int
 	Time, TimeToStop, Longest time.Duration
+	// GivenUp counts each [GivenUp], and GivenUpTime adds them up. They are not pauses.
+	GivenUp     int
+	GivenUpTime time.Duration
 	// Within[i] counts those that took no longer than [PauseBound](i).
 	Within [18]int
 }

@@ -158,8 +158,9 @@ func (s *Settings) warnInLog(tags, text string) {
 }
 
 // asHotSpot asks for HotSpot's sizes where a Config has defaults of its own: the heap does
-// not start small, and no address space is reserved beyond its limit.
+// not start small, and nothing is reserved beyond its limit, in address space or in Go's heap.
 func asHotSpot(cfg config.Config) config.Config {
+	cfg.Memory.NoBallast = true
 	if cfg.Sizing.StartSmall == nil {
 		cfg.Sizing.StartSmall = new(false)
 	}

@@ -64,6 +64,8 @@ func (u *unified) log(e event.Event) {
 		u.pause(e)
 	case event.Concurrent:
 		u.concurrent(e)
+	case event.GivenUp:
+		u.printf(info, safepoint, "Attempt to stop the world given up after %d ns", e.Duration)
 	case event.Stall:
 		u.printf(info, gc, "Allocation Stall (%s, mutator %d) %.3fms", e.For, e.Mutator, e.Duration.Seconds()*1000)
 	case event.Periodic:

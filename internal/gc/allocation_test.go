@@ -171,7 +171,7 @@ func TestHotPathsAllocateNothingInGo(t *testing.T) {
 		t.Skip("the race detector allocates, and empties pools")
 	}
 	heaptest.Each(t, heaptest.Only(heaptest.All(), config.Serial, config.CMS, config.G1), func(t *testing.T, cfg tenure.Config) {
-		h := Must(tenure.New(Fixed(cfg, 64*MB)))
+		h := Must(tenure.New(FullEdens(Fixed(cfg, 64*MB), 16*MB)))
 		defer func() { WantError(t, h.Close(), nil) }()
 		nodes := Must(tenure.LayoutOf[Vertex](h))
 		Equal(t, "Do", testing.AllocsPerRun(1000, func() {

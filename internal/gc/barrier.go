@@ -136,8 +136,15 @@ func (c *Core) setMarking(on bool, except mem.Range) {
 	c.marking, c.unbarriered = on, except
 }
 
+// FilterStores sends every store down the slow path, or stops doing so. There, one that changes
+// nothing dirties no card. The world must be stopped.
+func (c *Core) FilterStores(on bool) { c.filtering = on }
+
 // resumed must follow whatever lets a pause happen.
 func (t *Thread) resumed(err error) {
 	t.Start, t.Span = t.Core.unbarriered.Start, mem.Addr(t.Core.unbarriered.Size())
+	if t.Core.filtering {
+		t.Span = 0
+	}
 	t.check(err)
 }

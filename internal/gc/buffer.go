@@ -95,14 +95,22 @@ func (t *Thread) bufferRequest(size mem.Bytes) Request {
 	if b.size.Desired == 0 {
 		b.size.Start(&c.Config.TLAB, eden, largest, max(c.allocators.Mean, float64(c.newAllocators.Add(1))))
 	}
-	return Request{Need: size, Want: max(size, min(mem.Bytes(c.Align(mem.Addr(b.size.Desired)))+size, largest))}
+	want := b.size.Desired
+	if c.World.IsCrowded() {
+		// Most of these threads are waiting for a lock, and will make an object or two. Their
+		// shares of eden from before the crowd came would add up to many times all of it.
+		want = min(want, max(c.Config.TLAB.MinSize, b.stats.Allocated))
+	}
+	return Request{Need: size, Want: max(size, min(mem.Bytes(c.Align(mem.Addr(want)))+size, largest))}
 }
 
 // retireBuffers takes every thread's buffer before a collection, and returns
 // those that were used, for resizeBuffers.
 func (c *Core) retireBuffers(before event.Space) (users []*Thread) {
+	c.Calls = 0
 	for _, s := range c.World.Stopped() {
 		t := s.Owner
+		c.Calls, t.calls = c.Calls+t.calls, 0
 		b := &t.buffer
 		b.stats.PauseWaste = t.retire()
 		if b.stats.Refills > 0 {

@@ -20,12 +20,12 @@ func (c *Core) softPolicy(clearAll bool) trace.SoftPolicy {
 	return trace.SoftPolicy{KeepSince: c.Clock - int64(min(lifetime, 1<<62))}
 }
 
-// Evacuate carries out a plan, to which it adds the roots. mixed says that old
-// objects may move too.
-func (s *Step) Evacuate(plan *trace.Evacuation, mixed bool) (result trace.Evacuated) {
+// Evacuate carries out a plan, to which it adds the roots. allRoots is for a plan with zones
+// of old objects that the last one ignored.
+func (s *Step) Evacuate(plan *trace.Evacuation, allRoots bool) (result trace.Evacuated) {
 	c := s.pause.core
 	scope := youngRoots
-	if mixed {
+	if allRoots {
 		scope = mixedRoots
 	}
 	plan.Roots, plan.Soft = c.roots(scope), c.softPolicy(false)
@@ -59,7 +59,7 @@ func (s *Step) traced(set *roots.Set, refs trace.References) {
 	if err := p.core.World.Damage(); err != nil {
 		panic(err)
 	}
-	p.core.reapHosts()
+	p.core.reapHosts(false)
 	p.core.reapCleanups(false)
 	lines, at := map[string]int{}, s.Phases[len(s.Phases)-1].Stamp
 	for _, group := range slices.Concat(set.Strong, set.Weak) {

@@ -76,6 +76,7 @@ type tracing struct {
 	// are then made as small as they can be.
 	Stepper     func(event.ConcurrentPhase)
 	marking     bool      // the barrier must shade what it overwrites
+	filtering   bool      // see [Core.FilterStores]
 	unbarriered mem.Range // stores within it can take the fast path
 
 	// Queued is closed, and replaced, when references have been enqueued.
@@ -99,14 +100,16 @@ type rootTables struct {
 type allocation struct {
 	allocators    sizing.Average // mutators that allocate between two collections
 	newAllocators atomic.Int64   // those that took their first buffer since the last
-	samplers      list[Sampler]
-	failureHooks  callbacks[error]
-	refusal       refusal
-	inHooks       work.Section
-	leak          sizing.Leak
-	requests      atomic.Int64 // counted only for fault injection
-	safepoints    atomic.Int64 // counted only under stress
-	instrumented  bool         // every allocation takes the slow path
+	// Calls is how many calls into the heap ended between the last two collections.
+	Calls        int
+	samplers     list[Sampler]
+	failureHooks callbacks[error]
+	refusal      refusal
+	inHooks      work.Section
+	leak         sizing.Leak
+	requests     atomic.Int64 // counted only for fault injection
+	safepoints   atomic.Int64 // counted only under stress
+	instrumented bool         // every allocation takes the slow path
 }
 
 // New reserves a heap for a resolved configuration, with an image or nil. newThread returns a
@@ -161,6 +164,9 @@ func (c *Core) Start() {
 	c.Init.At, c.Traits = c.started, c.Policy.Traits()
 	c.apportion()
 	c.openStatistics()
+	if c.ballasted = wantsBallast(&c.Config); c.ballasted {
+		holdBallast(1)
+	}
 	c.dropped = runtime.AddCleanup(c, func(e *estate) { go e.settle() }, c.estate)
 	c.Emit(c.Init)
 	c.Policy.Retune(new(config.Config), &c.Config)

@@ -108,7 +108,7 @@ func (y *Cycle) run(t *Thread) {
 		}
 		// No dead object is left now that needs its shape.
 		y.core.Perm.Sweep()
-		y.core.ledger.live = y.core.Policy.Used()
+		y.core.ledger.noteLive(y.core.Policy.Used())
 		if !y.reset() {
 			return false
 		}
@@ -120,7 +120,7 @@ func (y *Cycle) run(t *Thread) {
 func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	c := y.core
 	defer startTraceRegion("Concurrent ", phase.String()).end()
-	start, cpu, stopped := now(), c.cpuTime(), c.stats.stoppedFor
+	start, cpu, stopped := now(), c.cpuTime(), c.stats.stoppedFor()
 	c.Emit(event.Concurrent{Stamp: start, ID: y.ID, Phase: phase})
 	done := body()
 	wall := time.Since(start.At)
@@ -129,7 +129,7 @@ func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 	}
 	c.Emit(event.Concurrent{
 		Stamp: now(), ID: y.ID, Phase: phase, Done: true, Aborted: !done,
-		Wall: wall, Active: max(0, wall-(c.stats.stoppedFor-stopped)), CPU: cpuSince(cpu, c.cpuTime()),
+		Wall: wall, Active: max(0, wall-(c.stats.stoppedFor()-stopped)), CPU: cpuSince(cpu, c.cpuTime()),
 	})
 	return done
 }
@@ -144,7 +144,7 @@ func (y *Cycle) Phase(phase event.ConcurrentPhase, step func() (done bool)) bool
 			if stepper := y.core.Stepper; stepper != nil {
 				y.thread.Blocking(func() { stepper(phase) })
 			}
-			y.thread.Yield()
+			y.thread.Rest()
 			if y.mustEnd() {
 				return false
 			}
@@ -157,7 +157,7 @@ func (y *Cycle) Phase(phase event.ConcurrentPhase, step func() (done bool)) bool
 
 // interrupted tells a long step to return.
 func (y *Cycle) interrupted() bool {
-	return y.thread.Wanted() || y.core.World.IsClosing() || y.core.Stepper != nil
+	return y.thread.Wanted() || y.thread.isTired() || y.core.World.IsClosing() || y.core.Stepper != nil
 }
 
 func (y *Cycle) mark() bool {
@@ -176,7 +176,15 @@ func (y *Cycle) mark() bool {
 // Pause runs a step of the cycle with the world stopped. It returns false if the
 // cycle was cut short first.
 func (y *Cycle) Pause(kind event.Kind, cause event.Cause, body func(*Step)) bool {
-	return y.core.Pause(y.thread, func() bool { return !y.mustEnd() }, func(p *Pause) { p.Step(kind, cause, body) })
+	c, op := y.core, func(p *Pause) { p.Step(kind, cause, body) }
+	const attempts = 50
+	for i := 0; i < attempts && c.Traits.Pacer != nil && c.Traits.Pacer.IsBrief() && !y.mustEnd(); i++ {
+		if c.tryPause(y.thread, op) {
+			return true
+		}
+		y.thread.Blocking(func() { time.Sleep(time.Millisecond) })
+	}
+	return c.Pause(y.thread, func() bool { return !y.mustEnd() }, op)
 }
 
 func (y *Cycle) remark() bool {

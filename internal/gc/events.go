@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure/event"
@@ -19,6 +20,8 @@ const maxBacklog = 1 << 14
 type events struct {
 	queue   work.Queue[event.Event]
 	dropped atomic.Int64
+	// order keeps what follows a pause from overtaking it.
+	order sync.Mutex
 	callbacks[event.Event]
 }
 
@@ -34,10 +37,15 @@ func (c *Core) Subscribe(listen func(event.Event)) (cancel func()) { return c.ev
 
 // Emit sends an event to the listeners, without waiting for them.
 func (c *Core) Emit(ev event.Event) {
-	e := &c.events
-	if !e.on() {
-		return
+	if c.events.on() {
+		c.events.order.Lock()
+		defer c.events.order.Unlock()
+		c.emit(ev)
 	}
+}
+
+func (c *Core) emit(ev event.Event) {
+	e := &c.events
 	if _, last := ev.(event.Exit); !last && e.queue.Backlog() >= maxBacklog {
 		e.dropped.Add(1)
 		return

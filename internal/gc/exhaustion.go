@@ -73,6 +73,9 @@ func (t *Thread) satisfy(d demand) {
 // seek is satisfy, but returns the error. Cleanups that are waiting hold memory that no
 // collection frees, so it gives them time to run.
 func (t *Thread) seek(d demand) error {
+	if t.pauseEarly(d) {
+		return nil
+	}
 	waiting := &t.Core.cleanups
 	if waiting.size() > t.Core.Limit()/8 && t.awaitCleanups() && d.try(nil) {
 		return nil
@@ -85,6 +88,19 @@ func (t *Thread) seek(d demand) error {
 		err = t.collectFor(d)
 	}
 	return err
+}
+
+// pauseEarly deals with a demand that failed only because a brief pause is due, and reports
+// whether it has been met. The pause is insisted on once the room that is left has gone.
+func (t *Thread) pauseEarly(d demand) bool {
+	c := t.Core
+	if c.Traits.Pacer == nil || d.kind == forExternal || c.ledger.discarded.Load() {
+		return false
+	}
+	if c.Traits.Pacer.IsEarly(d.Request) && !c.tryPause(t, func(p *Pause) { c.Policy.Relieve(p, d.Request) }) {
+		c.Traits.Pacer.Postpone()
+	}
+	return d.try(nil) // even if it was not early: another thread may just have postponed it
 }
 
 func (t *Thread) collectFor(d demand) error {

@@ -86,7 +86,7 @@ func TestManyGoroutinesExhaustTheHeapAndRecover(t *testing.T) {
 
 func TestSimultaneousFailuresShareOneCollection(t *testing.T) {
 	heaptest.Each(t, heaptest.All(), func(t *testing.T, cfg tenure.Config) {
-		h := heaptest.Open(t, Fixed(cfg, 8*MB))
+		h := heaptest.Open(t, FullEdens(Fixed(cfg, 8*MB), 3*MB))
 		var wg sync.WaitGroup
 		for range 16 {
 			wg.Go(func() { WantError(t, Do(h, func(m *tenure.Mutator) { Litter(m, 8*MB) }), nil) })

@@ -157,15 +157,9 @@ func (b *buffers) giveBack() {
 	}
 }
 
-func (b *buffers) abandon() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.classes, b.fresh = nil, nil
-}
-
-// reapHosts refunds the hosts that have died. The world must be stopped.
-func (c *Core) reapHosts() {
-	c.Hosts.Reap(false, func(a roots.Attachment) {
+// reapHosts refunds the hosts that have died, or all. The world must be stopped.
+func (c *Core) reapHosts(all bool) {
+	c.Hosts.Reap(all, func(a roots.Attachment) {
 		if s, ok := a.Value.(*slab); ok {
 			a.Size = c.buffers.free(s, a.Size>>placeShift)
 		}

@@ -29,9 +29,9 @@ type ledger struct {
 	waste       atomic.Uint64
 
 	// These change only in a pause.
-	limit, quota mem.Bytes
-	live         mem.Bytes // the objects that the last full collection or cycle left
-	waiting      wanted    // for which the pause is making room
+	limit, quota      mem.Bytes
+	live, liveOutside mem.Bytes // what the last full collection or cycle left
+	waiting           wanted    // for which the pause is making room
 }
 
 type wanted struct {
@@ -57,8 +57,18 @@ func (c *Core) Waiting() Request {
 // RoomAfterFull tells the ledger how much a full collection has found alive, and returns
 // the most that the policy may then have committed.
 func (c *Core) RoomAfterFull(live mem.Bytes) mem.Bytes {
-	c.ledger.live = live
+	c.ledger.noteLive(live)
 	return c.room(live)
+}
+
+func (l *ledger) noteLive(objects mem.Bytes) { l.live, l.liveOutside = objects, l.outside() }
+
+// softLimit returns zero if there is none.
+func (c *Core) softLimit() mem.Bytes {
+	if soft := c.Tuned.Load().Sizing.SoftMaxHeap; soft < c.ledger.limit {
+		return soft
+	}
+	return 0
 }
 
 func (c *Core) room(used mem.Bytes) mem.Bytes {
@@ -69,7 +79,7 @@ func (c *Core) room(used mem.Bytes) mem.Bytes {
 		// External memory is likely to go on growing, and gets up to half of what is free.
 		room -= min(mem.Less(room, used+need)/2, max(2*mem.Bytes(l.recent.Load()), growing/4))
 	}
-	if soft := c.Tuned.Load().Sizing.SoftMaxHeap; soft != 0 && soft < l.limit {
+	if soft := c.softLimit(); soft != 0 {
 		room = min(room, max(mem.Less(soft, outside), (l.live+need)*3/2, mem.MB))
 	}
 	return min(room, l.limit)
@@ -79,6 +89,9 @@ func (c *Core) room(used mem.Bytes) mem.Bytes {
 func (c *Core) apportion() {
 	l := &c.ledger
 	l.quota = mem.Less(l.limit+l.slack(), c.Policy.Fit(c.room(c.Policy.Used())))
+	if soft := c.softLimit(); soft != 0 {
+		l.quota = min(l.quota, max(mem.Less(soft, c.Policy.Used()), (l.liveOutside+l.waiting.external)*3/2+l.slack()))
+	}
 }
 
 // tryCharge adds to the external memory if both invariants allow it.

@@ -35,6 +35,7 @@ type estate struct {
 	// Lent says that the client has slices of the permanent space, which Go cannot trace.
 	Lent       atomic.Bool
 	afterClose list[func()]
+	ballasted  bool // the heap counts as a user of the ballast
 	memory     *mem.Reservation
 	collected  mem.Range // all of memory but the permanent space
 }
@@ -46,7 +47,14 @@ func newEstate(m *space.Map) *estate {
 	}
 }
 
+func (e *estate) dropBallast() {
+	if e.ballasted {
+		holdBallast(-1)
+	}
+}
+
 func (e *estate) settle() {
+	e.dropBallast()
 	if e.Lent.Load() {
 		e.memory.Uncommit(e.collected)
 	} else {
@@ -93,6 +101,7 @@ func (c *Core) Serve(f func(*Thread)) {
 			panic(p)
 		}
 	}()
+	t.rested = time.Now()
 	f(t)
 }
 
@@ -114,6 +123,7 @@ func (c *Core) close() {
 	c.dropped.Stop()
 	close(c.Closing)
 	c.World.Close()
+	c.dropBallast()
 	for _, f := range c.closers {
 		f()
 	}
@@ -122,9 +132,8 @@ func (c *Core) close() {
 	c.Stopped.Lock()
 	exit := event.Exit{Stamp: now(), Usage: c.Usage()}
 	c.closed = true
-	// Buffers keep their contents, and are left to Go's collector.
-	c.Hosts.Reap(true, func(roots.Attachment) {})
-	c.buffers.abandon()
+	c.reapHosts(true)
+	c.buffers.giveBack()
 	c.reapCleanups(true)
 	c.trimTables(false)
 	c.Reservation.Free()

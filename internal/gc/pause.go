@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 type Pause struct {
 	// Pinned says that some critical section is open, and its object must not move.
 	Pinned bool
+	// Brief says that the pause was asked for early, so that it could be short.
+	Brief bool
 	// OverLimit is set by a policy that would rather fail the allocation than go on.
 	OverLimit bool
 	// CanDoMore is set by a policy whose last-ditch collection may make more room.
@@ -51,43 +54,77 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 
 	p := &Pause{core: c}
 	if exclusive || c.Traits.Pinner == nil {
-		if p.heldOff = !c.critical.TryLock(); p.heldOff {
+		if !c.critical.TryLock() {
+			// Every allocation waits for this, so it counts as time to stop.
+			p.heldOff, p.report.At = true, time.Now()
 			c.critical.Lock()
 		}
 		defer c.critical.Unlock()
 	}
 	defer startTraceRegion("", "Stop the world").end()
 	waiting := startTraceRegion("", "Reach safepoint")
-	p.report.At = c.World.Stop()
+	p.report.At = cmp.Or(p.report.At, c.World.Stop())
 	waiting.end()
 	c.Stopped.Lock()
-	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
-	p.Pinned = c.pins.Load() > 0
-
-	p.run(t, op)
-	c.buffers.giveBack()
-	t.resumed(c.World.Damage())
+	p.perform(t, op)
 	return true
 }
 
-// end reports the pause, and starts the world again.
+// tryPause runs a brief operation if the world can be stopped at once, and reports whether it
+// did. A thread that Go has descheduled would hold everybody up for tens of milliseconds.
+func (c *Core) tryPause(t *Thread, op func(*Pause)) bool {
+	if !c.pauses.TryLock() {
+		return false
+	}
+	t.Limit, t.buffer.promised = 0, 0
+	c.World.Leave(&t.Thread)
+	p, stopped := &Pause{core: c, Brief: true}, false
+	p.report.At, stopped = c.World.TryStop(true)
+	if !stopped || c.World.Damage() != nil || !c.Stopped.TryLock() {
+		c.World.Resume(&t.Thread)
+		c.pauses.Unlock()
+		c.gaveUp(p.report.Stamp)
+		t.resumed(c.World.Damage())
+		return false
+	}
+	defer startTraceRegion("", "Stop the world").end()
+	p.perform(t, op)
+	return true
+}
+
+// perform is the rest of a pause, once the world is stopped.
+func (p *Pause) perform(t *Thread, op func(*Pause)) {
+	c := p.core
+	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
+	p.Pinned = c.pins.Load() > 0
+	p.run(t, op)
+	c.buffers.giveBack()
+	c.trimBallast()
+	t.resumed(c.World.Damage())
+}
+
+// end starts the world again, and reports the pause. That includes the time that the watchers
+// and the release have taken, so the totals and the events are held back until it is known.
 func (p *Pause) end(t *Thread) {
 	c := p.core
 	if p.enqueued {
 		close(c.Queued)
 		c.Queued = make(chan struct{})
 	}
+	c.stats.mu.Lock()
 	p.report.Duration = time.Since(p.report.At)
-	c.stats.stoppedFor += p.report.Duration
-	if n := len(p.report.Steps); n > 0 {
-		last := &p.report.Steps[n-1]
-		last.Duration = p.report.At.Add(p.report.Duration).Sub(last.At)
-		p.guard(func() { c.recordPause(&p.report) })
-		c.Emit(p.report) // first, so that nothing which follows the pause overtakes it
-	}
+	p.guard(func() { c.recordPause(&p.report) })
 	c.Cause.Store(nil)
+	c.events.order.Lock()
 	c.Stopped.Unlock()
 	c.World.Resume(&t.Thread)
+
+	c.stats.extendPause(&p.report, time.Since(p.report.At))
+	c.stats.mu.Unlock()
+	if len(p.report.Steps) > 0 && c.events.on() {
+		c.emit(p.report)
+	}
+	c.events.order.Unlock()
 	c.pauses.Unlock()
 }
 

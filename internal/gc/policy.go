@@ -48,9 +48,10 @@ type Policy interface {
 
 // Traits is how a policy differs from the others, as far as the core needs to know.
 type Traits struct {
-	// Concurrent and Pinner are nil for a policy that cannot do those things.
+	// These three are nil for a policy that cannot do those things.
 	Concurrent Concurrent
 	Pinner     Pinner
+	Pacer      Pacer
 	// PretenureSize is the size above which objects start out old, or zero.
 	PretenureSize mem.Bytes
 	// Regional says that an object no larger than a buffer is always young, and that
@@ -65,6 +66,17 @@ type Concurrent interface {
 	// NeedsCycle reports whether a request that has failed is likely to take a full
 	// collection, unless the cycle under way frees memory first.
 	NeedsCycle(Request) bool
+}
+
+// A Pacer is a policy that fails an allocation while it still has room, to get a brief pause.
+type Pacer interface {
+	// IsEarly reports whether that is why a request has failed.
+	IsEarly(Request) bool
+	// Postpone lets allocation go on for a while, because the pause could not be had.
+	Postpone()
+	// IsBrief reports whether the last pause was brief, and there is room for a cycle to wait for
+	// a good moment too.
+	IsBrief() bool
 }
 
 // A Pinner is a policy that can collect around an object that must not move.

@@ -182,14 +182,32 @@ func TestHandlesWithoutASafepointTakeTheRoomOfFreePages(t *testing.T) {
 }
 
 func TestATenantCostsWhatItHolds(t *testing.T) {
-	h := heaptest.OpenUnverified(t, tenure.Config{MaxHeap: 32 * MB, Sizing: config.Sizing{StartSmall: new(true)}})
-	h.Run(func(m *tenure.Mutator) { Litter(m, 100*MB) })
-	Between(t, "resident after garbage", resident(h), 0, 3*MB/2)
+	var h *heaptest.Heap
+	for _, collector := range []config.Collector{config.Parallel, config.CMS, config.Default} {
+		h = heaptest.OpenUnverified(t, tenure.Config{MaxHeap: 32 * MB, Collector: collector, Sizing: config.Sizing{StartSmall: new(true)}})
+		h.Run(func(m *tenure.Mutator) { Litter(m, 100*MB) })
+		Between(t, "resident after garbage", resident(h), 0, 3*MB/2)
+	}
 	h.Run(func(m *tenure.Mutator) {
 		m.Scope(func() { NewChain(m).Grow(m, 20*MB) })
 		Litter(m, 400*MB)
 	})
 	Between(t, "resident after a spike and more garbage", resident(h), 0, 2*MB)
+}
+
+func TestCloseGivesBuffersBack(t *testing.T) {
+	peak := growth(t)
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for range 8 {
+		h := heaptest.OpenUnverified(t, tenure.Config{MaxHeap: 16 * MB})
+		h.Run(func(m *tenure.Mutator) {
+			for range 100 {
+				tenure.Keep(m, (&hoarder{m: m}).buffer(100_000))
+			}
+		})
+		WantError(t, h.Close(), nil)
+	}
+	Between(t, "the rise of the peak", peak(), 0, 18*MB)
 }
 
 func TestTrim(t *testing.T) {

@@ -135,6 +135,29 @@ func TestTheLimitMovesUnderARandomLoad(t *testing.T) {
 
 var seed = flag.Int("seed", 1, "the seed of TestTheLimitMovesUnderARandomLoad")
 
+// External memory squeezes young until it has no survivor spaces, while one holds objects.
+func TestSurvivorsOutliveTheirSpace(t *testing.T) {
+	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
+		for cfg.MaxHeap = 2 * MB; cfg.MaxHeap <= 4*MB; cfg.MaxHeap += 2 * MB {
+			heaptest.Open(t, cfg).Run(func(m *tenure.Mutator) {
+				all := tenure.Keep(m, tenure.NewArray[tenure.WideField[tenure.Object]](m, 40_000))
+				for _, hold := range []func() tenure.Ref{
+					func() tenure.Ref { return tenure.RefOf(tenure.NewExternal(m, 200)) },
+					func() tenure.Ref { return tenure.RefOf(tenure.NewHost(m, 0, 200)) },
+				} {
+					WantOutOfMemory(t, Try(m, func() {
+						for i := 0; ; i++ {
+							held := hold()
+							all.Get().At(i).Set(m, held)
+						}
+					}), HeapSpace)
+					all.Get().Clear(m, 0, 40_000)
+				}
+			})
+		}
+	})
+}
+
 func TestAFullHeapCanBeLentRoom(t *testing.T) {
 	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg tenure.Config) {
 		cfg.MaxHeap = 4 * MB
@@ -171,6 +194,14 @@ func TestSoftLimit(t *testing.T) {
 				chain.Grow(m, 5*MB)
 				Between(t, "capacity", h.Usage().Capacity, 0, 16*MB) // a cycle may find both chains alive
 			}
+			chain.Drop()
+			ring := tenure.Keep(m, tenure.NewArray[tenure.WideField[tenure.External]](m, 20))
+			for i := range 400 {
+				buffer := tenure.NewExternal(m, 256*KB)
+				ring.Get().At(i%20).Set(m, buffer)
+				Between(t, "external bytes", h.Usage().External, 0, 16*MB)
+			}
+			ring.Set(nil)
 			chain.Grow(m, 50*MB).Check(t, m)
 			chain.Drop()
 			m.Collect()
@@ -239,9 +270,13 @@ func TestLayoutsCostWhatTheyTakeInGo(t *testing.T) {
 		fields = append(fields, tenure.FieldSpec{Name: fmt.Sprint("field", i), Kind: tenure.RefKind})
 	}
 	for name, spec := range map[string]func(*tenure.DynamicLayout) tenure.Spec{
-		"empty":   func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{} },
-		"small":   func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{Fields: fields[:9]} },
-		"large":   func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{Fields: fields} },
+		"empty": func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{} },
+		"small": func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{Fields: fields[:9]} },
+		"large": func(*tenure.DynamicLayout) tenure.Spec { return tenure.Spec{Fields: fields} },
+		"named": func(*tenure.DynamicLayout) tenure.Spec {
+			script := string(make([]byte, 16*KB))
+			return tenure.Spec{Name: script[:4], Fields: []tenure.FieldSpec{{Name: script[4:8], Kind: tenure.Scalar8}}}
+		},
 		"derived": func(base *tenure.DynamicLayout) tenure.Spec { return tenure.Spec{Base: base, Fields: fields[:1]} },
 	} {
 		h := heaptest.OpenUnverified(t, tenure.Config{Permanent: config.Permanent{Max: 4 * MB}})

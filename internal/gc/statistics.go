@@ -17,10 +17,9 @@ type statistics struct {
 	event.Totals
 	watchers callbacks[*event.Totals]
 	// departed is what the threads that are gone allocated. It changes only in a pause.
-	departed   mem.Bytes
-	exhausted  atomic.Int64
-	stoppedFor time.Duration // in all
-	trouble    Trouble
+	departed  mem.Bytes
+	exhausted atomic.Int64
+	trouble   Trouble
 }
 
 // Trouble counts the objects that evacuations set aside for a full stack, and the
@@ -163,22 +162,56 @@ func (t *Thread) stalled(start event.Stamp, awaited event.Awaited) {
 	l.Stalls = event.Stalls{Count: l.Stalls.Count + 1, Time: l.Stalls.Time + took, Longest: max(l.Stalls.Longest, took)}
 }
 
-// recordPause is called at the end of a pause, with the world still stopped.
-func (c *Core) recordPause(p *event.Pause) {
-	l := &c.stats
+// gaveUp records an attempt to stop the world that began at start.
+func (c *Core) gaveUp(start event.Stamp) {
+	l, took := &c.stats, time.Since(start.At)
+	c.Emit(event.GivenUp{Stamp: start, Duration: took})
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.Pauses.GivenUp++
+	l.Pauses.GivenUpTime += took
+}
+
+// stoppedFor returns the time of all pauses so far.
+func (l *statistics) stoppedFor() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.Pauses.Time
+}
+
+// extendPause makes a recorded pause, and its last step, as long as it turned out to be.
+func (l *statistics) extendPause(p *event.Pause, to time.Duration) {
+	more := to - p.Duration
+	p.Duration = to
+	all := &l.Pauses
+	all.Time, all.Longest = all.Time+more, max(all.Longest, to)
+	for i := range all.Within {
+		if to <= event.PauseBound(i) {
+			all.Within[i]++
+		}
+	}
+	if len(p.Steps) == 0 {
+		return
+	}
+	last := &p.Steps[len(p.Steps)-1]
+	more = p.At.Add(to).Sub(last.End())
+	last.Duration += more
+	for _, t := range [...]*event.Tally{&l.Young, &l.Full, &l.CyclePauses} {
+		if t.Last.At.Equal(last.At) && t.Last.Kind == last.Kind {
+			t.Time, t.Last.Duration = t.Time+more, last.Duration
+		}
+	}
+}
+
+// recordPause is called at the end of a pause, with the world still stopped and mu held.
+func (c *Core) recordPause(p *event.Pause) {
+	l := &c.stats
 	c.countAllocations()
 	all := &l.Pauses
 	all.Count++
 	all.Time += p.Duration
 	all.TimeToStop += p.TimeToStop
 	all.Longest = max(all.Longest, p.Duration)
-	for i := range all.Within {
-		if p.Duration <= event.PauseBound(i) {
-			all.Within[i]++
-		}
-	}
 	for i := range p.Steps {
 		s := &p.Steps[i]
 		l.observe(s.Before)

@@ -3,7 +3,9 @@ package gc
 import (
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"sync"
+	"time"
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
@@ -47,6 +49,9 @@ type Thread struct {
 	Unreported error
 	// insolventAt is one more than the count of collections when a debt could not be settled.
 	insolventAt int
+	rested      time.Time // see [Thread.Rest]
+	// calls counts those that have ended since the last collection.
+	calls int
 	// Aborted is the interrupt that has unwound the call, if any.
 	Aborted error
 
@@ -100,6 +105,7 @@ func (c *Core) attach(s *safepoint.Thread[*Thread], err error) (*Thread, error) 
 
 // Detach ends a call. The thread keeps its buffer for the next.
 func (c *Core) Detach(t *Thread) {
+	t.calls++
 	t.end()
 	c.World.Detach(&t.Thread)
 }
@@ -147,6 +153,20 @@ func (t *Thread) MustBeRunning() {
 
 // Yield lets a waiting pause run.
 func (t *Thread) Yield() { t.resumed(t.Core.World.Yield(&t.Thread)) }
+
+// shift is how long the heap's own threads work at a stretch. After ten milliseconds Go would
+// preempt one where it holds up every pause, and in a busy process keep it there for long.
+const shift = 4 * time.Millisecond
+
+func (t *Thread) isTired() bool { return time.Since(t.rested) > shift }
+
+// Rest is Yield for a thread of the heap's own, which also takes its turns with Go's scheduler here.
+func (t *Thread) Rest() {
+	if t.Yield(); t.isTired() {
+		t.Blocking(runtime.Gosched)
+		t.rested = time.Now()
+	}
+}
 
 // Poll is a client's safepoint.
 func (t *Thread) Poll() {

@@ -30,7 +30,12 @@ func (c *Core) TouchAhead(plan TouchPlan) {
 		defer h.pages.Rest()
 		var took time.Duration
 		for r := plan(mem.Range{}, 0); !r.IsEmpty() && !c.World.IsClosing() && !h.halted.Load(); r = plan(r, took) {
-			t.Blocking(func() { took = h.pages.Populate(r) })
+			t.Blocking(func() {
+				took = h.pages.Populate(r)
+				if !c.Huge.IsEmpty() {
+					c.Starts.Entries(r).Touch() // a huge page of the table would be a long wait for a pause
+				}
+			})
 		}
 	}, func() { h.running.Store(false) })
 }

@@ -21,12 +21,16 @@ func (h *Heap) cycleIsDue(incoming int) bool {
 // initiatingOccupancy returns the size of old at which marking should start.
 func (h *Heap) initiatingOccupancy() mem.Bytes {
 	t, cfg := &h.regions, &h.Config.G1
+	capacity := t.capacity()
+	if h.pace.goal != 0 && h.Config.HasPauseGoal() {
+		capacity = t.most // the later a cycle comes, the emptier the regions that brief pauses have to copy
+	}
 	if cfg.FixedInitiating || !h.forecast.IsReady() || *cfg.InitiatingPercent == 0 {
-		return t.bytes(t.capacity()**cfg.InitiatingPercent) / 100
+		return t.bytes(capacity**cfg.InitiatingPercent) / 100
 	}
 	spare := t.bytes(h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10)))
 	// What old gains during the cycle may go into memory that is not committed yet.
-	return mem.Less(min(t.bytes(t.capacity()), mem.Less(t.bytes(t.most), h.forecast.Headroom())), spare)
+	return mem.Less(min(t.bytes(capacity), mem.Less(t.bytes(t.most), h.forecast.Headroom())), spare)
 }
 
 // NeedsCycle implements [gc.Concurrent].
@@ -99,13 +103,15 @@ func (h *Heap) committed() (ranges []mem.Range) {
 // choose the candidates, and find the references into them.
 func (h *Heap) rebuild(marked []*region) func() bool {
 	scrubbed, next, done := 0, 0, mem.Bytes(0)
+	var from mem.Addr
 	return func() bool {
 		h.scanning.Lock()
 		defer h.scanning.Unlock()
 		switch {
 		case scrubbed < len(marked):
-			h.scrub(marked[scrubbed])
-			scrubbed++
+			if from = h.scrub(marked[scrubbed], from); from == 0 {
+				scrubbed++
+			}
 		case scrubbed == len(marked):
 			scrubbed++
 			return !h.chooseCandidates(marked)
@@ -124,23 +130,32 @@ func (h *Heap) rebuild(marked []*region) func() bool {
 }
 
 // scrub counts what is live in a region, and covers the rest with fillers: dead
-// objects may refer to regions that are about to be freed.
-func (h *Heap) scrub(r *region) {
+// objects may refer to regions that are about to be freed. It does a step from an address
+// on, which is zero at first, and returns where to go on, which is zero at the end.
+func (h *Heap) scrub(r *region, from mem.Addr) mem.Addr {
 	used := r.parsable
 	if !r.snapshot {
-		return // it was humongous, and a young pause has freed it
+		return 0 // it was humongous, and a young pause has freed it
 	}
-	if r.live = h.Marks.LiveBytes(used); r.live == 0 || r.live == used.Size() {
-		return
+	if from == 0 {
+		if r.live = h.Marks.LiveBytes(used); r.live == 0 || r.live == used.Size() {
+			return 0
+		}
+		h.index(r)
+		return used.Start
 	}
-	h.index(r)
-	for a := h.Marks.NextDead(used.Start, used.End); a < used.End; a = h.Marks.NextDead(a, used.End) {
+	a := h.Marks.NextDead(from, used.End)
+	for ; a < min(used.End, from.Plus(scanStep)); a = h.Marks.NextDead(a, used.End) {
 		hole := mem.Range{Start: a, End: h.Marks.NextLive(a, used.End)}
 		h.Vacate(hole)
 		h.FillOld(hole)
 		h.Starts.RecordHole(hole)
 		a = hole.End
 	}
+	if a == used.End {
+		return 0
+	}
+	return a
 }
 
 // cleanup frees the regions in which nothing is live.

@@ -57,6 +57,8 @@ type Heap struct {
 	// scanning keeps the refiner and the cycle from working on regions at once.
 	scanning sync.Mutex
 	refiner  refiner
+	ranks    []byte // of the regions, during an evacuation
+	pace     pacer
 	trimming atomic.Bool
 	periodic periodic
 }
@@ -73,6 +75,7 @@ func New(c *gc.Core) (*Heap, error) {
 	h.initHomes()
 	h.edenCeiling = max(4, h.percentOfCapacity(5))
 	h.sizeEden()
+	h.initPacer()
 	c.OnClose(func() { h.setPeriodicInterval(0) })
 	return h, nil
 }
@@ -97,6 +100,10 @@ func (h *Heap) allocate(req gc.Request, inPause bool) (r mem.Range) {
 	switch {
 	case h.isHumongous(req):
 		r = h.allocateHumongous(req.Need, inPause)
+		if h.pace.goal != 0 {
+			h.pace.at.Add(int64(r.Size())) // it adds nothing to the next pause
+		}
+	case !inPause && h.isDue(req):
 	case h.homes != nil:
 		r = h.allocateAtHome(req, inPause)
 	default:
@@ -173,11 +180,16 @@ func (h *Heap) allocateHumongous(size mem.Bytes, inPause bool) mem.Range {
 
 // Limits implements [gc.Policy]. A buffer is never humongous.
 func (h *Heap) Limits() (eden, buffer mem.Bytes) {
-	return h.regions.bytes(h.edenTarget), h.regions.size / 2
+	if eden = h.regions.bytes(h.edenTarget); h.pace.wasBrief {
+		eden = min(eden, max(h.pace.eden, 256*mem.KB))
+	}
+	return eden, h.regions.size / 2
 }
 
 // Traits implements [gc.Policy].
-func (h *Heap) Traits() gc.Traits { return gc.Traits{Pinner: h, Concurrent: h, Regional: true} }
+func (h *Heap) Traits() gc.Traits {
+	return gc.Traits{Pinner: h, Pacer: h, Concurrent: h, Regional: true}
+}
 
 // Pin implements [gc.Pinner].
 func (h *Heap) Pin(obj mem.Addr, delta int32) { h.regions.at(obj).pins.Add(delta) }
@@ -233,6 +245,7 @@ func (h *Heap) settle() {
 	h.used.Store(int64(used))
 	h.lastCollection = time.Now()
 	h.settleHomes()
+	h.planBrief()
 }
 
 // release frees a region in a pause.

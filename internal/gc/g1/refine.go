@@ -72,11 +72,11 @@ func (h *Heap) refine(t *gc.Thread) {
 			h.scanning.Lock()
 			h.index(r)
 			h.scanning.Unlock()
-			t.Yield()
+			t.Rest()
 		}
 	}
 	var runs []run
-	for from := h.Heap.Start; from < h.Heap.End && h.refiner.wanted && !h.World.IsClosing(); t.Yield() {
+	for from := h.Heap.Start; from < h.Heap.End && h.refiner.wanted && !h.World.IsClosing(); t.Rest() {
 		runs, from = h.clean(runs[:0], from)
 		// A mutator stores and then dirties the card, with no fence in between. If
 		// its mark came before the cleaning, the handshake makes its store visible.

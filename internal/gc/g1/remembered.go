@@ -1,8 +1,10 @@
 package g1
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/tenure-gc/tenure/internal/heap/card"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
@@ -22,7 +24,10 @@ import (
 type remembered struct {
 	state      state
 	candidates []*region
-	share      int // how many of them a mixed pause should take at least
+	share      int  // how many of them a mixed pause should take at least
+	begun      bool // there has been one
+	// lowest is the lowest rank that a card may have.
+	lowest byte
 }
 
 type state int
@@ -54,13 +59,16 @@ func (h *Heap) chooseCandidates(marked []*region) bool {
 	for n := len(list); n > 0 && t.size-list[n-1].live <= waste; n-- {
 		waste, list = waste-(t.size-list[n-1].live), list[:n-1]
 	}
+	if h.pace.wasBrief {
+		list = list[:min(len(list), highestRank)] // so that a pause scans the cards of its own regions only
+	}
 	if len(list) == 0 {
 		return false
 	}
 	for i, r := range list {
 		r.interest.Store(uint32(1 + i*highestRank/len(list)))
 	}
-	h.remembered = remembered{building, list, (len(list) + cfg.MixedCountTarget - 1) / cfg.MixedCountTarget}
+	h.remembered = remembered{state: building, candidates: list, share: (len(list) + cfg.MixedCountTarget - 1) / cfg.MixedCountTarget, lowest: 1}
 	return true
 }
 
@@ -80,30 +88,49 @@ func (h *Heap) dropCandidates() {
 
 // takeCandidates removes from the list as many regions as a pause has time and
 // room for, and dirties the cards that may refer to them.
-func (h *Heap) takeCandidates(young mem.Bytes) []*region {
+func (h *Heap) takeCandidates(young mem.Bytes, goal time.Duration) []*region {
 	t, rem := &h.regions, &h.remembered
-	room := t.bytes(max(0, t.available()-2-t.holding(h.model.Survivors(young))))
-	budget, n := min(h.model.Old(young), room), 1
-	budget = mem.Less(budget, rem.candidates[0].live)
-	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(*h.Config.G1.MixedOldPercent))); n < most && rem.candidates[n].live <= budget; n++ {
-		budget -= rem.candidates[n].live
+	survivors := h.model.Survivors(young)
+	room, budget := t.bytes(max(0, t.available()-2-t.holding(survivors))), h.model.Old(young)
+	if goal < longGoal {
+		_, budget = h.model.Brief(goal, true)
+	}
+	// Whatever the goal, pauses that free less than they promote would end in a full collection.
+	var debt mem.Bytes
+	if t.available() < t.most/4 {
+		debt = 2 * survivors
+	}
+	n, live := 1, rem.candidates[0].live
+	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(*h.Config.G1.MixedOldPercent))); n < most; n++ {
+		if more := live + rem.candidates[n].live; more > room || more > budget && t.bytes(n)-live >= debt {
+			break
+		}
+		live += rem.candidates[n].live
 	}
 	taken := rem.candidates[:n]
-	rem.candidates = rem.candidates[n:]
+	rem.candidates, rem.begun = rem.candidates[n:], true
 
-	// The entry can go: scanning leaves the card dirty if it refers to a later one.
+	// The entry can go: scanning notes the next rank that the card refers to.
 	rank := byte(taken[n-1].interest.Load())
 	for r := range t.of(old, humongous) {
-		used := r.Used()
-		if h.Ranks.IsClean(used) {
+		ranks, cards := mem.Slice[byte](h.Ranks.Entries(r.Used())), mem.Slice[byte](h.Cards.Entries(r.Used()))
+		if rank-rem.lowest >= 4 {
+			for i, entry := range ranks {
+				if entry-1 < rank {
+					ranks[i], cards[i] = 0, card.Dirty
+				}
+			}
 			continue
 		}
-		ranks, cards := mem.Slice[byte](h.Ranks.Entries(used)), mem.Slice[byte](h.Cards.Entries(used))
-		for i, entry := range ranks {
-			if entry-1 < rank {
+		for entry := rem.lowest; entry <= rank; entry++ { // searching for one value is many times as fast
+			for i, next := 0, bytes.IndexByte(ranks, entry); next >= 0; next = bytes.IndexByte(ranks[i:], entry) {
+				i += next
 				ranks[i], cards[i] = 0, card.Dirty
 			}
 		}
+	}
+	if len(rem.candidates) > 0 {
+		rem.lowest = byte(rem.candidates[0].interest.Load())
 	}
 	return taken
 }

@@ -106,7 +106,7 @@ func (h *Heap) fitCapacity(cause event.Cause, trim bool) {
 // trim gives retiring regions back to the system, which is too slow for a pause.
 func (h *Heap) trim(thread *gc.Thread) {
 	for h.trimSome() && !h.World.IsClosing() {
-		thread.Yield()
+		thread.Rest()
 	}
 	h.trimming.Store(false)
 }

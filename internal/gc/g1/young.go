@@ -80,7 +80,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 			s.Phase("Promote In Place", h.promoteInPlace)
 			s.Promoted = s.Before.Young.Used
 		} else {
-			h.evacuate(s)
+			h.evacuate(s, h.goalOf(p))
 		}
 		h.allocating.Store(nil)
 		h.preventive, h.newHumongous = false, h.newHumongous/2
@@ -91,7 +91,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		case event.Young:
 			// Marking is losing the race. Time within the goal is cheaper than a full collection.
 			if h.IsMarking() && req.mayPromote && t.available() < t.most/5 {
-				s.AssistMarking(min(h.model.Goal/2, 5*time.Millisecond))
+				s.AssistMarking(min(h.goalOf(p)/2, 5*time.Millisecond))
 			}
 		case event.YoungConcurrentStart:
 			h.snapshot(s)
@@ -103,9 +103,17 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 				h.fitCapacity(req.cause, false)
 			}
 		}
+		h.paced(s, p.Brief, time.Since(h.lastYoung))
 		h.resizeAfterYoung(s)
 		h.settle()
 	})
+}
+
+func (h *Heap) goalOf(p *gc.Pause) time.Duration {
+	if p.Brief {
+		return h.pace.goal
+	}
+	return h.model.Goal
 }
 
 func (h *Heap) neverTenures() bool { return h.Config.Generations.NeverTenures() }
@@ -133,7 +141,9 @@ func (h *Heap) promoteInPlace() {
 	// the latter, leave them to the next cycle.
 	if len(h.remembered.candidates) == 0 {
 		for r := range t.of(old, humongous) {
-			h.Cards.CleanRange(r.Used())
+			if !h.Cards.IsClean(r.Used()) {
+				h.Cards.CleanRange(r.Used())
+			}
 			r.interest.Store(noInterest)
 		}
 	}
@@ -141,7 +151,7 @@ func (h *Heap) promoteInPlace() {
 }
 
 // evacuate collects the young regions and, in a mixed pause, some candidates.
-func (h *Heap) evacuate(s *gc.Step) {
+func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 	t := &h.regions
 	plan := trace.Evacuation{To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
 	if s.Kind == event.YoungConcurrentStart && !h.neverTenures() {
@@ -150,21 +160,28 @@ func (h *Heap) evacuate(s *gc.Step) {
 	if h.homes != nil {
 		plan.SurvivorBufferOn = (*destination)(h).survivorBufferOn
 	}
+	// A survivor's card is scanned again in the next pause, which a brief one cannot afford if
+	// that is futile. Now and then some survivors show whether it still is.
+	if h.pace.count++; goal < longGoal && h.ageing.IsFutile() && h.pace.count%32 != 0 {
+		plan.Threshold = 0
+	}
 	var set []*region
 	var oldLive mem.Bytes
+	// From then on, the roots that refer to candidates are visited as those to young objects are.
+	isFirstMixed := s.Kind == event.YoungMixed && !h.remembered.begun
 	s.Phase("Pre Evacuate Collection Set", func() {
 		for r := range t.of(eden, survivor) {
 			set = append(set, r)
 		}
 		if s.Kind == event.YoungMixed {
-			for _, r := range h.takeCandidates(s.Before.Young.Used) {
+			for _, r := range h.takeCandidates(s.Before.Young.Used, goal) {
 				set, oldLive = append(set, r), oldLive+r.live
 			}
 		}
 		h.setZones(set, &plan)
 	})
 	h.surviving = nil
-	result := s.Evacuate(&plan, s.Kind == event.YoungMixed)
+	result := s.Evacuate(&plan, isFirstMixed)
 	s.Phase("Post Evacuate Collection Set", func() { h.reclaimHumongous(s, func() { h.finishEvacuation(set, &result) }) })
 
 	s.Promoted = mem.Less(s.Promoted, oldLive)
@@ -177,12 +194,17 @@ func (h *Heap) evacuate(s *gc.Step) {
 		learned.Survived = learned.Young
 	}
 	h.model.Learn(learned)
-	// Less than a region says little: the program has hardly had time to drop any.
-	if learned.Young >= t.size/2 && !learned.Mixed && !result.Failed && !h.neverTenures() {
+	// Much less than a region says little: the program has hardly had time to drop any.
+	if learned.Young >= min(t.size/2, max(h.pace.eden/2, 128*mem.KB)) && !learned.Mixed && !result.Failed && !h.neverTenures() {
 		h.inPlace.Learn(learned, t.bytes(t.most)/4)
 	}
+	h.FilterStores(goal <= longGoal && h.pace.goal != 0 && h.model.CardsDominate())
 	h.refiner.decide(&h.model, result.CardBytes)
-	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, t.bytes(h.survivorTarget))
+	survivorRoom := t.bytes(h.survivorTarget)
+	if goal < longGoal {
+		survivorRoom = min(survivorRoom, h.pace.eden/2) // they are copied again in each pause
+	}
+	tenuring := sizing.Tenuring(&h.Config.Generations, result.Survived, survivorRoom)
 	if !learned.Mixed {
 		h.ageing.Learn(&h.Config.Generations, result.Persistence(s.Before.From.Used))
 	}
@@ -194,8 +216,15 @@ func (h *Heap) evacuate(s *gc.Step) {
 
 func (h *Heap) setZones(set []*region, plan *trace.Evacuation) {
 	t := &h.regions
+	if len(h.remembered.candidates) > 0 {
+		h.ranks = append(h.ranks[:0], make([]byte, len(t.all))...)
+		plan.Ranks, plan.RegionShift = h.ranks, uint8(t.shift)
+	}
 	for _, r := range h.remembered.candidates {
-		h.Zones.Set(r.Range(), space.Remembered)
+		h.Zones.Set(r.Range(), space.Ranked)
+		for i := range t.holding(r.Range().Size()) {
+			h.ranks[r.index+i] = byte(r.interest.Load())
+		}
 	}
 	for _, r := range set {
 		zone := space.Young

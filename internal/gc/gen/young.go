@@ -68,7 +68,9 @@ func (y *young) resize(eden, survivor mem.Bytes) error {
 			}
 		}
 		from = held.Start.Span(max(held.Size(), survivor)).Clip(y.reserved)
-		if to.Start > from.Start {
+		if to.IsEmpty() {
+			to = from.End.Span(0) // its place could be among the survivors
+		} else if to.Start > from.Start {
 			from.End = min(from.End, to.Start)
 		}
 		edenEnd = min(edenEnd, from.Start, to.Start)

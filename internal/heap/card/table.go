@@ -3,6 +3,7 @@
 package card
 
 import (
+	"bytes"
 	"math/bits"
 
 	"github.com/tenure-gc/tenure/internal/heap/mem"
@@ -77,7 +78,15 @@ func (t Table) GuardIsIntact() bool { return *mem.At[byte](t.guard) == Clean }
 // IsClean reports whether all the cards that r touches are clean.
 func (t Table) IsClean(r mem.Range) bool {
 	entries := t.Entries(r)
-	return r.IsEmpty() || skip(entries, 0) == entries.End
+	return r.IsEmpty() || firstDirty(entries) == entries.End
+}
+
+// firstDirty is skip for clean cards, with the standard library's vector instructions.
+func firstDirty(entries mem.Range) mem.Addr {
+	if i := bytes.IndexByte(mem.Slice[byte](entries), Dirty); i >= 0 {
+		return entries.Start + mem.Addr(i)
+	}
+	return entries.End
 }
 
 // NextDirty returns the part of r that the first run of dirty cards covers. It
@@ -88,7 +97,7 @@ func (t Table) NextDirty(r mem.Range) mem.Range {
 	}
 	const allDirty = 0x01010101_01010101
 	entries := t.Entries(r)
-	first := skip(entries, 0)
+	first := firstDirty(entries)
 	last := skip(mem.Range{Start: first, End: entries.End}, allDirty)
 	return r.Clip(mem.Range{Start: (first - t.Bias) << Shift, End: (last - t.Bias) << Shift})
 }

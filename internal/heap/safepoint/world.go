@@ -6,9 +6,13 @@
 // thread backs out and waits, or the pause waits for the thread. Nobody takes a
 // lock unless a pause is wanted.
 //
-// The end of a pause marks the threads that it held up as running, though Go may not
+// The end of a pause marks the first threads that it held up as running, though Go may not
 // schedule them for a while. So the next pause need not wait for a turn: it asks at
 // once, and each thread that stops frees a processor for one that has yet to wake.
+//
+// In a busy process, a goroutine that parks loses its processor for a round of Go's scheduler,
+// which is tens of milliseconds. So everybody spins through a pause that is expected to be brief,
+// and such a pause gives up if some thread does not stop at once: see brief.go.
 package safepoint
 
 import (
@@ -42,11 +46,12 @@ const (
 // along with it.
 type Thread[T any] struct {
 	// Attention is not zero when the thread should call [World.Yield].
-	Attention atomic.Uint32
-	state     atomic.Uint32
-	ID        int
-	Owner     T
-	used      bool // attached since the last Trim
+	Attention  atomic.Uint32
+	state      atomic.Uint32
+	ID         int
+	Owner      T
+	passedOver bool // it woke from one pause into the next, and must run after that
+	used       bool // attached since the last Trim
 	// graceEnds is when a thread that woke to find the next pause waiting has to stop.
 	graceEnds time.Time
 }
@@ -75,7 +80,10 @@ type World[T any] struct {
 	// Arriving, if set, is called by a goroutine that comes to attach during a pause.
 	Arriving func()
 
-	gate atomic.Uint32
+	gate  atomic.Uint32
+	count atomic.Int32 // of threads
+	// spinUntil is when those who wait for the present pause are to park, by [clock].
+	spinUntil atomic.Int64
 	// recent only suggests a thread: it is claimed through its state. So it does
 	// no harm that Go's collector empties the pool.
 	recent sync.Pool
@@ -85,7 +93,8 @@ type World[T any] struct {
 	threads []*Thread[T]
 	stopped []*Thread[T]  // threads, as it was when the pause began
 	held    []*Thread[T]  // those that are waiting for the pause to end
-	resumed chan struct{} // is then closed; it is nil while none is held
+	resumed chan struct{} // is then closed; it is nil while nobody waits
+	brief   bool          // the present pause is
 	grace   time.Duration // for each of those that the last pause held
 	cursor  int
 	lastID  int
@@ -97,8 +106,8 @@ func (w *World[T]) Init() { w.left.L = &w.mu }
 
 // Attach returns a running thread for the calling goroutine.
 func (w *World[T]) Attach() (*Thread[T], error) {
-	if w.gate.Load()&stopping != 0 && w.Arriving != nil {
-		w.Arriving()
+	if w.gate.Load()&stopping != 0 {
+		w.arrive()
 	}
 	t, _ := w.recent.Get().(*Thread[T])
 	if t == nil || !t.state.CompareAndSwap(idle, running) {
@@ -144,6 +153,7 @@ func (w *World[T]) claim() *Thread[T] {
 	t.ID = w.lastID
 	t.state.Store(running)
 	w.threads = append(w.threads, t)
+	w.count.Store(int32(len(w.threads)))
 	return t
 }
 
@@ -198,13 +208,23 @@ func (w *World[T]) Yield(t *Thread[T]) error {
 const maxGrace, maxGraceInAll = 100 * time.Microsecond, 2 * time.Millisecond
 
 func (w *World[T]) wait(t *Thread[T]) error {
-	if resumed := w.hold(t); resumed != nil {
-		<-resumed
+	for resumed := w.hold(t); resumed != nil; resumed = w.hold(t) {
+		if w.spinFor(resumed); !t.IsRunning() {
+			// The pause was brief, or held a crowd. The next had better not wait for each of
+			// those to be scheduled, so the thread comes back as in Enter.
+			if t.state.Store(running); w.gate.Load()&stopping != 0 {
+				t.passedOver = true
+				continue
+			}
+			break
+		}
 		// No Resume can write grace now, because t counts as running.
 		if w.gate.Load()&stopping != 0 {
 			t.graceEnds = time.Now().Add(w.grace)
 		}
+		break
 	}
+	t.passedOver = false
 	return w.Damage()
 }
 
@@ -217,27 +237,45 @@ func (w *World[T]) hold(t *Thread[T]) <-chan struct{} {
 	}
 	t.state.Store(blocked)
 	w.left.Broadcast()
-	if w.held = append(w.held, t); w.resumed == nil {
+	w.held = append(w.held, t)
+	return w.end()
+}
+
+// end returns the channel that the present pause closes. The caller holds mu.
+func (w *World[T]) end() <-chan struct{} {
+	if w.resumed == nil {
 		w.resumed = make(chan struct{})
 	}
 	return w.resumed
+}
+
+// arrive waits for the pause to end before the caller takes a thread. Otherwise each of
+// thousands would take one, and then a buffer, and the next pause would wait for them all. One
+// that wakes to find another pause does take a thread, so that it cannot starve.
+func (w *World[T]) arrive() {
+	if w.Arriving != nil {
+		w.Arriving()
+	}
+	w.mu.Lock()
+	if w.gate.Load()&(stopping|closing) != stopping {
+		w.mu.Unlock()
+		return
+	}
+	resumed := w.end()
+	w.mu.Unlock()
+	w.spinFor(resumed)
 }
 
 // Stop returns once no thread is running, with the time at which it asked them
 // to stop. The caller's own thread must have left. Only one caller at a time
 // may be between Stop and Resume.
 func (w *World[T]) Stop() (asked time.Time) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	asked = time.Now()
-	w.gate.Or(stopping)
-	w.stopped = w.threads
-	for _, t := range w.stopped {
-		if t.IsRunning() {
-			t.Attention.Or(stopBit)
-		}
+	asked, stopped := w.TryStop(false)
+	if !stopped {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.await(w.stopped, (*Thread[T]).IsRunning)
 	}
-	w.await(w.stopped, (*Thread[T]).IsRunning)
 	return asked
 }
 
@@ -286,8 +324,15 @@ func (w *World[T]) Trim() (gone []*Thread[T]) {
 		return unused
 	})
 	w.stopped = w.threads
+	w.count.Store(int32(len(w.threads)))
 	return gone
 }
+
+// crowd is more threads than Go can schedule in a moment.
+const crowd = 64
+
+// IsCrowded reports whether there are that many.
+func (w *World[T]) IsCrowded() bool { return w.count.Load() > crowd }
 
 // Threads returns the threads, in whatever state.
 func (w *World[T]) Threads() []*Thread[T] {
@@ -305,13 +350,18 @@ func (w *World[T]) Resume(requester *Thread[T]) {
 	w.stopped = nil
 	w.gate.And(^uint32(stopping))
 	if len(w.held) > 0 {
-		for _, t := range w.held {
-			t.state.Store(running)
+		for i, t := range w.held {
+			if t.passedOver || !w.brief && i < crowd {
+				t.state.Store(running)
+			}
 		}
-		w.grace = min(maxGrace, maxGraceInAll/time.Duration(len(w.held)))
-		close(w.resumed)
+		w.grace = min(maxGrace, maxGraceInAll/time.Duration(min(len(w.held), crowd)))
 		clear(w.held)
-		w.held, w.resumed = w.held[:0], nil
+		w.held = w.held[:0]
+	}
+	if w.resumed != nil {
+		close(w.resumed)
+		w.resumed = nil
 	}
 }
 

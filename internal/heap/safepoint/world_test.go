@@ -89,16 +89,14 @@ func TestNoThreadRunsInAPause(t *testing.T) {
 }
 
 func TestPausesInARowStarveNoThread(t *testing.T) {
-	const threads, pauses = 100, 5
+	const threads, pauses = crowd, 5
 	w := newWorld()
 	self := attach(t, w)
 	var done atomic.Bool
 	var wg sync.WaitGroup
-	w.Leave(self)
-	w.Stop()
 	for range threads {
+		other := attach(t, w)
 		wg.Go(func() {
-			other, _ := w.Attach()
 			for !done.Load() {
 				if other.Attention.Load() != 0 {
 					other.Owner++
@@ -108,11 +106,8 @@ func TestPausesInARowStarveNoThread(t *testing.T) {
 			w.Detach(other)
 		})
 	}
-	for held := 0; held < threads; runtime.Gosched() {
-		w.mu.Lock()
-		held = len(w.held)
-		w.mu.Unlock()
-	}
+	w.Leave(self)
+	w.Stop()
 	for range pauses {
 		w.Resume(self)
 		w.Leave(self)
@@ -127,6 +122,34 @@ func TestPausesInARowStarveNoThread(t *testing.T) {
 	done.Store(true)
 	w.Resume(self)
 	wg.Wait()
+}
+
+func TestBriefPausesInARowStarveNoneOfACrowd(t *testing.T) {
+	const threads, turns = 3 * crowd, 3
+	w := newWorld()
+	self := attach(t, w)
+	var finished atomic.Int32
+	for range threads {
+		other := attach(t, w)
+		go func() {
+			for range turns {
+				for other.Attention.Load() == 0 {
+					runtime.Gosched()
+				}
+				_ = w.Yield(other)
+			}
+			w.Detach(other)
+			finished.Add(1)
+		}()
+	}
+	for finished.Load() < threads {
+		w.Leave(self)
+		if _, stopped := w.TryStop(true); stopped && slices.ContainsFunc(w.Stopped(), (*Thread[int]).IsRunning) {
+			t.Fatal("a thread runs in a stopped world")
+		}
+		runtime.Gosched()
+		w.Resume(self)
+	}
 }
 
 func TestSlowThreadsAreNamed(t *testing.T) {

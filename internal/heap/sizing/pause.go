@@ -14,9 +14,10 @@ import (
 type PauseModel struct {
 	Goal time.Duration
 
-	youngRate, mixedRate recent // seconds per byte of work
-	survival             recent
-	cards, mixedCards    recent // bytes
+	youngRate, mixedRate         recent // seconds per byte of work
+	survival                     recent
+	cards, mixedCards, oldCopied recent // bytes
+	cardsPerByte                 recent // of young, in a pause that is not mixed
 }
 
 // recent is an average that believes bad news at once.
@@ -35,6 +36,13 @@ func (r *recent) high(unknown float64) float64 {
 		return unknown
 	}
 	return max(r.Padded(2), r.last)
+}
+
+func (r *recent) usual(unknown float64) float64 {
+	if r.Samples() == 0 {
+		return unknown
+	}
+	return r.Padded(0.5)
 }
 
 const (
@@ -62,10 +70,12 @@ func (m *PauseModel) Learn(e Evacuation) {
 	rate := e.Pause.Seconds() / (baseWork + float64(e.Survived+e.OldCopied) + cardShare*float64(e.CardsFound))
 	if e.Mixed {
 		m.mixedRate.add(rate)
+		m.oldCopied.add(float64(e.OldCopied))
 		m.mixedCards.add(float64(e.CardsFound))
 	} else {
 		m.youngRate.add(rate)
 		m.cards.add(float64(e.CardsFound))
+		m.cardsPerByte.add(float64(e.CardsFound) / float64(max(e.Young, 1)))
 	}
 	if e.Young > 0 {
 		m.survival.add(min(1, float64(e.Survived)/float64(e.Young)))
@@ -103,6 +113,27 @@ func (m *PauseModel) Young(mixed bool) mem.Bytes {
 func (m *PauseModel) Old(young mem.Bytes) mem.Bytes {
 	return mem.Less(mem.Bytes(min(m.copying(true), 1<<62)), m.Survivors(young))
 }
+
+// Brief returns the sizes of young and of the live old bytes beside it that fit in a goal of a
+// millisecond or so. At that scale the dirty cards are in proportion to young, and one pause that
+// was preempted must not count for much, so it goes by the averages.
+func (m *PauseModel) Brief(goal time.Duration, mixed bool) (young, old mem.Bytes) {
+	rate := m.youngRate.usual(firstRate)
+	if mixed {
+		rate = m.mixedRate.usual(2 * rate)
+	}
+	work := max(aim*goal.Seconds()/rate-baseWork, baseWork/4)
+	if mixed {
+		work /= 2
+		old = mem.Bytes(work / (1 + cardShare*m.mixedCards.usual(0)/max(m.oldCopied.usual(1), 1)))
+	}
+	perByte := min(1, max(m.survival.high(1), 0.001)) + cardShare*m.cardsPerByte.high(0)
+	return mem.Bytes(min(work/perByte, 1<<62)), old
+}
+
+// CardsDominate reports whether the program dirties so many cards for what it allocates that they
+// are nearly all of a pause's work.
+func (m *PauseModel) CardsDominate() bool { return cardShare*m.cardsPerByte.Mean > 4 }
 
 // CardsMatter reports whether scanning so many bytes of cards takes a real part
 // of the goal.

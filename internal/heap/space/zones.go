@@ -18,6 +18,10 @@ const (
 	Remembered Zone = 4
 	Unreached  Zone = Remembered | Attend // a large object's start; a reference makes it Remembered
 
+	// Ranked is Remembered for a region that a later evacuation will take. Card scanning notes its
+	// rank instead of leaving the card dirty.
+	Ranked Zone = 32
+
 	// Attend is the bit of the zones for which dirtying a card is not enough.
 	Attend Zone = 1
 	traced Zone = 2

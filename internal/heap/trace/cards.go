@@ -59,18 +59,56 @@ func (c *chunks) next() *chunk {
 func (w *copier) scanChunk(c *chunk) {
 	before := w.result.CardBytes
 	c.scanned.Do(func() {
-		for rest := c.Range; ; {
-			run := w.cards.NextDirty(rest)
-			if run.IsEmpty() {
-				return
+		w.ranking = true
+		// Dirty cards are far apart, so a batch is fetched from memory together.
+		var runs [batch]mem.Range
+		for rest := c.Range; !rest.IsEmpty(); {
+			n := 0
+			for ; n < len(runs); n++ {
+				if runs[n] = w.cards.NextDirty(rest); runs[n].IsEmpty() {
+					rest.Start = rest.End
+					break
+				}
+				mem.Prefetch512(runs[n].Start)
+				mem.Prefetch([]mem.Addr{runs[n].Start - 64, w.starts.Entries(runs[n].Outward(card.Size)).Start})
+				rest.Start = runs[n].End
 			}
-			w.cards.CleanRange(run)
-			w.result.CardBytes += run.Size()
-			Windows(w.e.heap, run, c.bottom, w.find)
-			rest.Start = run.End
+			for _, run := range runs[:n] {
+				w.cards.CleanRange(run)
+				w.result.CardBytes += run.Size()
+				Windows(w.e.heap, run, c.bottom, w.find)
+			}
 		}
+		w.ranking = false
 	})
 	w.spent(int(w.result.CardBytes-before) / 64)
+}
+
+func (w *copier) rememberOrRank(slot object.Slot, zone *space.Zone) {
+	if *zone == space.Ranked && w.ranking {
+		w.lowerRank(slot.Addr(), w.e.Ranks[w.format.Target(slot).Minus(w.format.Heap.Start)>>w.e.RegionShift]-1)
+	} else {
+		w.remember(slot.Addr(), zone)
+	}
+}
+
+// rankDense notes the lowest rank that a dense window refers to.
+func (w *copier) rankDense(base mem.Addr) {
+	ranks, shift := w.e.Ranks, (w.e.RegionShift-w.format.Shift)&31
+	first, lowest := w.format.Encode(w.format.Heap.Start), uint32(255)
+	for _, ref := range mem.At[[64]uint32](base) {
+		if i := uint((ref - first) >> shift); i < uint(len(ranks)) {
+			lowest = min(lowest, uint32(ranks[i]-1))
+		}
+	}
+	w.lowerRank(base, byte(lowest))
+	w.lowerRank(base+object.WindowSize-4, byte(lowest))
+}
+
+// lowerRank takes a rank less one, so that zero, which is none, wraps around and loses.
+func (w *copier) lowerRank(slot mem.Addr, rank byte) {
+	entry := w.e.heap.Ranks.Entry(slot)
+	*entry = min(*entry-1, rank) + 1
 }
 
 // scanCardsNear upholds chunk.first for r.
@@ -103,6 +141,11 @@ func WindowsFrom(heap *space.Map, obj mem.Addr, r mem.Range, visit func(base mem
 		shape := heap.ShapeOf(obj)
 		end := obj + heap.Size(obj, shape)
 		switch {
+		case shape.Element == 4 && shape.HasSlots() && obj+mem.Addr(shape.Base) <= r.Start && r.End <= obj+shape.Bytes(obj) && r.Size()%card.Size == 0:
+			// Within an array of references any window will do, and these are all dense.
+			for a := r.Start; a < r.End; a += object.WindowSize {
+				visit(a, object.Window{Narrow: ^uint64(0)})
+			}
 		case !shape.Plain || obj < r.Start || end > r.End:
 			if end > r.Start {
 				shape.Slots(obj, r, visit)

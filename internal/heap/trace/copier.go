@@ -39,6 +39,7 @@ type copier struct {
 	outside   space.Zone // Ignored
 	threshold uint
 	shared    bool // other workers are running
+	ranking   bool // it is scanning a chunk, and so is alone in writing those cards' ranks
 	mixed     bool // where an object goes depends on where it is: old ones move too, or NUMA is on
 
 	young, old mem.Range // what is left of its buffers
@@ -347,9 +348,12 @@ func (w *copier) remember(slot mem.Addr, zone *space.Zone) {
 func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window) []object.Slot {
 	if window.IsDense() {
 		var all space.Zone
-		if window.Narrow, all = w.zones.Sieve(mem.At[[64]uint32](base)); all&space.Remembered != 0 {
+		window.Narrow, all = w.zones.Sieve(mem.At[[64]uint32](base))
+		if all&space.Remembered != 0 || all&space.Ranked != 0 && !w.ranking {
 			w.cards.Mark(base)
 			w.cards.Mark(base + object.WindowSize - 4)
+		} else if all&space.Ranked != 0 {
+			w.rankDense(base)
 		}
 	}
 	n := len(list)
@@ -361,7 +365,7 @@ func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window
 			out[count%64] = object.Slot(slot)
 			count++
 		} else if *zone != space.Ignored {
-			w.remember(slot, zone)
+			w.rememberOrRank(object.Slot(slot), zone)
 		}
 	}
 	for mask := window.Wide; mask != 0; mask &= mask - 1 {
@@ -370,7 +374,7 @@ func (w *copier) collect(list []object.Slot, base mem.Addr, window object.Window
 			out[count%64] = object.WideSlot(slot)
 			count++
 		} else if *zone != space.Ignored {
-			w.remember(slot, zone)
+			w.rememberOrRank(object.WideSlot(slot), zone)
 		}
 	}
 	return list[:n+int(count)]

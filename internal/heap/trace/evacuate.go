@@ -36,6 +36,10 @@ type Evacuation struct {
 	// SurvivorBufferOn, if set, takes the place of To.SurvivorBuffer, and is told the home of
 	// the objects that the buffer is for.
 	SurvivorBufferOn func(node int, need, want mem.Bytes) mem.Range
+	// Ranks has the rank of each region of 1<<RegionShift bytes that is in a Ranked zone, and zero
+	// for the others. A card's entry in the heap's Ranks is the lowest that it refers to.
+	Ranks       []byte
+	RegionShift uint8
 	// Threshold is the age at which young objects are promoted.
 	Threshold  uint
 	BufferSize mem.Bytes

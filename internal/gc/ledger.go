@@ -208,6 +208,7 @@ var errLimitTooLow = fmt.Errorf("tenure: %w", ErrOutOfMemory)
 
 // Trim collects, and gives the system all memory that holds nothing.
 func (c *Core) Trim(t *Thread) {
+	t.Blocking(c.toucher.stop)
 	c.pause(t, true, func() bool { return true }, func(p *Pause) {
 		p.trimming = true
 		c.Policy.Full(p, FullRequest{Cause: event.Explicit, Trim: true})

@@ -39,3 +39,10 @@ func (c *Core) TouchAhead(plan TouchPlan) {
 		}
 	}, func() { h.running.Store(false) })
 }
+
+// stop halts the toucher, and waits for the pages that it is at.
+func (h *toucher) stop() {
+	for h.halted.Store(true); h.running.Load(); h.halted.Store(true) {
+		time.Sleep(100 * time.Microsecond)
+	}
+}

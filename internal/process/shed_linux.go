@@ -21,9 +21,20 @@ func ShedStartupCode() {
 		case len(fields) > 1 && fields[0] == "Anonymous:":
 			// Anonymous pages hold relocations or a debugger's breakpoints, which the file lacks.
 			if fields[1] == "0" && start < end {
-				_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_DONTNEED)
+				shed(start, end)
 			}
 			start, end = 0, 0
 		}
 	}
+}
+
+// shed also cuts the mapping into pieces, by giving every other one some harmless advice. A
+// fault maps 64 KB or more of the page cache, but never goes beyond its piece.
+func shed(start, end uintptr) {
+	piece := max(16<<10, uintptr(os.Getpagesize()))
+	advise := func(from, to, advice uintptr) { _, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, advice) } // only advice
+	for at := start; at < end; at += 2 * piece {
+		advise(at, min(at+piece, end), unix.MADV_RANDOM)
+	}
+	advise(start, end, unix.MADV_DONTNEED)
 }

@@ -37,6 +37,10 @@ func BenchmarkLong(b *testing.B) {
 	}, sources)...)
 	row("Rhino", "-cp", jdktest.Jar(b, "js", "librhino-java"), "org.mozilla.javascript.tools.shell.Main", input("script.js"))
 	row("H2", "-cp", jdktest.Jar(b, "h2", "libh2-java"), "org.h2.tools.RunScript", "-script", input("script.sql"), "-url", "jdbc:h2:mem:sales")
+	// The compiler was not tuned on the rest.
+	row("javadoc", slices.Concat([]string{"-m", "jdk.javadoc/jdk.javadoc.internal.tool.Main", "-quiet", "-private", "-Xdoclint:none", "-d", "."}, sources[:len(sources)/4])...)
+	row("jdeps", "-m", "jdk.jdeps/com.sun.tools.jdeps.Main", "-s", "-m", "java.desktop")
+	row("Clojure", "-cp", jdktest.Jar(b, "clojure", "libclojure-java"), "clojure.main", input("script.clj"))
 	table += fmt.Sprintf("| Geometric mean | | | %.2f | | %.2f |\n", math.Pow(products[0], 1/rows), math.Pow(products[1], 1/rows))
 	fmt.Printf("\n%s\n", table)
 }

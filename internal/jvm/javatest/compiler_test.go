@@ -3,15 +3,20 @@
 package javatest
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/tenure-gc/tenure/internal/jvm/vm"
 )
 
 var (
@@ -100,10 +105,37 @@ func TestCompiledCode(t *testing.T) {
 			t.Errorf("-Xint compiles:\n%s", got)
 		}
 	})
+	t.Run("Go", func(t *testing.T) {
+		_, got := onTenure(t, slices.Concat(eager, []string{"-Dendless=true", "-cp", classes, "Endless"})...)
+		compare(t, got, "collected and profiled\n"+succeeded)
+	})
 	t.Run("cache", func(t *testing.T) {
 		_, got := onTenure(t, slices.Concat(eager, []string{"-XX:ReservedCodeCacheSize=3m", "-cp", classes, "CodeCache"})...)
 		compare(t, got, "CodeCache Non-heap memory 3145728 [CodeCacheManager]\ngrew true\nfreed true\nTenure true\n"+succeeded)
 	})
+}
+
+// besideEndlessLoop is an agent that stops Go's world and profiles it while only compiled code is running.
+func besideEndlessLoop(machine *vm.VM) {
+	if machine.Properties["endless"] == "" {
+		return
+	}
+	go func() {
+		var profile bytes.Buffer
+		if err := pprof.StartCPUProfile(&profile); err != nil {
+			panic(err)
+		}
+		for spinning := 0; spinning < 10; runtime.GC() {
+			time.Sleep(10 * time.Millisecond)
+			if _, err := os.Stat("spinning"); err == nil {
+				spinning++
+			}
+		}
+		if pprof.StopCPUProfile(); profile.Len() > 0 && machine.CodeCache().Used > 0 {
+			fmt.Println("collected and profiled")
+		}
+		os.Exit(0)
+	}()
 }
 
 // The other programs, with everything compiled.

@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asLauncher) != "" {
-		os.Exit(launcher.Main(os.Args[1:], dropRoots, probeGo))
+		os.Exit(launcher.Main(os.Args[1:], dropRoots, probeGo, besideEndlessLoop))
 	}
 	os.Exit(m.Run())
 }

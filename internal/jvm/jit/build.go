@@ -15,6 +15,7 @@ type builder struct {
 	*frame
 	request Request
 	runtime Runtime
+	cache   *Cache
 	block   *block // after a trap, a dead one
 	objects map[*tenure.Ref]*value
 	inlined int // instructions, so far
@@ -46,7 +47,7 @@ type arrival struct {
 
 func build(c *Compiler, r Request) *graph {
 	g := &graph{arenas: &c.memory, machine: &c.cache.machine, code: &Code{Method: r.Method, Loop: r.Loop}, consts: map[int64]*value{}}
-	b := &builder{graph: g, request: r, runtime: c.runtime, objects: map[*tenure.Ref]*value{}}
+	b := &builder{graph: g, request: r, runtime: c.runtime, cache: c.cache, objects: map[*tenure.Ref]*value{}}
 	b.block = b.newBlock(1)
 	g.entry = b.block
 	b.enter(r.Method)

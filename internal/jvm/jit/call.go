@@ -10,6 +10,7 @@ import (
 const (
 	directly = iota
 	byReceiver
+	byShortcut
 	byAddress // the last argument is the method
 )
 
@@ -125,6 +126,9 @@ func (b *builder) invoke(m Method, args []*value) *value {
 	}
 	if v := b.intrinsic(m, args); v != nil {
 		return v
+	}
+	if b.cache.shortcutFor(m) != 0 {
+		return b.call(m, byShortcut, args)
 	}
 	if !b.shouldInline(m, args) {
 		return b.call(m, directly, args)

@@ -15,6 +15,7 @@ type emitter struct {
 	held  []*value
 	graph *graph
 	code  *Code
+	cache *Cache
 	stubs *stubs
 
 	// dying has the values that are used for the last time in the rest of the block, the
@@ -41,7 +42,7 @@ type fate struct {
 const unknown = 1 << 20
 
 func emit(g *graph, a *amd64.Assembler, cache *Cache) {
-	e := &emitter{writer: writer{a, g.machine}, held: g.held, graph: g, code: g.code, stubs: &cache.stubs}
+	e := &emitter{writer: writer{a, g.machine}, held: g.held, graph: g, code: g.code, cache: cache, stubs: &cache.stubs}
 	if e.usable = generalRegs; g.machine.Heap.Base != 0 {
 		e.usable &^= 1 << baseReg
 	}
@@ -295,7 +296,7 @@ func (e *emitter) emitCall(v *value) {
 	e.vacate(e.used)
 	e.shuffle()
 	switch index, ways := v.method.Dispatch(); {
-	case v.k == directly:
+	case v.k == directly || v.k == byShortcut:
 		e.Const(amd64.AX, int64(v.method.Address()))
 	case v.k == byAddress:
 		e.Move(amd64.AX, amd64.CX)
@@ -306,7 +307,11 @@ func (e *emitter) emitCall(v *value) {
 	default:
 		e.choose(v.method, ways)
 	}
-	e.Unary(amd64.CallIndirect, 4, amd64.At(amd64.AX, e.Entry))
+	if v.k == byShortcut {
+		e.Call(e.cache.shortcutFor(v.method))
+	} else {
+		e.Unary(amd64.CallIndirect, 4, amd64.At(amd64.AX, e.Entry))
+	}
 	if e.site(v, Assisted); v.kind != void {
 		r := e.define(v, amd64.NoReg)
 		e.transfer(place(r), v.kind, place(amd64.AX), v)

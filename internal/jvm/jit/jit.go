@@ -18,7 +18,7 @@
 //	emit, arithmetic, access, question, site   write the instructions and the reference maps
 //
 // The code runs on the Java thread's own stack (context), calls shared pieces of code (stub,
-// routine), and lies in a [Cache]. A [Frame] is what Go can read of it.
+// routine, copy, bulk), and lies in a [Cache]. A [Frame] is what Go can read of it.
 //
 // In compiled code a reference is the distance of the object's header from the heap's base,
 // so null is zero and decoding a slot is at most a shift.

@@ -19,8 +19,13 @@ func (c *Cache) Routine(class, name string) uintptr {
 	return 0
 }
 
-// routine keeps the method in BP, for when it declines.
 func (w *stubWriter) routine(body func(decline amd64.Label), names ...string) {
+	w.attempt(body, names)
+	w.Jump(w.label(&w.interpret))
+}
+
+// attempt keeps the method in BP, and goes on with it back in AX if the body declines.
+func (w *stubWriter) attempt(body func(decline amd64.Label), names []string) {
 	address, decline := new(uintptr), w.Label()
 	for _, name := range names {
 		w.routines[name] = address
@@ -30,7 +35,6 @@ func (w *stubWriter) routine(body func(decline amd64.Label), names ...string) {
 	body(decline)
 	w.Bind(decline)
 	w.Move(amd64.AX, amd64.BP)
-	w.Jump(w.label(&w.interpret))
 }
 
 func (w *stubWriter) addRoutines() {

@@ -54,7 +54,7 @@ func (c *Cache) addStubs() error {
 	a.Reset()
 	c.stubs.routines = map[string]*uintptr{}
 	w := &stubWriter{writer: writer{a, &c.machine}, labels: map[*uintptr]amd64.Label{}, stubs: &c.stubs, leave: a.Label()}
-	for _, write := range []func(){w.crossings, w.calls, w.polls, w.barrier, w.subtypes, w.locking, w.unlocking, w.referents, w.addRoutines} {
+	for _, write := range []func(){w.crossings, w.calls, w.polls, w.barrier, w.subtypes, w.locking, w.unlocking, w.referents, w.addRoutines, w.addShortcuts} {
 		write()
 	}
 	code := &Code{size: a.Layout()}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"unsafe"
 
+	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 	"github.com/tenure-gc/tenure/internal/jvm/jit"
 )
@@ -87,16 +88,18 @@ func (t *Thread) runCompiled() {
 func (t *Thread) calledOut(m *Method) bool {
 	cache, x, args := t.VM.compiler.cache, &t.compiled, t.runBase
 	p := m.prepared.Load()
-	if p == nil {
-		p = newPrepared(m) // preparing it may throw, which needs the lid
+	if p != nil && x.Exit != jit.Selecting {
+		t.pushLid(x.SP, args, p.result)
+	} else { // these reach no safepoint unless they throw
+		if t.pushLid(x.SP, args, kindOf(classfile.Result(m.Descriptor))); x.Exit == jit.Selecting {
+			m = t.Select(t.ClassOf(Value(cache.ToGo(x.Args[0], 'L')).Ref()), m)
+		}
+		p = t.prepare(m)
 	}
-	t.pushLid(x.SP, args, p.result)
 	for i, param := range p.params {
 		args.set(param.slot, Value(cache.ToGo(x.Args[i], param.kind)))
 	}
 	switch x.Exit {
-	case jit.Selecting:
-		m = t.Select(t.ClassOf(args.ref(0)), m)
 	case jit.Overflowed:
 		t.need(args, m.room)
 		t.push(m, &p.body.Instrs[0], args)

@@ -26,7 +26,7 @@ type Compilation struct {
 }
 
 // DefaultCompilation is what a command line starts from.
-var DefaultCompilation = Compilation{Threshold: 1000, CacheSize: 240 << 20}
+var DefaultCompilation = Compilation{Threshold: 600, CacheSize: 240 << 20}
 
 // A compiler decides what to compile, and has a goroutine that does it. That starts with the first
 // request, so that a short program pays nothing.

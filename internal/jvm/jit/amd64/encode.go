@@ -84,6 +84,7 @@ const (
 
 	ToVector   Opcode = 0x66000F6E
 	LoadVector Opcode = 0x0F10
+	RepeatLow  Opcode = 0x66000F6C // of one register, the low word in both
 	XorVector  Opcode = 0x0F57
 )
 

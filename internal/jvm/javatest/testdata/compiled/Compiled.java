@@ -17,6 +17,7 @@ public class Compiled {
         locks();
         spinning();
         copies();
+        bulk();
         types();
         handles();
         loops();
@@ -32,8 +33,10 @@ public class Compiled {
     static void overriding() throws Exception {
         long total = 0;
         Callable<?>[] steps = {() -> 1, () -> 2, () -> 3, () -> 4, () -> 5, () -> { change(); return 6; }};
-        for (int i = 0; i < 40_000; i++) {
-            steps[(1 - Math.min(1, Math.abs(i - 35_000))) * 5 + i % 5].call(); // no branch, so the frame stays compiled
+        byte[] when = new byte[40_000];
+        when[35_000] = 5;
+        for (int i = 0; i < when.length; i++) {
+            steps[when[i] + i % 5].call(); // no branch, so the frame stays compiled
             total += current.weight();
         }
         System.out.println("overriding " + total);
@@ -154,6 +157,23 @@ public class Compiled {
             if (i % 8 == 0) sum += Arrays.hashCode(longs.clone()) + Arrays.hashCode(Arrays.copyOf(objects, at, String[].class)) + objects.clone()[at].hashCode();
         }
         System.out.println("copies " + sum);
+    }
+
+    static long bulk(int i) {
+        int n = i % 71;
+        byte[] bytes = new byte[n]; char[] chars = new char[n]; int[] ints = new int[n]; long[] longs = new long[n];
+        Arrays.fill(bytes, (byte) i); Arrays.fill(chars, (char) -i); Arrays.fill(ints, -i); Arrays.fill(longs, i * -0x123456789L);
+        byte[] other = Arrays.copyOf(bytes, i % 13 == 0 ? n + 1 : n);
+        if (n > 0 && i % 3 != 0) other[i / 3 % n] ^= 0x80;
+        String text = new String(other, n / 8, n - n / 8, java.nio.charset.StandardCharsets.UTF_8);
+        return Arrays.hashCode(bytes) + Arrays.hashCode(chars) + Arrays.hashCode(ints) + Arrays.hashCode(longs) + text.hashCode()
+            + (Arrays.equals(bytes, other) ? 1 : 0) + (text.equals(new String(bytes, n / 8, n - n / 8, java.nio.charset.StandardCharsets.ISO_8859_1)) ? 2 : 0);
+    }
+
+    static void bulk() {
+        long sum = 0;
+        for (int i = 0; i < 3 * WARM; i++) sum = sum * 31 + bulk(i);
+        System.out.println("bulk " + sum);
     }
 
     static int classify(Object o) {

@@ -53,19 +53,19 @@ func (t track) race(rounds int, args []string, launchers ...[]string) (least []f
 	return least
 }
 
-// BenchmarkSpeed sets Tenure beside HotSpot's interpreter, and HotSpot as it comes.
+// BenchmarkSpeed has short runs. It sets Tenure beside its own interpreter, and HotSpot as it comes.
 func BenchmarkSpeed(b *testing.B) {
 	t := newTrack(b)
 	b.Chdir(t.root + "/internal/jvm/javatest")
 	commands := javatest.Applications(b)
 
-	table := "| Program | Tenure | `-Xint` | Ratio | With the JIT | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
-	row := func(name string, rounds int, args []string, interpreter ...string) {
-		ms := t.race(rounds, args, t.tenure, slices.Concat(t.hotSpot, interpreter), t.hotSpot)
+	table := "| Program | Tenure | With `-Xint` | Ratio | JDK 17 | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
+	row := func(name string, rounds int, args []string) {
+		ms := t.race(rounds, args, t.tenure, slices.Concat(t.tenure, []string{"-Xint"}), t.hotSpot)
 		table += fmt.Sprintf("| %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", name, ms[0], ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0])
 	}
 	for _, name := range []string{"javac", "ecj", "Rhino", "H2InMemory", "H2OnDisk", "Guava"} {
-		row(name, 2, commands[name], "-Xint")
+		row(name, 2, commands[name])
 	}
 	for _, workload := range [][]string{
 		{"BinaryTrees", "16"},
@@ -75,9 +75,9 @@ func BenchmarkSpeed(b *testing.B) {
 		{"Window", "20000", "500000"},
 		{"WordIndex", t.root},
 	} {
-		row(workload[0], 2, append([]string{"-cp", t.classes}, workload...), "-Xint")
+		row(workload[0], 2, append([]string{"-cp", t.classes}, workload...))
 	}
-	row("Hello world, against `-Xint -Xshare:off`", 20, []string{"-cp", t.classes, "Hello"}, "-Xint", "-Xshare:off")
+	row("Hello world", 20, []string{"-cp", t.classes, "Hello"})
 	fmt.Printf("\n%s\n", table)
 }
 

@@ -56,6 +56,7 @@ func (vm *VM) Run(main func(*Thread)) (status int, err error) {
 		// The library's shutdown needs a thread, and the main one must be seen to end.
 		failed := make(chan bool)
 		vm.StartDaemon(t, "DestroyJavaVM", func(t *Thread) { t.destroy(failed) })
+		vm.compiler.booted.Store(true)
 		ok := t.finishWith(func() { main(t) })
 		t.M.Blocking(func() { failed <- !ok })
 	})

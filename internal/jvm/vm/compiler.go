@@ -39,6 +39,7 @@ type compiler struct {
 	interpreter atomic.Uintptr
 	spent       atomic.Int64 // nanoseconds
 	unloaded    atomic.Bool  // some classes, since the goroutine last looked
+	booted      atomic.Bool
 	wake        chan struct{}
 
 	mu         sync.Mutex //tenure:leaf
@@ -93,6 +94,10 @@ func (c *compiler) init(vm *VM) {
 	c.installed, c.dependents, c.constants = map[*jit.Code]int{}, map[*Method][]*jit.Code{}, map[*Class]map[constantKey]constant{}
 }
 
+// isOpen is false during boot, which is over before compiling would pay. A run whose threads wait for
+// code is a test, and starts once the classes that the compiler knows are loaded.
+func (c *compiler) isOpen() bool { return c.booted.Load() || c.Wait && c.vm.modular.Load() }
+
 func (c *compiler) firstHeat(m *Method) int32 {
 	if c.Threshold == 0 || m.isPrivileged() {
 		return never
@@ -127,7 +132,7 @@ func (t *Thread) codeFor(m *Method, p *prepared, args regs) *jit.Code {
 	if code := p.history.code.Load(); code != nil || m.warm(1) {
 		return code
 	}
-	if !t.VM.modular.Load() { // the classes that the compiler knows are still being loaded
+	if !t.VM.compiler.isOpen() {
 		m.setHeat(t.VM.compiler.Threshold)
 		return nil
 	}
@@ -141,7 +146,7 @@ func (t *Thread) codeFor(m *Method, p *prepared, args regs) *jit.Code {
 // codeForLoop counts a sample of turns, and returns the code that takes over at an instruction, or nil.
 func (t *Thread) codeForLoop(m *Method, loop int) *jit.Code {
 	c, h := &t.VM.compiler, &m.prepared.Load().history
-	if t.turns = min(turnsPerSample, c.Threshold*turnsPerCall); c.Threshold == 0 || !t.VM.modular.Load() {
+	if t.turns = min(turnsPerSample, c.Threshold*turnsPerCall); c.Threshold == 0 || !c.isOpen() {
 		t.turns = turnsPerSample
 		return nil
 	}
@@ -224,7 +229,7 @@ func (c *compiler) serve() {
 	for range c.wake {
 		for next, ok := c.next(); ok; next, ok = c.next() {
 			if compiler != nil {
-				c.compile(compiler, next)
+				warn(c.compile(compiler, next))
 			}
 			if c.flush(); next.done != nil {
 				close(next.done)
@@ -232,6 +237,12 @@ func (c *compiler) serve() {
 		}
 		c.forgetUnloaded()
 		c.flush()
+	}
+}
+
+func warn(text string) {
+	if text != "" {
+		fmt.Fprint(os.Stderr, text)
 	}
 }
 
@@ -246,7 +257,8 @@ func (c *compiler) next() (next task, ok bool) {
 	return next, true
 }
 
-func (c *compiler) compile(compiler *jit.Compiler, t task) {
+// compile returns what to tell the user, which must not be written under the lock.
+func (c *compiler) compile(compiler *jit.Compiler, t task) (warning string) {
 	start, p := time.Now(), t.method.prepared.Load()
 	h, which := &p.history, min(t.loop, 1)
 	r := jit.Request{Method: viewOf(t.method), Loop: t.loop, Wary: h.compiled[which].Add(1) > waryAfter+4*int32(which), Stress: c.Stress}
@@ -267,14 +279,15 @@ func (c *compiler) compile(compiler *jit.Compiler, t task) {
 	case errors.Is(err, jit.ErrFull):
 		if c.full = true; !c.warned {
 			c.warned = true
-			fmt.Fprintln(os.Stderr, "Tenure VM warning: CodeCache is full. Compiler has been disabled.")
-			fmt.Fprintln(os.Stderr, "Tenure VM warning: Try increasing the code cache size using -XX:ReservedCodeCacheSize=")
+			warning = "Tenure VM warning: CodeCache is full. Compiler has been disabled.\n" +
+				"Tenure VM warning: Try increasing the code cache size using -XX:ReservedCodeCacheSize=\n"
 		}
 		const patience = 100_000 // calls, before it asks again
 		if t.loop == 0 && h.code.Load() == nil {
 			t.method.setHeat(patience)
 		}
 	}
+	return warning
 }
 
 // hasRoom frees what it can if the cache is full, without waiting for a collection to.

@@ -204,3 +204,22 @@ func TestMappedImageCountsAgainstTheLimit(t *testing.T) {
 		wantError(t, err, nil, "not made from an image")
 	})
 }
+
+func TestImageKeepsAHeadThatIsOnlyASlot(t *testing.T) {
+	type row = tenure.Tailed[tenure.Field[link], tenure.ValueField]
+	image := imageOf(t, config.Config{}, func(m *tenure.Mutator) *row {
+		l := tenure.Keep(m, newLink(m, 7))
+		r := must(tenure.TailedLayoutOf[tenure.Field[link], tenure.ValueField](m.Heap())).New(m, 1)
+		r.Head.Set(m, l.Get())
+		r.At(0).Set(m, tenure.ValueOf(l.Get()))
+		return r
+	})
+	bothWays(t, image, config.Config{}, func(t *testing.T, m *tenure.Mutator, r tenure.Handle[row]) {
+		m.Collect()
+		var tail [1]tenure.Value
+		m.GetValues(tenure.RefOf(r.Get()), 0, tail[:])
+		if l := r.Get().Head.Get(m); l == nil || l.n != 7 || must(tenure.LayoutOf[link](m.Heap())).CastValue(tail[0]) != l {
+			t.Error("the head or the tail was lost")
+		}
+	})
+}

@@ -67,7 +67,7 @@ func TestHeadsAndTailsSurviveCollectionsAndImages(t *testing.T) {
 				checkClosures(t, m, c.Get(), length)
 			}
 			image := Must(tenure.Capture(m, c.Get()))
-			defer image.Close()
+			defer func() { _ = image.Close() }()
 			m.Blocking(func() {
 				other := tenure.Config{}
 				other.Memory.WideReferences = true

@@ -215,7 +215,7 @@ func (l *loader) fill(n int, at image.Offset) mem.Bytes {
 	}
 	length := k.Length(from)
 	l.filling, l.limit = n, batchEnd(at)
-	if k.Element == 0 || len(k.FixedScalars) > 0 {
+	if len(k.FixedScalars) > 0 || !k.Fixed.IsEmpty() {
 		l.fillPart(l.copies[n], from, k.FixedScalars, &k.Heap.Fixed, &k.Fixed)
 	}
 	if k.Strength == object.Soft {

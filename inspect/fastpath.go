@@ -44,7 +44,8 @@ type FastPaths struct {
 
 	// Referent is the offset of the word in which a [tenure.Reference] has the address of its
 	// referent. Using that, other than to compare it, is like overwriting a slot that holds it. A soft
-	// one must then get *Clock at the offset Stamp.
+	// one must then get *Clock at the offset Stamp. In a mapped image the word may have its top bit
+	// set instead, as may a [tenure.ValueField] that holds a reference: leave those to the methods.
 	Referent, Stamp uintptr
 	Clock           *int64
 

@@ -68,7 +68,7 @@ func (c *Core) InitLayout(l *Layout, name string, spec object.Spec, block perm.B
 
 	*l = Layout{Core: c, Header: header(block.Start), Name: name, Contents: contents, Source: l.Source, Unique: l.Unique, base: spec.Base, blank: header(blankAt), FastSize: neverFast}
 	l.Unique = l.Unique || spec.Strength != object.Strong
-	l.Start, l.Span = c.Heap.Start, mem.Addr(c.Heap.Size())
+	l.Start, l.Span = c.Objects.Start, mem.Addr(c.Objects.Size())
 	largest := c.largestInBuffer()
 	if spec.Element != 0 {
 		l.Rounded, l.Element, l.Mask = mem.Addr(spec.Base)+c.AlignMask, mem.Addr(spec.Element), ^c.AlignMask

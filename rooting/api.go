@@ -69,6 +69,9 @@ func describeAPI(fn *types.Func, s *summary) {
 		r.Heap = generic || pointsIn(t) && takes(sig, func(t types.Type) bool { _, basic := t.(*types.Basic); return !basic })
 		r.Inside = generic && (isScalar(elem) || name == "Array.At" || name == "Tailed.At") || elem != nil && isAPI(elem, "Slot", "ValueField")
 		r.Handle = holdsHandle(t) && !isAPI(t, "Cursor")
+		if name == "Pull" {
+			r.Func = &summary{Safepoint: always, Trailing: true} // whatever the coroutine does
+		}
 		if isFunc(t) && name == "WeakTable.All" {
 			r.Func = &summary{Params: []param{{Called: true, Where: inScope, Repeats: true, Args: []result{{Heap: true}, {Heap: true}}}}}
 		}

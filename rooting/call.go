@@ -27,6 +27,10 @@ func (w *walker) call(call ssa.CallInstruction) {
 		if w.useLeaf(call, fn, args) {
 			return
 		}
+		if v := call.Value(); v != nil && copyNames.MatchString(fullName(fn)) && pointsToGo(v.Type()) {
+			w.define(v, w.copiedOut(args[0]))
+			return
+		}
 		w.checkByName(call, fn, args)
 	}
 	results := w.either(callees, func(callee callee) []ref {
@@ -92,6 +96,11 @@ func (w *walker) apply(call ssa.CallInstruction, c callee, args []ssa.Value) []r
 	s, refs := c.summary, make([]ref, len(args))
 	for i, arg := range args {
 		refs[i] = w.handOver(call, s.param(i), arg)
+	}
+	for _, arg := range args {
+		if s.foreign {
+			w.callMethods(call, arg)
+		}
 	}
 	w.checkInside(call, c, args)
 	moves := w.effects(call, c)
@@ -187,6 +196,7 @@ func (w *walker) effects(call ssa.CallInstruction, c callee) (moves bool) {
 			w.state.reservation.used = true
 			return s.Safepoint == always
 		}
+		w.uncovered[call] = w.uncovered[call] || w.state.reservation.held
 		if s.Reserved {
 			w.fail(call, staleUse, "%s is marked //tenure:reserved, but no reservation holds here; call m.Reserve first, with no safepoint in between", w.calleeOf(call))
 		}
@@ -222,7 +232,7 @@ func (w *walker) receive(from result, t types.Type, args []ref) (r ref) {
 	// The callee may be generic, and know less of the type than this call does.
 	r.heap = r.heap || from.Heap || pointsIn(t) && (!has(t, isValue) || from.Generic && from.From == 0)
 	r.inside = r.points() && (r.inside || from.Inside)
-	if _, basic := t.Underlying().(*types.Basic); basic && !mayPointIn(t) {
+	if _, basic := t.Underlying().(*types.Basic); basic && !mayPointIn(t) && !isString(t) {
 		return ref{}
 	}
 	if from.Handle {
@@ -254,7 +264,7 @@ func (w *walker) builtin(call ssa.CallInstruction, name string) {
 	case "append":
 		r = w.eval(args[0])
 		if pointsToGo(args[0].Type()) {
-			if r = r.join(w.eval(args[1])); r.tracked() && w.ownerOf(args[0]) == visited {
+			if r = r.join(w.copiedOut(args[1])); r.tracked() && w.ownerOf(args[0]) == visited {
 				w.use(call, args[1])
 			}
 		} else {

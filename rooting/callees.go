@@ -67,13 +67,23 @@ func (w *walker) resolve(source ssa.Value, direct []ssa.Value) []callee {
 			return []callee{{param: source}}
 		}
 	case *ssa.Call:
-		if fn := source.Call.StaticCallee(); fn != nil {
-			if s := w.function(fn, false).summary; len(s.Results) == 1 && s.Results[0].Func != nil {
-				return []callee{{summary: s.Results[0].Func}}
-			}
+		return w.returned(source, source, 0)
+	case *ssa.Extract:
+		if call, ok := source.Tuple.(*ssa.Call); ok {
+			return w.returned(source, call, source.Index)
 		}
 	}
 	return w.unknown(source)
+}
+
+// returned describes a function that is a result of a call.
+func (w *walker) returned(v ssa.Value, call *ssa.Call, index int) []callee {
+	if fn := call.Call.StaticCallee(); fn != nil {
+		if s := w.function(fn, false).summary; index < len(s.Results) && s.Results[index].Func != nil {
+			return []callee{{summary: s.Results[index].Func}}
+		}
+	}
+	return w.unknown(v)
 }
 
 func (w *walker) function(fn *ssa.Function, mayFollow bool) callee {
@@ -105,7 +115,7 @@ func (w *walker) unknown(v ssa.Value) []callee {
 	if !ok {
 		return []callee{{summary: new(summary)}}
 	}
-	return []callee{{summary: guess(sig)}}
+	return []callee{{summary: w.likeKnown(guess(sig), sig)}}
 }
 
 // guess assumes that a function allocates if it is given the means to.

@@ -45,7 +45,7 @@ func (l loop) countsAt(head, b *ssa.BasicBlock) bool {
 		return false
 	}
 	test, ok := branch.Cond.(*ssa.BinOp)
-	if !ok || !isConst(test.Y) {
+	if !ok || !isBounded(test.Y) {
 		return false
 	}
 	counter := test.X
@@ -63,6 +63,19 @@ func (l loop) countsAt(head, b *ssa.BasicBlock) bool {
 		}
 	}
 	return true
+}
+
+// isBounded reports whether a count has a constant for its upper limit.
+func isBounded(v ssa.Value) bool {
+	switch v := v.(type) {
+	case *ssa.Convert:
+		return isBounded(v.X)
+	case *ssa.BinOp:
+		return (v.Op == token.REM || v.Op == token.AND) && isConst(v.Y) || v.Op == token.ADD && isBounded(v.X) && isBounded(v.Y)
+	case *ssa.Call:
+		return isBuiltin(v, "min") && slices.ContainsFunc(v.Call.Args, isBounded)
+	}
+	return isConst(v)
 }
 
 func isConst(v ssa.Value) bool {

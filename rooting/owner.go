@@ -50,6 +50,9 @@ func (p *program) ownerAmong(v ssa.Value, seen map[ssa.Value]bool) (o owner) {
 			if elem := pointee(source.Type()); from == shared && elem != nil && !isSlice(source.Type()) && mayPointIn(elem) {
 				from = borrowed // the address of a lone reference is likely that of a root
 			}
+			if from == local && isSlice(source.Type()) && p.isArgumentField(source.X) {
+				from = borrowed
+			}
 			o = max(o, from)
 		default:
 			o = max(o, borrowed)

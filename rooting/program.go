@@ -64,6 +64,7 @@ func newProgram(pass *analysis.Pass, report *reporter) *program {
 	}
 	p.indexAssignments()
 	p.findRoots()
+	p.findWindows()
 	p.indexMethods()
 	return p
 }

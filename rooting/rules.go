@@ -23,6 +23,9 @@ func (w *walker) check(at ssa.Instruction, v ssa.Value, r ref) ref {
 	switch {
 	case r.stale != nil && r.heap:
 		name, fix := w.culprit(v, r)
+		if w.uncovered[r.stale] {
+			fix = "the Reserve does not cover a loop with no constant bound, unless its size grows with the count; or " + fix
+		}
 		w.failFor(cause{r.origin.Pos(), r.stale.Pos()}, at, staleUse, "%s is used after %s, which may move objects; %s", name, w.mention(r.stale), fix)
 	case r.stale != nil && !w.report.ignores(w.posOf(at)):
 		for i := range r.params.all() {

@@ -67,6 +67,9 @@ var (
 		`context\.WithValue`,
 	)
 
+	// These return a copy of their first argument.
+	copyNames = anyOf(`slices\.(Clone|Repeat)`)
+
 	// These return part of their first argument, or something that holds it.
 	aliasNames = anyOf(
 		`bytes\.(Trim\w*|Cut\w*|Split\w*|Fields\w*|Lines|NewReader|NewBuffer)`,
@@ -78,6 +81,7 @@ var (
 // to call the functions that it is given, and to keep nothing.
 func foreignSummary(fn *types.Func) *summary {
 	name, s := fullName(fn), newSummary(fn.Signature())
+	s.foreign = true
 	later, stores := laterNames.MatchString(name), storeNames.MatchString(name)
 	for i, v := range paramsOf(fn.Signature()) {
 		switch {

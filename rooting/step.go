@@ -35,6 +35,9 @@ func (w *walker) step(instr ssa.Instruction) {
 	case *ssa.Field:
 		w.define(instr, w.eval(instr.X).part(instr.Type()))
 	case *ssa.Index:
+		if isString(instr.X.Type()) {
+			w.use(instr, instr.X)
+		}
 		w.define(instr, w.eval(instr.X).part(instr.Type()))
 	case *ssa.TypeAssert:
 		w.defineEach(instr, func(_ int, t types.Type) ref { return w.eval(instr.X).part(t) })
@@ -47,7 +50,7 @@ func (w *walker) step(instr ssa.Instruction) {
 		w.unary(instr)
 	case *ssa.BinOp:
 		// Whether a pointer is nil, or a Value some number, outlasts a move.
-		if w.eval(instr.X).points() && w.eval(instr.Y).points() {
+		if isString(instr.X.Type()) || w.eval(instr.X).points() && w.eval(instr.Y).points() {
 			w.use(instr, instr.X)
 			w.use(instr, instr.Y)
 		}
@@ -70,6 +73,8 @@ func (w *walker) step(instr ssa.Instruction) {
 		w.spawn(instr)
 	case *ssa.RunDefers:
 		w.runDeferred(instr)
+	case *ssa.Panic:
+		w.raise(instr)
 	case *ssa.Return:
 		w.leave(instr)
 	}
@@ -97,6 +102,8 @@ func (w *walker) derive(v, from ssa.Value, inside bool) {
 
 func (w *walker) convert(v, from ssa.Value) {
 	switch t := v.Type(); {
+	case isString(from.Type()):
+		w.use(v.(ssa.Instruction), from)
 	case mayPointIn(t), isTypeParam(t):
 		w.define(v, w.eval(from))
 	case !isInteger(t): // an address as a number is the program's own business
@@ -145,7 +152,7 @@ func (w *walker) load(at ssa.Instruction, from ssa.Value, step string, t types.T
 func (w *walker) store(instr ssa.Instruction, to ssa.Value, step string, v ssa.Value) {
 	at, r := w.locate(to).then(step), w.eval(v)
 	if call, ok := instr.(*ssa.Call); ok && isBuiltin(call, "copy") {
-		r = r.behind(-1)
+		r = w.copiedOut(v).behind(-1)
 	}
 	if !strings.Contains(at.path, "[]") {
 		w.state.forget(at)
@@ -228,7 +235,7 @@ func (w *walker) checkSpawned(at ssa.Instruction, v ssa.Value) {
 }
 
 // runDeferred makes the calls that are sure to have been deferred, last first.
-func (w *walker) runDeferred(at *ssa.RunDefers) {
+func (w *walker) runDeferred(at ssa.Instruction) {
 	for _, instr := range slices.Backward(slices.Collect(instructions(at.Parent()))) {
 		if deferred, ok := instr.(*ssa.Defer); ok && w.state != nil && deferred.Block().Dominates(at.Block()) {
 			w.call(deferred)
@@ -251,41 +258,4 @@ func (w *walker) leave(ret *ssa.Return) {
 			w.returnFunc(&w.summary.Results[i], v)
 		}
 	}
-}
-
-// assume learns from a branch that a pointer is nil, or that a Value is no reference.
-func (w *walker) assume(cond ssa.Value, holds bool) {
-	var subject ssa.Value
-	switch cond := cond.(type) {
-	case *ssa.Extract:
-		if call, ok := cond.Tuple.(*ssa.Call); ok && holds && cond.Index == 1 {
-			subject = valueTestedBy(call)
-		}
-	case *ssa.Call:
-		if holds {
-			subject = valueTestedBy(cond)
-		}
-	case *ssa.BinOp:
-		if (cond.Op == token.EQL && holds || cond.Op == token.NEQ && !holds) && isZero(cond.Y) {
-			subject = cond.X
-			if call, ok := subject.(*ssa.Call); ok && valueTestedBy(call) != nil {
-				subject = valueTestedBy(call)
-			}
-		}
-	}
-	if subject == nil {
-		return
-	}
-	delete(w.state.values, subject)
-	if from := loadedFrom(subject); from != nil && !strings.Contains(w.locate(from).path, "[]") {
-		w.state.forget(w.locate(from))
-	}
-}
-
-// valueTestedBy returns the receiver of a call of one of Value's methods, or nil.
-func valueTestedBy(call *ssa.Call) ssa.Value {
-	if fn := calledObject(call); fn != nil && inAPI(fn) && strings.HasPrefix(funcName(fn), "Value.") && len(call.Call.Args) > 0 {
-		return call.Call.Args[0]
-	}
-	return nil
 }

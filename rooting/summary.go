@@ -21,6 +21,8 @@ type summary struct {
 	InsideDo  bool      // it takes a mutator, or calls a function that does, so it runs only there
 	Keeps     bool      // it makes a handle in its caller's scope
 
+	foreign bool // it knows nothing of Tenure
+
 	Params  []param // the receiver is the first
 	Results []result
 }
@@ -48,6 +50,9 @@ type param struct {
 	Whole    bool   // it must be a whole object
 	Escapes  bool   // it is stored in Go memory, or run later
 	UsedPast string // it is used after this safepoint
+
+	// For a Value: it is no reference if the function's last result is true, or false.
+	PlainIfTrue, PlainIfFalse bool
 
 	// For a function:
 	Called    bool

@@ -23,6 +23,8 @@ type walker struct {
 	calledAt map[int]ssa.Instruction
 	// called holds those that the present callback has called.
 	called paramSet
+	// uncovered holds the allocations that a reservation was too small for.
+	uncovered map[ssa.CallInstruction]bool
 }
 
 // A frame is a function that is being followed.
@@ -38,7 +40,7 @@ type frame struct {
 
 // analyze adds what a function does to its summary, and returns its mistakes.
 func analyze(p *program, fn *ssa.Function, s *summary) []finding {
-	w := &walker{program: p, top: fn, summary: s, state: newState(), calledAt: map[int]ssa.Instruction{}}
+	w := &walker{program: p, top: fn, summary: s, state: newState(), calledAt: map[int]ssa.Instruction{}, uncovered: map[ssa.CallInstruction]bool{}}
 	w.state.reservation.held = s.Reserved
 	args := make([]ref, len(fn.Params))
 	for i, param := range fn.Params {
@@ -47,7 +49,7 @@ func analyze(p *program, fn *ssa.Function, s *summary) []finding {
 		switch {
 		case args[i].heap:
 			args[i].params = only(i)
-		case mayPointIn(t), types.IsInterface(t), isFunc(t):
+		case mayPointIn(t), types.IsInterface(t), isFunc(t), isString(t):
 			args[i].params, args[i].typ = only(i), t
 		case isSlice(t) && pointsIn(pointee(t)):
 			args[i] = ref{params: only(i)}.behind(1)
@@ -62,6 +64,7 @@ func analyze(p *program, fn *ssa.Function, s *summary) []finding {
 	f := &frame{fn: fn}
 	w.follow(f, args)
 	w.finish(f)
+	w.findTests()
 	w.settleWaits()
 	return w.findings
 }

@@ -27,7 +27,7 @@ var (
 // that seq does.
 func Pull[V any](m *Mutator, seq iter.Seq[V]) (next func() (V, bool), stop func()) {
 	own := m.t.OpenLocals()
-	resume, end := iter.Pull(func(yield func(V) bool) { runCoroutine(seq, yield) })
+	resume, end := iter.Pull(func(yield func(V) bool) { runCoroutine(m, seq, yield) })
 	running, finished := false, false
 	// switchTo runs the coroutine until it yields or ends.
 	switchTo := func(step func() (more bool)) {
@@ -56,8 +56,14 @@ func Pull[V any](m *Mutator, seq iter.Seq[V]) (next func() (V, bool), stop func(
 	return next, func() { switchTo(func() bool { end(); return false }) }
 }
 
-// runCoroutine is a frame for ownsScopes to find.
-func runCoroutine[V any](seq iter.Seq[V], yield func(V) bool) { seq(yield) }
+// runCoroutine is also a frame for ownsScopes to find.
+func runCoroutine[V any](m *Mutator, seq iter.Seq[V], yield func(V) bool) {
+	if m.t.Core.Config.Checks.MoveEvery > 0 {
+		m.t.CatchingStale(func() { seq(yield) })
+	} else {
+		seq(yield)
+	}
+}
 
 // A Cursor holds an object for one loop, from before it starts until it ends, whatever
 // scopes end meanwhile. It is what an iterator needs to work under [iter.Pull]. None of its

@@ -288,6 +288,48 @@ func ExampleHeap_AddRoots() {
 	// Output: 42
 }
 
+func ExamplePack() {
+	type order struct {
+		Items  map[string]int
+		placed time.Time
+	}
+	withMutator(func(m *tenure.Mutator, _ *tenure.Layout[Node]) {
+		packed, err := tenure.Pack(m, order{Items: map[string]int{"tea": 2}, placed: time.Now()})
+		check(err)
+		fmt.Println(packed.Unpack().Items) // map[tea:2]
+	})
+	// Output: map[tea:2]
+}
+
+func ExampleMutator_PollDue() {
+	withMutator(func(m *tenure.Mutator, nodes *tenure.Layout[Node]) {
+		var vm struct {
+			stack [1024]tenure.Value
+			sp    int
+		}
+		defer m.Heap().AddRoots("stack", func(v tenure.RootVisitor) { v.Values(vm.stack[:vm.sp]) })()
+		script := func() error {
+			for sp := vm.sp; ; sp++ {
+				if m.PollDue() {
+					vm.sp = sp
+					m.Poll()
+				}
+				vm.sp = sp
+				vm.stack[sp] = tenure.ValueOf(tenure.NewArray[byte](m, 100_000))
+			}
+		}
+		base := vm.sp
+		if err := m.Try(script); err != nil {
+			vm.sp = base
+			fmt.Println(err) // Java heap space
+		}
+		fmt.Println(nodes.New(m).Key)
+	})
+	// Output:
+	// Java heap space
+	// 0
+}
+
 func ExamplePull() {
 	withMutator(func(m *tenure.Mutator, nodes *tenure.Layout[Node]) {
 		next, stop := tenure.Pull(m, func(yield func(int64) bool) {

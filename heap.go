@@ -11,6 +11,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/gc/cms"
 	"github.com/tenure-gc/tenure/internal/gc/g1"
 	"github.com/tenure-gc/tenure/internal/gc/gen"
+	"github.com/tenure-gc/tenure/internal/gc/moving"
 	"github.com/tenure-gc/tenure/internal/heap/image"
 	"github.com/tenure-gc/tenure/internal/heap/safepoint"
 	"github.com/tenure-gc/tenure/internal/heap/work"
@@ -68,6 +69,8 @@ func newHeap(cfg Config, mapped *image.Image) (_ *Heap, err error) {
 		return nil, err
 	}
 	switch {
+	case cfg.Checks.MoveEvery > 0:
+		h.core.Policy, err = moving.New(h.core)
 	case cfg.Collector == config.G1:
 		h.core.Policy, err = g1.New(h.core)
 	case cfg.Collector.IsCMS():

@@ -37,6 +37,10 @@ func (m *Mutator) run(f func(*Mutator) error) (err error) {
 		}
 	}()
 	t.Settle()
+	if t.Core.Config.Checks.MoveEvery > 0 {
+		t.CatchingStale(func() { err = f(m) })
+		return err
+	}
 	return f(m)
 }
 

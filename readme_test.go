@@ -16,7 +16,7 @@ import (
 
 func TestReadmeExampleRunsAsItSays(t *testing.T) {
 	readme := strings.ReplaceAll(string(Must(os.ReadFile("README.md"))), "\r\n", "\n")
-	_, rest, _ := strings.Cut(readme, "```go\n")
+	_, rest, _ := strings.Cut(readme, "## A first heap\n\n```go\n")
 	program, rest, _ := strings.Cut(rest, "```")
 	_, rest, _ = strings.Cut(rest, "It prints `")
 	promised, _, _ := strings.Cut(rest, "`")

@@ -102,19 +102,22 @@ func (s *shard) scrub(v pages) {
 // Load adds the entries of a file that Save wrote, with their times of expiry. It replaces and
 // evicts nothing. If they do not all fit, it takes those that were read most. A missing file is an
 // error that matches [io/fs.ErrNotExist], and one for other types [tenure.ErrImageMismatch].
+//
+// The file is mapped while Load runs, so it may be larger than the memory that is left. Save may
+// replace it meanwhile, but nothing may write into it.
 func (c *Cache[K, V]) Load(path string) error {
-	image, err := tenure.OpenImage(path)
+	image, err := tenure.OpenImage(path, tenure.MapFile)
 	if err != nil {
 		return fmt.Errorf("cache: %w", err)
 	}
 	defer image.Close()
-	source, err := tenure.New(tenure.Config{MaxHeap: image.Size() + image.Size()/2 + 16*config.MB})
+	source, err := image.NewHeap(tenure.Config{MaxHeap: image.Size() + image.Size()/2 + 16*config.MB})
 	if err != nil {
 		return fmt.Errorf("cache: cannot load %s: %w", path, err)
 	}
 	defer source.Close()
 	err = source.Do(func(m *tenure.Mutator) error {
-		root, err := tenure.LoadImage[saved[K, V]](m, image)
+		root, err := tenure.ImageRoot[saved[K, V]](m)
 		if err != nil {
 			return err
 		}

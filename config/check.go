@@ -98,6 +98,7 @@ func (c *Config) checkRanges() error {
 		duration("G1.PeriodicInterval", &c.G1.PeriodicInterval, time.Millisecond),
 		within("G1.PeriodicMaxLoad", &c.G1.PeriodicMaxLoad, 0, math.MaxFloat64),
 		count("Checks.VerifyFrom", &c.Checks.VerifyFrom),
+		count("Checks.MoveEvery", &c.Checks.MoveEvery),
 		count("Checks.YoungEvery", &c.Checks.YoungEvery),
 		count("Checks.FullEvery", &c.Checks.FullEvery),
 		within("Checks.FailAllocation", &c.Checks.FailAllocation, 0, math.MaxInt),

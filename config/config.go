@@ -29,6 +29,8 @@ const (
 	SmallHeap = 64 * MB
 	// LargestHeap is the reach of the forwarding address in an object's header.
 	LargestHeap = 1024 * GB
+	// MoveFactor is how many times its Ceiling a heap with [Checks.MoveEvery] reserves.
+	MoveFactor = 4
 	// LargestPermanent is the reach of the layout id in an object's header.
 	LargestPermanent = 1 * GB
 )
@@ -324,6 +326,10 @@ type Checks struct {
 	// VerifyRootsOnly checks that the spaces can be walked and that the roots hold objects, but
 	// follows no reference (VerifySubSet without "heap").
 	VerifyRootsOnly bool
+	// MoveEvery makes stale pointers panic where they are used. At every Nth safepoint, each
+	// allocation being one, all objects move to addresses that were not used lately, and the
+	// old ones fault. It takes the place of the collector, and images are copied, not shared.
+	MoveEvery int
 	// YoungEvery runs a young collection at every Nth safepoint, makes each
 	// allocation one, and poisons the memory that objects leave (ScavengeALot,
 	// ScavengeALotInterval).

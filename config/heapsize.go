@@ -116,6 +116,8 @@ func (r *resolver) chooseCeiling() error {
 		return Building.errorf("Ceiling (%d) must be greater than or equal to MaxHeap (%d)", r.Ceiling, r.MaxHeap)
 	case r.Sizing.SoftMaxHeap > r.Ceiling:
 		return Checking.errorf("SoftMaxHeapSize must be less than or equal to the maximum heap size")
+	case r.Checks.MoveEvery > 0 && MoveFactor*r.Ceiling > min(r.compressedReach(), LargestHeap):
+		return Building.errorf("Checks.MoveEvery needs a Ceiling of at most %d", min(r.compressedReach(), LargestHeap)/MoveFactor)
 	case r.Ceiling > r.compressedReach():
 		r.Memory.WideReferences = true
 	}

@@ -33,6 +33,10 @@ func (c Config) ResolveWithWarnings() (Config, []string, error) {
 	r.Machine.resolve()
 	r.Memory.Alignment = cmp.Or(r.Memory.Alignment, 8)
 	r.Memory.MinAddress = cmp.Or(r.Memory.MinAddress, 2*GB)
+	if r.Checks.MoveEvery > 0 { // the nearest real collector is what tools are told of
+		r.Collector, r.Memory.HugePages, r.Memory.PreTouch = Serial, new(false), false
+		r.MaxHeap = cmp.Or(r.MaxHeap, max(GB, r.InitialHeap, r.MinHeap))
+	}
 	if r.Collector == Default {
 		r.Collector = defaultCollector(r.wantedMaxHeap(), r.Machine.CPUs, usableRAM())
 	}

@@ -47,8 +47,9 @@ func (c *cell) get(m *tenure.Mutator) int {
 }
 
 // everywhere runs f under each collector: with a collection at every safepoint, and
-// for longer, in a wide heap, with one now and then.
+// for longer, in a wide heap, with one now and then. First it runs with every object moving.
 func everywhere(t *testing.T, f func(t *testing.T, m *tenure.Mutator, steps int)) {
+	heaptest.OpenUnverified(t, config.Config{Checks: config.Checks{MoveEvery: 1}}).Run(func(m *tenure.Mutator) { f(t, m, 150) })
 	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg config.Config) {
 		cfg.Checks.YoungEvery = 1
 		heaptest.OpenUnverified(t, cfg).Run(func(m *tenure.Mutator) { f(t, m, 150) })

@@ -96,13 +96,20 @@ func (l *List[E]) Grow(m *tenure.Mutator, n int) {
 // pushed meanwhile.
 func (l *List[E]) All(m *tenure.Mutator) iter.Seq2[int, *E] {
 	cursor := tenure.NewCursor(m, l)
-	return func(yield func(int, *E) bool) {
-		cursor.Loop(func(l *List[E]) {
-			for i := 0; i < l.Len() && yield(i, l.At(m, i)); i++ {
-				l = cursor.Next()
-			}
-		})
-	}
+	return func(yield func(int, *E) bool) { eachElement(m, cursor, yield) }
+}
+
+// eachElement runs a loop.
+//
+// Inlined, it would have nothing inlined into its function literal.
+//
+//go:noinline
+func eachElement[E any](m *tenure.Mutator, cursor tenure.Cursor[List[E]], yield func(int, *E) bool) {
+	cursor.Loop(func(l *List[E]) {
+		for i := 0; i < l.Len() && yield(i, l.elements.Get(m).At(i)); i++ {
+			l = cursor.Next()
+		}
+	})
 }
 
 // withRoom returns l, wherever it is once there is room for n more.

@@ -211,6 +211,10 @@ func (t *SortedMap[K, V]) DownFrom(m *tenure.Mutator, key K) iter.Seq2[K, *V] {
 }
 
 // scan runs a loop. The cursor holds the map at first, and then the leaf of the last entry.
+//
+// Inlined, it would have nothing inlined into its function literal.
+//
+//go:noinline
 func scan[K cmp.Ordered, V any](m *tenure.Mutator, cursor tenure.Cursor[tenure.Object], step int, from, to *K, yield func(K, *V) bool) {
 	cursor.Loop(func(held tenure.Ref) {
 		t := (*tree[V])(unsafe.Pointer(held))

@@ -120,6 +120,10 @@ func (t *table[K, V]) remove(m *tenure.Mutator, h hash, matches func(key *K, pos
 }
 
 // each visits the entries that are in use, until visit returns false.
+//
+// Inlined, it would have nothing inlined into its function literal.
+//
+//go:noinline
 func each[K, V any](m *tenure.Mutator, cursor tenure.Cursor[table[K, V]], visit func(t *table[K, V], e *entry[K, V], position int) bool) {
 	cursor.Loop(func(t *table[K, V]) {
 		for position := int(t.first); position < int(t.used); {

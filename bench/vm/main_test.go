@@ -25,7 +25,7 @@ func TestRootsAreRight(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := runInHeap(p, 1, tenure.Config{MaxHeap: 4 * config.MB, Checks: config.Checks{YoungEvery: 1}})
+	got, err := runInHeap(p, 1, tenure.Config{MaxHeap: 4 * config.MB, Checks: config.Checks{MoveEvery: 1}})
 	if got != 6 || err != nil || runInGo(p, 1) != 6 {
 		t.Errorf("got %v and %v, want 6", got, err)
 	}

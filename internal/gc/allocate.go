@@ -91,7 +91,11 @@ func (t *Thread) allocate(l *Layout, size mem.Bytes, length uint32) unsafe.Point
 		if owner != 0 {
 			t.Keep(owner)
 		}
+		promised, end := b.promised, t.Top.Plus(size)
 		t.request(size)
+		if promised != 0 && c.Config.Checks.MoveEvery > 0 {
+			t.overrun(end.Minus(promised))
+		}
 		path, outside = t.makeRoom(size)
 		t.Locals.Cells = t.Locals.Cells[:scope]
 	}

@@ -16,8 +16,8 @@ import (
 
 // The panics for a store that would corrupt the heap.
 var (
-	ErrForeignSlot   = errors.New("tenure: the field or object is nil, or lies in Go's memory or another heap")
-	errForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but into Go's memory or another heap")
+	ErrForeignSlot   = errors.New("tenure: the field or object is nil or stale, or lies in Go's memory or another heap")
+	errForeignObject = errors.New("tenure: the pointer is not to an object of this heap, but stale, or into Go's memory or another heap")
 )
 
 // The two stores are plain functions with their slow paths for parameters so that
@@ -145,6 +145,9 @@ func (t *Thread) resumed(err error) {
 	t.Start, t.Span = t.Core.unbarriered.Start, mem.Addr(t.Core.unbarriered.Size())
 	if t.Core.filtering {
 		t.Span = 0
+	}
+	if !t.Core.confined.IsEmpty() {
+		t.Heap = t.Core.confined
 	}
 	t.check(err)
 }

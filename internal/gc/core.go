@@ -77,6 +77,7 @@ type tracing struct {
 	Stepper     func(event.ConcurrentPhase)
 	marking     bool      // the barrier must shade what it overwrites
 	filtering   bool      // see [Core.FilterStores]
+	confined    mem.Range // see [Core.Confine]
 	unbarriered mem.Range // stores within it can take the fast path
 
 	// Queued is closed, and replaced, when references have been enqueued.
@@ -174,7 +175,7 @@ func (c *Core) Start() {
 }
 
 func (c *Core) isStressed() bool {
-	return c.Config.Checks.YoungEvery > 0 || c.Config.Checks.FullEvery > 0
+	return c.Config.Checks.YoungEvery > 0 || c.Config.Checks.FullEvery > 0 || c.Config.Checks.MoveEvery > 0
 }
 
 // Vacate is told of memory that objects have left.

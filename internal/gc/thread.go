@@ -41,6 +41,7 @@ type Thread struct {
 	buffer   buffer
 	limits   limits
 	sampling sampling
+	overran  mem.Bytes // see [Thread.overrun]
 	// published is all that the thread has allocated, as of its last slow path.
 	published mem.Bytes
 	// Failure is an out-of-memory error that no Try has caught yet.
@@ -181,6 +182,7 @@ func (t *Thread) Poll() {
 	}
 	if c := t.Core; c.isStressed() {
 		n, checks := int(c.safepoints.Add(1)), &c.Config.Checks
+		t.move(n)
 		if checks.FullEvery > 0 && n%checks.FullEvery == 0 {
 			c.CollectFull(t, event.FullGCALot)
 		} else if checks.YoungEvery > 0 && n%checks.YoungEvery == 0 {

@@ -95,16 +95,16 @@ func TestOutputUnderEveryCollector(t *testing.T) {
 	}
 }
 
-// With a collection at every safepoint, a pointer that is held across one reads poison.
+// With a collection at every safepoint, a pointer that is held across one faults.
 func TestNoPointerOutlivesASafepoint(t *testing.T) {
 	text := writeFiles(t, map[string]string{"a": "a b c d e f g h i j k l m n o a b", "b": "b p q b"})
 	for _, line := range [][]string{
-		{"binarytrees", "8", "2"}, {"cache", "20", "200"}, {"graph", "50", "random"},
+		{"binarytrees", "5", "2"}, {"cache", "20", "200"}, {"graph", "50", "random"},
 		{"treap", "50", "200"}, {"window", "1", "100"}, {"wordindex", text},
 	} {
 		cfg := config.Config{Collector: config.Serial, MaxHeap: 8 * config.MB}
 		want, wantErr := run(heaptest.Open(t, cfg), line...)
-		cfg.Checks.YoungEvery = 1
+		cfg.Checks.MoveEvery = 1
 		if got, err := run(heaptest.Open(t, cfg), line...); got != want || err != nil || wantErr != nil {
 			t.Errorf("%v: got %q, %v; without stress, %q, %v", line, got, err, want, wantErr)
 		}

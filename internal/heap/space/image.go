@@ -9,7 +9,7 @@ import (
 
 // CanMap reports whether a heap of a resolved configuration can lay objects out as an image does.
 func CanMap(cfg *config.Config, m *image.Image) bool {
-	return !cfg.Memory.WideReferences && cfg.Memory.Alignment == 1<<image.Shift && roomFor(m)+cfg.Ceiling <= 1<<32<<image.Shift
+	return cfg.Checks.MoveEvery == 0 && !cfg.Memory.WideReferences && cfg.Memory.Alignment == 1<<image.Shift && roomFor(m)+cfg.Ceiling <= 1<<32<<image.Shift
 }
 
 // roomFor returns how far below the collected objects an image starts.

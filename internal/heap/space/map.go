@@ -38,6 +38,11 @@ type Map struct {
 // NewMap reserves the memory for a resolved configuration, and maps an image if there
 // is one. Only the side tables are committed.
 func NewMap(cfg *config.Config, saved *image.Image) (*Map, error) {
+	if cfg.Checks.MoveEvery > 0 {
+		roomy := *cfg // with a reservation for the objects to travel in, whose pages can each be protected
+		roomy.Ceiling = max(config.MoveFactor*cfg.Ceiling, 256*mem.MB)
+		roomy.MaxHeap, cfg = roomy.Ceiling, &roomy
+	}
 	size := cfg.Ceiling
 	tables := [...]mem.Bytes{
 		card.TableSize(size + roomFor(saved)), bitmap.WorklistSize(size), max(size, cfg.Memory.Alignment<<32) >> zoneShift, card.StartsSize(size), bitmap.MarksSize(size),

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{heap + "space"},
 	{heap + "perm", heap + "trace", heap + "verify"}, // the verifier shares no tracing code
 	{"internal/gc"},
-	{"internal/gc/gen", "internal/gc/g1"},
+	{"internal/gc/gen", "internal/gc/g1", "internal/gc/moving"},
 	{"internal/gc/cms"},
 	{"."},
 	{"inspect"},

@@ -49,7 +49,7 @@ func TestEveryUseOfAStalePointerPanics(t *testing.T) {
 				})
 			}
 		}
-		stillWorks(t, h)
+		h.Run(func(m *tenure.Mutator) { Equal(t, "a new key", NewVertex(m, 3).Key, 3) })
 	}
 }
 

@@ -29,9 +29,7 @@ const (
 // A Config describes a cache.
 type Config struct {
 	// MaxBytes bounds all of the cache's memory: keys, values, index and bookkeeping. It is
-	// from 2 MB to 512 GB, and is taken from the system as the cache fills. So that Go does not
-	// collect its own small heap too often, a cache lets that hold more garbage: a twentieth of
-	// MaxBytes, up to 64 MB.
+	// from 2 MB to 512 GB, and is taken from the system as the cache fills.
 	MaxBytes tenure.Bytes
 	// TTL is how long an entry from [Cache.Set] lasts. Zero is until it is evicted.
 	TTL time.Duration

@@ -85,7 +85,7 @@ func TestValuesOfEverySizeFromManyGoroutines(t *testing.T) {
 func TestAllOfTheLimitServesAnySize(t *testing.T) {
 	const limit = 8 * MB
 	c, key := open[int, []byte](t, limit), 0
-	for _, size := range []struct{ length, percent int }{{10, 60}, {int(limit / 10), 80}, {300, 88}, {5000, 90}} {
+	for _, size := range []struct{ length, percent int }{{10, 56}, {int(limit / 10), 70}, {300, 83}, {5000, 85}} {
 		value := make([]byte, size.length)
 		for range int(limit) * 3 / 2 / (size.length + 20) {
 			key++

@@ -62,14 +62,17 @@ func (c *Cache[K, V]) capture() (image *tenure.Image, err error) {
 	err = s.heap.Do(func(m *tenure.Mutator) error {
 		root, v := c.root.Get(m), pages{m, s.blocks.Get(m)}
 		root.skew = instant(time.Now().UnixNano()) - s.now()
+		inUse := make([]bool, s.pool.made)
 		for i := range s.shards {
 			for kind, q := range s.shards[i].queues {
 				*root.queues.Get(m).At(i*int(queueKinds) + kind) = savedQueue{q.front, q.size}
 			}
-			s.shards[i].scrub(v)
+			s.shards[i].scrub(v, inUse)
 		}
-		for _, id := range s.pool.free {
-			clear(v.page(id)[:])
+		for id, used := range inUse {
+			if !used {
+				clear(v.page(pageID(id))[:])
+			}
 		}
 		image, err = tenure.Capture(m, root)
 		return err
@@ -77,15 +80,20 @@ func (c *Cache[K, V]) capture() (image *tenure.Image, err error) {
 	return image, err
 }
 
-// scrub erases what was deleted, replaced or evicted, which has no business in a file.
-func (s *shard) scrub(v pages) {
-	for _, id := range s.spare {
-		clear(v.page(id)[:])
+// scrub erases what was deleted, replaced or evicted, which has no business in a file, from the
+// pages that the shard uses, and marks those.
+func (s *shard) scrub(v pages, inUse []bool) {
+	for _, id := range s.index.pages {
+		inUse[id] = true
 	}
 	if s.index.pages == nil {
 		return
 	}
 	for _, q := range s.queues {
+		for id := q.front.page(); id != q.back.page(); id = *v.next(id) {
+			inUse[id] = true
+		}
+		inUse[q.back.page()] = true
 		v.zero(startOf(q.front.page()), pageSize-q.front.room())
 		clear(v.rest(q.back))
 		for at := q.front; at != q.back; at = v.skip(at, v.header(at).size()) {

@@ -2,9 +2,12 @@ package cache_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -90,4 +93,27 @@ func TestLoadRefusesOtherFiles(t *testing.T) {
 	file := Must(os.ReadFile(path))
 	WantError(t, os.WriteFile(path, file[:len(file)/2], 0o600), nil)
 	WantError(t, open[int, int](t, 2*MB).Load(path), tenure.ErrBadImage)
+}
+
+// A Renamed had a field Name where it now has Title, when its file below was saved.
+type Renamed struct{ Title string }
+
+// Stored data keeps opening. If this fails, mend the code: the files stay as they are.
+func TestFilesOfTheFirstVersionLoad(t *testing.T) {
+	unzipped := func(name string) string {
+		path := filepath.Join(t.TempDir(), name)
+		zipped := Must(os.ReadFile("testdata/" + name + ".gz"))
+		WantError(t, os.WriteFile(path, Must(io.ReadAll(Must(gzip.NewReader(bytes.NewReader(zipped))))), 0o600), nil)
+		return path
+	}
+	c := open[string, *Record](t, 2*MB)
+	WantError(t, c.Load(unzipped("v1-records")), nil)
+	got, _ := c.Get("ada")
+	want := &Record{"Ada", []string{"admin"}, map[string]string{"plan": "free"}, valueOf(1, 2, 5000), time.Unix(1e9, 0).UTC()}
+	Equal(t, "the record is as it was saved", reflect.DeepEqual(got, want), true)
+	Equal(t, "the entries", [...]bool{has(c, "for a century"), has(c, "for a second"), has(c, "deleted")}, [...]bool{true, false, false})
+
+	err := open[int, Renamed](t, 2*MB).Load(unzipped("v1-renamed"))
+	WantError(t, err, tenure.ErrImageMismatch)
+	WantRefusal(t, err, "Name is gone")
 }

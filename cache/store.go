@@ -24,6 +24,7 @@ type store struct {
 	started time.Time
 	// ballast is never touched. Go paces its collector by the size of its own heap, of which
 	// a cache is no part, and would otherwise collect every few megabytes of values that Get returns.
+	// About as much more garbage gathers, so it counts against the limit.
 	ballast []byte
 
 	_    [64]byte // keeps what changes off the cache lines of what does not
@@ -52,10 +53,11 @@ func newStore(limit tenure.Bytes) (*store, error) {
 		return nil, errors.Join(err, heap.Close())
 	}
 	// What is held back covers the table of blocks, the pool's lists and the heap's own tables.
-	blocks := int((limit - limit/100 - heap.Config().Generations.MaxYoung - 32*config.KB) / layout.Size())
+	ballast := min(limit/20, 64*config.MB)
+	blocks := int((limit - ballast - limit/100 - heap.Config().Generations.MaxYoung - 32*config.KB) / layout.Size())
 	shards := 1 << (bits.Len64(uint64(min(limit/bytesPerShard, mostShards))|1) - 1)
 	s := &store{heap: heap, seed: maphash.MakeSeed(), shards: make([]shard, shards), largest: int(min(limit/4, 2*config.GB)), started: time.Now()}
-	s.ballast = make([]byte, min(limit/20, 64*config.MB))
+	s.ballast = make([]byte, ballast)
 	s.pool.limit = blocks * blockPages
 	if err := heap.Do(func(m *tenure.Mutator) error {
 		s.blocks = tenure.NewGlobal(m, tenure.NewArray[tenure.WideField[block]](m, blocks))
@@ -87,12 +89,12 @@ func (s *store) find(v pages, in *shard, h hash, key []byte) (i uint, at positio
 	if found && v.header(at).flags&hasExpiry != 0 && v.expiry(at) <= s.now() {
 		in.kill(v, i, at)
 		in.expirations++
-		s.tell(s.shardOf(h))
 		return 0, 0, false
 	}
 	return i, at, found
 }
 
+// tell passes a shard's news to the pool. Like every lock here, the pool's is taken outside Do.
 func (s *store) tell(number int) {
 	if in := &s.shards[number]; in.hasNews() {
 		s.pool.hear(in, number)
@@ -117,6 +119,9 @@ func (s *store) get(key []byte) (value []byte, found bool) {
 		}
 		value = v.read(v.skip(at, e.valueOffset()), int(e.valueLength))
 	})
+	if !found {
+		s.tell(s.shardOf(h))
+	}
 	return value, found
 }
 

@@ -40,7 +40,7 @@ func leadsToGlobal(t types.Type, seen map[types.Type]bool) bool {
 		if isAPI(t, "Global") {
 			return true
 		}
-		if seen[t] || !pointsToGo(t) {
+		if seen[t] || !pointsToGo(t) || isAPI(contents(t), "Heap", "Mutator", "Image") {
 			return false
 		}
 		seen[t] = true

@@ -47,6 +47,7 @@ type everything struct {
 	Weak      tenure.WideField[tenure.Reference[tenure.Object]]
 	Ephemeron tenure.WideField[tenure.Ephemeron[node]]
 	Host      tenure.WideField[tenure.Host[string]]
+	Tailed    tenure.WideField[tenure.Tailed[tenure.ValueField, int16]]
 	Dynamic   tenure.WideField[tenure.Object]
 	Vector    tenure.WideField[tenure.Object]
 }
@@ -125,6 +126,11 @@ func populateLibrary(m *tenure.Mutator, root tenure.Handle[everything]) {
 	root.Get().Ephemeron.Set(m, ephemeron)
 	host := tenure.NewHost(m, "outside", 0)
 	root.Get().Host.Set(m, host)
+	layout, _ := tenure.TailedLayoutOf[tenure.ValueField, int16](m.Heap())
+	tailed := layout.New(m, 4)
+	tailed.Head.Set(m, tenure.Int(6))
+	*tailed.At(3) = 9
+	root.Get().Tailed.Set(m, tailed)
 }
 
 func populateDynamic(t *testing.T, m *tenure.Mutator, root tenure.Handle[everything]) {

@@ -73,6 +73,7 @@ var wantFields = map[string]string{
 	"Text":      "byte[]{104 105}",
 	"List":      "container.List[int64]{capacity=int 4 elements=long[]{77 0 0 0} length=int 1 promised=int 0}",
 	"Ephemeron": "tenure.Ephemeron{Data=nil next=nil queue=nil referent=" + head + " value=tenure.Int{value=long 3}}",
+	"Tailed":    "tenure.Tailed[github.com.tenure-gc.tenure.ValueField,int16]{tail=short[]{0 0 0 9} value=tenure.Int{value=long 6}}",
 	"Host":      "tenure.Host[string]{owned=nil}",
 }
 
@@ -106,7 +107,7 @@ func checkDump(t *testing.T, h *visualvm.Heap, histogram Histogram, live bool) {
 	counts := map[string]int64{}
 	for _, row := range histogram {
 		counts[row.Name] = row.Instances
-		if all := h.Class(row.Name).Instances; all != nil && int64(all[0].Size)*row.Instances != int64(row.Bytes) {
+		if all := h.Class(row.Name).Instances; all != nil && !strings.HasPrefix(row.Name, "tenure.Tailed") && int64(all[0].Size)*row.Instances != int64(row.Bytes) {
 			t.Errorf("%+v, and each takes %d bytes in the dump", row, all[0].Size)
 		}
 	}

@@ -45,7 +45,7 @@ func TestLayoutOfNamesWhatItRefuses(t *testing.T) {
 		".U is a unsafe.Pointer":                 Refusal[struct{ U unsafe.Pointer }](h),
 		".Rows[].hidden is a *int":               Refusal[struct{ Rows [2]struct{ hidden *int } }](h),
 		".V is a Value":                          Refusal[struct{ V tenure.Value }](h),
-		".H.local.stack is a":                        Refusal[struct{ H tenure.Handle[Vertex] }](h),
+		".H.local.stack is a":                    Refusal[struct{ H tenure.Handle[Vertex] }](h),
 		".A is a tenure.Array[uint8], which is":  Refusal[struct{ A tenure.Array[byte] }](h),
 		"Array[uint8], which is an object":       Refusal[tenure.Array[byte]](h),
 		"Queue, which is an object of its own":   Refusal[tenure.Queue](h),

@@ -89,7 +89,7 @@ func TestIndexesAreChecked(t *testing.T) {
 			"3 elements from index 1":               func() { a.Copy(m, 0, a, 1, 3) },
 			"from index 9223372036854775807":        func() { a.Copy(m, 1<<63-1, a, 0, 2) },
 			"cannot copy the elements of a []int64": func() { m.CopyElements(tenure.RefOf(a), 0, tenure.RefOf(bytes), 0, 1) },
-			"Vertex is not an array":                  func() { m.Length(n) },
+			"Vertex is not an array":                func() { m.Length(n) },
 			"negative array length -1":              func() { NewVertexArray(m, -1) },
 			"4 does not fit in two lock bits":       func() { m.CompareAndSwapLockBits(n, 0, 4) },
 			"cannot reserve 262145 bytes":           func() { m.Reserve(tenure.MaxReserve + 1) },

@@ -15,12 +15,12 @@ type listener struct {
 type emitter struct{ listeners map[string][]*listener }
 
 func cycles(m M, g tenure.Global[lib.Node], weak tenure.WeakGlobal[lib.Node], e *emitter) {
-	tenure.NewHost(m, g, 0)                           // want escape: g holds a Global
-	tenure.NewHost(m, &listener{target: g}, 0)        // want escape: holds a Global
-	tenure.NewHost(m, e, 0)                           // want escape: e holds a Global
-	tenure.NewHost[any](m, e, 0)                      // want escape: holds a Global
+	tenure.NewHost(m, g, 0)                            // want escape: g holds a Global
+	tenure.NewHost(m, &listener{target: g}, 0)         // want escape: holds a Global
+	tenure.NewHost(m, e, 0)                            // want escape: e holds a Global
+	tenure.NewHost[any](m, e, 0)                       // want escape: holds a Global
 	tenure.NewHost(m, func(m M) { g.Get(m).Key++ }, 0) // want escape: holds a Global
-	tenure.NewHost(m, g.Release, 0)                   // want escape: holds a Global
+	tenure.NewHost(m, g.Release, 0)                    // want escape: holds a Global
 	tenure.NewHost(m, func(m M) { weak.Get(m).Key++ }, 0)
 	tenure.NewHost(m, m.Heap(), 0)
 }

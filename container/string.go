@@ -15,12 +15,11 @@ type String tenure.Array[byte]
 // NewString returns a copy of text, which may be a view of the heap. It may reach a
 // safepoint.
 func NewString[T string | []byte](m *tenure.Mutator, text T) *String {
-	if slice, ok := any(text).([]byte); ok {
-		return (*String)(tenure.NewArrayFrom(m, slice))
+	slice, _ := any(text).([]byte)
+	if s, ok := any(text).(string); ok {
+		slice = unsafe.Slice(unsafe.StringData(s), len(s))
 	}
-	s := MakeString(m, len(text))
-	copy(s.View(), text)
-	return s
+	return (*String)(tenure.NewArrayFrom(m, slice))
 }
 
 // MakeString returns a String of zero bytes, to be filled through [String.View]. It

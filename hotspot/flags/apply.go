@@ -24,8 +24,6 @@ var shorthands = []shorthand{
 	{"-Xmx", []string{"MaxHeapSize"}, 1, "maximum heap size"},
 	{"-XX:MaxHeapSize=", []string{"MaxHeapSize"}, 1, "maximum heap size"},
 	{"-Xms", []string{"InitialHeapSize", "MinHeapSize"}, 0, "initial heap size"},
-	{"-mx", []string{"MaxHeapSize"}, 1, "maximum heap size"},
-	{"-ms", []string{"InitialHeapSize", "MinHeapSize"}, 0, "initial heap size"},
 	{"-Xmn", []string{"NewSize", "MaxNewSize"}, 1, "initial young generation size"},
 }
 
@@ -79,9 +77,6 @@ func (p *parser) apply(o option) (known bool, err error) {
 		if value, ok := strings.CutPrefix(o.text, short.prefix); ok {
 			return true, p.applyShorthand(short, value, o)
 		}
-	}
-	if known, err := p.applyFreeRatio(o); known {
-		return true, err
 	}
 	if text, ok := strings.CutPrefix(o.text, "-XX:"); ok {
 		return p.applySetting(parseSetting(text), o.origin)

@@ -54,10 +54,6 @@ func isOn(b *bool) bool  { return b != nil && *b }
 func isOff(b *bool) bool { return b != nil && !*b }
 
 func (x *switches) collector() (config.Collector, error) {
-	// A script for many JDKs names a collector for each, and those since 14 do not know these two.
-	if x.ignoreUnknown && (isOn(x.serial) || isOn(x.parallel) || isOn(x.g1)) {
-		x.cms, x.parNew = nil, nil
-	}
 	var chosen []config.Collector
 	if isOn(x.serial) {
 		chosen = append(chosen, config.Serial)

@@ -25,7 +25,7 @@ func TestSystem(t *testing.T) {
 		})
 	}
 	all, counters := ifLong("17 21 25", "17"), "--add-exports=java.base/jdk.internal.perf=ALL-UNNAMED"
-	same("linking", ifLong("17 21", "17"), nil, "-esa", "Linking") // 25 warns of Unsafe, with a path
+	same("linking", ifLong("17 21", "17"), []string{"-Xbatch"}, "-esa", "Linking") // 25 warns of Unsafe, with a path
 	same("wide classes", "17", nil, "Wide", "600", "fields", "methods", "interfaces", "nest")
 	same("waits", all, nil, "Waits")
 	same("sockets", ifLong("early 17 21 25", "17 25"), []string{"-Xmn2m"}, "Sockets")
@@ -43,7 +43,7 @@ func TestSystem(t *testing.T) {
 		})
 	}
 	// HotSpot's errors come at no fixed time, and it would follow all 2^60 paths.
-	prints("truncated file", strings.Repeat("[class java.lang.InternalError]\n", 4)+"[101]\n", "Waits", "truncated")
+	prints("truncated file", strings.Repeat("[class java.lang.InternalError]\n", 4)+"[101]\n", "-Xbatch", "Waits", "truncated")
 	prints("diamonds", "absent\n", "Wide", "60", "diamonds")
 	if *long {
 		prints("many blocked threads", "ok\n", "Crowd")

@@ -126,7 +126,7 @@ func (x *transfer) onSocket() (int, error) {
 	message := unix.Msghdr{
 		Name: unsafe.SliceData(x.peer), Namelen: uint32(len(x.peer)), Iov: unsafe.SliceData(x.buffers), Iovlen: uint64(len(x.buffers)),
 	}
-	return instant(x.messages, x.fd, unsafe.Pointer(&message), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0)
+	return instant(x.messages, x.fd, unsafe.Pointer(&message), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 }
 
 // onPipe writes no more than a pipe that is ready is sure to take.

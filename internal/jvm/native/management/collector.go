@@ -59,7 +59,7 @@ func (b *Beans) setAnnouncing(t *vm.Thread, m *manager, on bool) {
 	case on && m.silence == nil:
 		m.silence = monitor.OnCollection(b.heap, func(c monitor.Collector) {
 			if c.Name == m.name {
-				b.notifications <- func(t *vm.Thread) { b.announce(t, m, c) }
+				b.notifications <- func(t *vm.Thread) { b.announce(t, m, c) } //tenure:ignore the callback has a goroutine of its own
 			}
 		})
 	case !on && m.silence != nil:

@@ -50,10 +50,11 @@ func (p *poller) addSelectors(all vm.Natives) {
 		},
 	})
 	all["sun/nio/ch/PollSelectorImpl.poll"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		asked, millis := unsafe.Slice((*unix.PollFd)(vm.Address(nil, a.Long(0))), a.Int(1)), int(a.Int(2))
+		address, count, millis := a.Long(0), a.Int(1), int(a.Int(2))
 		var n int
 		var err error
-		if t.M.Blocking(func() { n, err = unix.Poll(asked, millis) }); errors.Is(err, unix.EINTR) {
+		t.M.Blocking(func() { n, err = unix.Poll(unsafe.Slice((*unix.PollFd)(unsafe.Add(nil, address)), count), millis) })
+		if errors.Is(err, unix.EINTR) {
 			err = errSignalled // the library knows how much time is left
 		}
 		return status(t, n, err)
@@ -61,9 +62,9 @@ func (p *poller) addSelectors(all vm.Natives) {
 }
 
 func (p *poller) selectEvents(t *vm.Thread, a vm.Args) vm.Value {
-	epoll, events, room, deadline := int(a.Int(0)), vm.Address(nil, a.Long(1)), int(a.Int(2)), deadlineIn(a.Long(3))
+	epoll, room, deadline := int(a.Int(0)), int(a.Int(2)), deadlineIn(a.Long(3))
 	for {
-		n, err := readyEvents(epoll, events, room)
+		n, err := readyEvents(epoll, vm.Address(nil, a.Long(1)), room)
 		if n == 0 && err == nil {
 			err = p.await(t, epoll, unix.POLLIN, deadline)
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	ranks "github.com/tenure-gc/tenure/internal/report"
 )
 
 // A sample is what one process showed.
@@ -28,13 +30,14 @@ type measure struct {
 var (
 	wall         = &measure{name: "Wall s", decimals: 2, of: func(s sample) float64 { return s.wall.Seconds() }}
 	totalPause   = &measure{name: "Total pause ms", decimals: 1, of: func(s sample) float64 { return s.pauses.total() }}
-	p99Pause     = &measure{name: "p99 ms", decimals: 1, of: func(s sample) float64 { return s.pauses.percentile(99) }}
+	p99Pause     = &measure{name: "p99 ms", decimals: 2, of: func(s sample) float64 { return s.pauses.percentile(99) }}
 	longestPause = &measure{name: "Longest ms", decimals: 1, of: func(s sample) float64 { return s.pauses.percentile(100) }}
+	worstShare   = &measure{name: "Worst share of 10 ms", decimals: 2, of: func(s sample) float64 { return ranks.WorstShare(s.pauses.stops, 10*time.Millisecond) }}
 	timedFull    = &measure{name: "Timed full ms", of: func(s sample) float64 { return s.timedFull }}
 	fullCount    = &measure{name: "Full GCs", worst: true, of: func(s sample) float64 { return float64(s.pauses.full) }}
 	peakRSS      = &measure{name: "Peak RSS MB", worst: true, of: func(s sample) float64 { return s.peakRSS }}
 
-	measures = []*measure{wall, totalPause, p99Pause, longestPause, timedFull, fullCount, peakRSS}
+	measures = []*measure{wall, totalPause, p99Pause, longestPause, worstShare, timedFull, fullCount, peakRSS}
 )
 
 // over sums up the rounds of a trial.

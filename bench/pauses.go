@@ -13,7 +13,8 @@ import (
 // pauses is what a GC log says of the stops of the world.
 type pauses struct {
 	millis []float64
-	full   int // how many collections were full ones
+	stops  []ranks.Stop // where the log has times
+	full   int          // how many collections were full ones
 }
 
 func (p pauses) total() (sum float64) {
@@ -34,7 +35,7 @@ func number(text string) float64 {
 }
 
 // unifiedLog asks for the log that readGCLog needs.
-const unifiedLog = "-Xlog:gc,safepoint:file=" + logFile + ":tags:filecount=0"
+const unifiedLog = "-Xlog:gc,safepoint:file=" + logFile + ":uptimenanos,tags:filecount=0"
 
 // readGCLog reads the log of Tenure or of a JDK. Collections that share a safepoint,
 // such as a young one that fails and the full one after it, are one pause to the
@@ -46,6 +47,7 @@ func readGCLog(log string) (p pauses, err error) {
 			p.millis, safepoints = append(p.millis, 0), pause.Safepoints
 		}
 		p.millis[len(p.millis)-1] += pause.Length.Seconds() * 1000
+		p.stops = append(p.stops, ranks.Stop{At: pause.At, Length: pause.Length})
 		if pause.Kind == parse.Full {
 			p.full++
 		}

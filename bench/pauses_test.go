@@ -22,7 +22,7 @@ func TestLogsGiveEveryStopAndNothingElse(t *testing.T) {
 [safepoint] Safepoint "Cleanup", Time since last: 1 ns, Total: 3000 ns
 [gc       ] GC(2) Pause Young (Normal) (G1 Evacuation Pause) 31M->31M(32M) 2.000ms
 [gc       ] GC(3) Pause Full (G1 Compaction Pause) 31M->12M(32M) 7.250ms
-`, pauses{[]float64{10.615, 0.5, 9.25}, 1}},
+`, pauses{millis: []float64{10.615, 0.5, 9.25}, full: 1}},
 
 		"JDK 8": {readGCLog, `CommandLine flags: -XX:+PrintGCDetails
 0.232: [GC (Allocation Failure) 0.232: [ParNew: 4416K->511K(4928K), 0.0062616 secs] 4416K->1587K(15872K), 0.0063335 secs] [Times: user=0.01 sys=0.00, real=0.00 secs] 
@@ -34,11 +34,11 @@ func TestLogsGiveEveryStopAndNothingElse(t *testing.T) {
 0.666: [Full GC (System.gc()) 0.666: [CMS0.666: [CMS-concurrent-abortable-preclean: 0.000/0.065 secs] [Times: user=0.00 sys=0.00, real=0.07 secs] 
  (concurrent mode interrupted): 6238K->10330K(21888K), 0.0026303 secs] 11593K->10330K(31680K), [Metaspace: 2728K->2728K(1056768K)], 0.0026890 secs] [Times: user=0.01 sys=0.00, real=0.00 secs] 
 Heap
-`, pauses{[]float64{6.3335, 0.1495, 1.1026, 2.4259, 2.689}, 2}},
+`, pauses{millis: []float64{6.3335, 0.1495, 1.1026, 2.4259, 2.689}, full: 2}},
 
 		"Go": {readGoTrace, `gc 1 @0.003s 4%: 0.015+1.2+0.003 ms clock, 0.030+0.1/0.5/0+0.006 ms cpu, 3->4->1 MB, 4 MB goal, 0 MB stacks, 0 MB globals, 2 P
 gc 2 @0.910s 9%: 12+130+0.25 ms clock, 24+0/60/70+0.50 ms cpu, 90->90->40 MB, 100 MB goal, 0 MB stacks, 0 MB globals, 2 P (forced)
-`, pauses{[]float64{0.015, 0.003, 12, 0.25}, 0}},
+`, pauses{millis: []float64{0.015, 0.003, 12, 0.25}, full: 0}},
 	} {
 		got, err := c.read(c.log)
 		if err != nil || got.full != c.want.full || !slices.EqualFunc(got.millis, c.want.millis, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {

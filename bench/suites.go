@@ -76,6 +76,9 @@ var (
 	goDefault = side{program: goHeap, label: "default", growing: true}
 	goLimited = side{program: goHeap, label: "GOMEMLIMIT"}
 
+	g1Briefest = collector(tenure, "G1, 1 ms", "-XX:+UseG1GC -XX:MaxGCPauseMillis=1")
+	zgc        = collector(newestJDK, "ZGC", "-XX:+UseZGC")
+
 	copyingHeavy = jobFilter{"binarytrees", "cache", "window"}
 	allButGraph  = jobFilter{"binarytrees", "cache", "treap", "window", "wordindex"}
 
@@ -83,9 +86,9 @@ var (
 	withinMemory       = target{measure: peakRSS, limit: func(j job) float64 { return 1.08*float64(j.heapMB) + 12 }}
 )
 
-func halfPauses(of program, more ...target) []target {
+func quarterPauses(of program, more ...target) []target {
 	return append([]target{
-		{on: copyingHeavy, measure: totalPause, times: 0.5, of: of},
+		{on: copyingHeavy, measure: totalPause, times: 0.25, of: of},
 		{on: copyingHeavy, measure: wall, times: 1, of: of},
 		withinMemory,
 	}, more...)
@@ -97,12 +100,12 @@ var tables = []table{
 	{
 		suite: "serial", title: "Serial",
 		subject: serial(tenure), peers: []side{serial(newestJDK), goDefault, goLimited},
-		targets: halfPauses(newestJDK, halfFullCollection),
+		targets: quarterPauses(newestJDK, halfFullCollection),
 	},
 	{
 		suite: "parallel", title: "Parallel",
 		subject: parallel(tenure), peers: []side{parallel(newestJDK)},
-		targets: halfPauses(newestJDK, halfFullCollection),
+		targets: quarterPauses(newestJDK, halfFullCollection),
 	},
 	{
 		suite: "parallel", title: "Parallel: two threads against one",
@@ -120,12 +123,12 @@ var tables = []table{
 		suite: "cms", title: "CMS",
 		on:      allButGraph,
 		subject: cms(tenure), peers: []side{cms(jdk8)},
-		targets: halfPauses(jdk8),
+		targets: quarterPauses(jdk8),
 	},
 	{
 		suite: "g1", title: "G1",
 		subject: g1(tenure), peers: []side{g1(newestJDK)},
-		targets: halfPauses(newestJDK),
+		targets: quarterPauses(newestJDK),
 	},
 	{
 		suite: "g1", title: "G1 with a pause goal of 10 ms",
@@ -138,6 +141,16 @@ var tables = []table{
 		on: jobFilter{"cache"}, vary: oneThirdLive,
 		subject: g1(tenure),
 		targets: []target{{measure: fullCount, limit: constant(0)}, withinMemory},
+	},
+	{
+		suite: "brief", title: "G1 with a pause goal of 1 ms",
+		on:      jobFilter{"cache", "window", "treap", "wordindex"},
+		subject: g1Briefest, peers: []side{zgc},
+		targets: []target{
+			{measure: p99Pause, limit: constant(1)},
+			{on: jobFilter{"cache"}, measure: wall, times: 0.5, of: newestJDK},
+			{on: jobFilter{"window", "treap", "wordindex"}, measure: wall, times: 1, of: newestJDK},
+		},
 	},
 	{
 		suite: "defaults", title: "Only -Xmx set",

@@ -36,6 +36,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	w.tally("gc_cycle_seconds", "Wall time of the concurrent cycles that ran to their end.", &s.Cycles)
 	w.pauses(&s.Pauses)
+	w.counter("allocation_stall_seconds_total", "Time that mutators waited for memory outside pauses.", s.Stalls.Time.Seconds())
 }
 
 // A writer sends metrics, with at most one variable label.
@@ -82,6 +83,7 @@ func (w writer) pauses(p *event.Pauses) {
 		return prometheus.NewConstHistogram(d, uint64(p.Count), p.Time.Seconds(), buckets)
 	})
 	w.counter("safepoint_wait_seconds_total", "The part of the pauses spent waiting for mutators to stop.", p.TimeToStop.Seconds())
+	w.counter("safepoint_given_up_total", "Attempts at a brief pause that were given up.", float64(p.GivenUp))
 }
 
 func (w writer) tally(name, help string, t *event.Tally) {

@@ -12,6 +12,9 @@ import (
 // allocations fail. An operation must leave its twins right wherever it is cut short.
 // Any other failure is a fault of the heap's, unless memory is scarce.
 func attempt(m *tenure.Mutator, r *rand.Rand, scarce bool, op func()) {
+	if r.IntN(400) == 0 {
+		resize(m, r.IntN(3))
+	}
 	injected := r.IntN(20) == 0
 	if injected {
 		m.FailAllocation(1 + r.IntN(1<<r.IntN(6)))
@@ -23,6 +26,19 @@ func attempt(m *tenure.Mutator, r *rand.Rand, scarce bool, op func()) {
 	if err != nil && (!errors.Is(err, tenure.ErrOutOfMemory) || !injected && !scarce) {
 		mismatch("an operation failed, in a heap with room for it: %w", err)
 	}
+}
+
+// resize moves the limit among sizes that the program fits in, or trims the heap.
+func resize(m *tenure.Mutator, how int) {
+	heap := m.Heap()
+	m.Blocking(func() {
+		// Lowering the limit fails while another goroutine is filling the heap.
+		if cfg := heap.Config(); how == 0 {
+			_ = heap.Trim()
+		} else {
+			_ = heap.SetLimit([]tenure.Bytes{cfg.MaxHeap, cfg.Ceiling}[how-1])
+		}
+	})
 }
 
 func try(m *tenure.Mutator, f func()) error { return m.Try(func() error { f(); return nil }) }

@@ -33,6 +33,13 @@ func Vary(cfg tenure.Config, seed uint64) tenure.Config {
 	if r.IntN(2) == 0 {
 		cfg.Checks.YoungEvery = 500 // for the poison, above all
 	}
+	cfg.Sizing.SoftMaxHeap = []tenure.Bytes{0, 0, 0, 6 * mb}[r.IntN(4)]
+	if r.IntN(4) == 0 {
+		cfg.InitialHeap, cfg.Sizing.StartSmall = 0, new(true)
+	}
+	if cfg.Sizing.PauseGoal == time.Millisecond && r.IntN(2) == 0 {
+		cfg.Sizing.PauseGoal = 50 * time.Microsecond // as many brief pauses as there can be
+	}
 	return cfg
 }
 

@@ -16,7 +16,7 @@ import (
 
 var (
 	errLateResume = errors.New("tenure: a coroutine or a loop was resumed after its Do returned")
-	errCursorUsed = errors.New("tenure: the sequence has been looped over already; call All again")
+	errCursorUsed = errors.New("tenure: a sequence serves for one loop, which must start before the scope that it was made in ends; call All again")
 )
 
 // Pull is [iter.Pull] for a coroutine that uses m. The coroutine has scopes of its own,
@@ -65,13 +65,13 @@ func runCoroutine[V any](m *Mutator, seq iter.Seq[V], yield func(V) bool) {
 	}
 }
 
-// A Cursor holds an object for one loop, from before it starts until it ends, whatever
-// scopes end meanwhile. It is what an iterator needs to work under [iter.Pull]. None of its
+// A Cursor holds an object for one loop, and once that has started, whatever scopes end
+// before it does. It is what an iterator needs to work under [iter.Pull]. None of its
 // methods is a safepoint.
 type Cursor[T any] struct{ held local }
 
-// NewCursor returns a cursor for a whole object. If its loop is never run, it lasts
-// until Do returns. It is not a safepoint.
+// NewCursor returns a cursor for a whole object. Its loop must start before the present
+// scope ends, which is as long as it lasts otherwise. It is not a safepoint.
 func NewCursor[T any](m *Mutator, obj *T) Cursor[T] {
 	return Cursor[T]{hold(m, unsafe.Pointer(obj), holdAside)}
 }
@@ -84,6 +84,7 @@ func hold(m *Mutator, obj unsafe.Pointer, work func(*Mutator, unsafe.Pointer) lo
 func holdAside(m *Mutator, obj unsafe.Pointer) local {
 	at, s := objectOf(m, Ref(obj)), m.t.OpenLocals()
 	s.Turn = gc.Turn{}
+	s.Await()
 	return push(s, at)
 }
 
@@ -91,7 +92,7 @@ func holdAside(m *Mutator, obj unsafe.Pointer) local {
 // calls [Cursor.Next].
 func (c Cursor[T]) Loop(loop func(obj *T)) {
 	own := c.held.stack
-	if !own.Holds(c.held.index, c.held.stamp) || own.Turn.Stack != nil {
+	if !own.Holds(c.held.index, c.held.stamp) || own.Turn.Stack != nil || !own.Start() {
 		panic(errCursorUsed)
 	}
 	own.Turn.Begin(own.Thread.Locals)

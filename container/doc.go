@@ -25,6 +25,6 @@
 // # Iterators
 //
 // The body of a loop over All may allocate, and may change the container. Each turn of
-// the loop is a [tenure.Mutator.Scope] of its own. A sequence serves for one loop, at any
-// time before Do returns, and works under [iter.Pull].
+// the loop is a [tenure.Mutator.Scope] of its own. A sequence serves for one loop, which
+// must start before the scope that it was made in ends, and works under [iter.Pull].
 package container

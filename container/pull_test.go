@@ -6,6 +6,8 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/container"
+	"github.com/tenure-gc/tenure/internal/test/fixture"
+	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
 func TestContainersWorkUnderPull(t *testing.T) {
@@ -101,5 +103,21 @@ func TestNewStringTakesAViewOfTheHeap(t *testing.T) {
 		if s := container.NewString(m, container.NewString(m, "a view").View()[2:]); !s.Equal("view") {
 			t.Errorf("the copy is %q", s)
 		}
+	})
+}
+
+func TestASequenceThatNeverStartsDiesWithItsScope(t *testing.T) {
+	heaptest.Open(t, tenure.Config{MaxHeap: 4 << 20}).Run(func(m *tenure.Mutator) {
+		var late iter.Seq2[int, *[1 << 16]byte]
+		for range 200 {
+			m.Scope(func() {
+				list := tenure.Keep(m, container.NewList[[1 << 16]byte](m))
+				list.Get().Push(m)
+				late = list.Get().All(m)
+				_, stop := iter.Pull2(list.Get().All(m))
+				stop()
+			})
+		}
+		fixture.WantPanic(t, "a late loop", "before the scope", func() { late(func(int, *[1 << 16]byte) bool { return true }) })
 	})
 }

@@ -113,6 +113,7 @@ func (c *Core) retireBuffers(before event.Space) (users []*Thread) {
 		c.Calls, t.calls = c.Calls+t.calls, 0
 		b := &t.buffer
 		b.stats.PauseWaste = t.retire()
+		t.closeAbandoned()
 		if b.stats.Refills > 0 {
 			b.size.Sample(&c.Config.TLAB, b.stats.Allocated, before.Used, before.Capacity)
 			users = append(users, t)

@@ -1,6 +1,11 @@
 package gc
 
-import "github.com/tenure-gc/tenure/internal/heap/roots"
+import (
+	"slices"
+
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
+)
 
 // Locals is a stack of scoped handles. A thread has a main one, and a side stack for
 // each coroutine or loop whose handles do not nest with those of its caller.
@@ -9,7 +14,13 @@ type Locals struct {
 	// Thread is nil once the call that opened a side stack has ended without closing it.
 	Thread *Thread
 	Turn   Turn // if this is the stack of a loop
-	place  int  // among the open side stacks
+	// waiting is a handle in the scope that made the stack, until its loop starts.
+	waiting struct {
+		stack *Locals
+		index int
+		stamp mem.Addr
+	}
+	place int // among the open side stacks
 }
 
 // A Turn is the scope of one pass through the body of a loop.
@@ -55,6 +66,7 @@ func (t *Thread) OpenLocals() *Locals {
 		}
 		t.using(s, (*Thread).growLocals)
 	}
+	s.waiting.stack = nil
 	s.place, all.open = len(all.open), append(all.open, s)
 	return s
 }
@@ -75,6 +87,37 @@ func (s *Locals) Close() {
 	}
 	if s.Free > 0 {
 		all.spare = append(all.spare, s)
+	}
+}
+
+// Await ties a side stack to the present scope until [Locals.Start]. Nothing else would close
+// that of a loop which never runs.
+func (s *Locals) Await() {
+	w := &s.waiting
+	w.stack = s.Thread.Locals
+	w.index, w.stamp = s.Thread.Keep(0)
+}
+
+// Start unties the stack, and reports whether that was in time.
+func (s *Locals) Start() bool {
+	w := &s.waiting
+	if !w.stack.Holds(w.index, w.stamp) {
+		return false
+	}
+	if w.index == len(w.stack.Cells)-1 {
+		w.stack.Cut(w.index)
+	}
+	w.stack = nil
+	return true
+}
+
+// closeAbandoned closes the side stacks whose loops can no longer start, before a collection.
+func (t *Thread) closeAbandoned() {
+	for _, s := range slices.Backward(t.stacks.open) {
+		if w := &s.waiting; w.stack != nil && !w.stack.Holds(w.index, w.stamp) {
+			w.stack = nil
+			s.Close()
+		}
 	}
 }
 

@@ -22,6 +22,8 @@ type Release struct {
 	MirrorHoldsModifiers bool
 	// LinksWithIndex says that linking a dynamic entry takes its place in the constant pool.
 	LinksWithIndex bool
+	// ReflectsByHandles says that core reflection needs java.lang.invoke to have been started.
+	ReflectsByHandles bool
 	// SecurityManager says that a program can install one.
 	SecurityManager bool
 	Walker          Walker
@@ -62,6 +64,7 @@ var jdk17 = Release{
 func jdk21() Release {
 	r := jdk17
 	r.Major, r.LinksWithIndex, r.WrapMemory = 21, false, "(JJ)V"
+	r.ReflectsByHandles = true
 	r.ThreadDetails, r.GroupsListThreads, r.FirstThreadID, r.ScopedValues = "holder", false, 2, true
 	r.Main = func(static func(string) int64) (_, _ bool) {
 		form := static("mainType")

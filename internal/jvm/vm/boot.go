@@ -204,6 +204,11 @@ func (t *Thread) startLibrary() {
 	t.preallocateErrors()
 	t.VM.booted.Store(true)
 	t.CallStatic(system, "initPhase1", "()V")
+	if t.VM.Release.ReflectsByHandles {
+		for _, name := range []string{"MethodHandle", "ResolvedMethodName", "MemberName", "MethodHandleNatives"} {
+			t.Class("java/lang/invoke/" + name)
+		}
+	}
 	if t.CallStatic(system, "initPhase2", "(ZZ)I", Bool(false), Bool(false)) != 0 {
 		t.Halt(1) // the library has said why
 	}

@@ -104,14 +104,14 @@ func records(out io.Writer, o options) {
 		x := tenure.Keep(m, generate(m, int(size/recordSize)))
 		m.Collect()
 		for round := range rounds {
-			_, _ = os.Remove(coded), os.Remove(saved) // neither is to be timed freeing the last round's file
+			_, _ = os.Remove(coded), os.Remove(saved) //tenure:ignore the heap has no other mutator
 			note("codec: encode and sync", timed(func() { check(encode(m, x.Get(), coded)) }))
 			var image *tenure.Image
 			capturing := timed(func() { image = must(tenure.Capture(m, x.Get())) })
 			note("image: Capture", capturing)
 			note("image: Capture and Save", capturing+timed(func() { check(image.Save(saved)) }))
 			if round == 0 {
-				fmt.Fprintf(out, "%d records: %d MB as an image, and %d MB coded\n", x.Get().Len(), image.Size()/config.MB, must(os.Stat(coded)).Size()>>20)
+				fmt.Fprintf(out, "%d records: %d MB as an image, and %d MB coded\n", x.Get().Len(), image.Size()/config.MB, must(os.Stat(coded)).Size()>>20) //tenure:ignore the heap has no other mutator
 			}
 			check(image.Close())
 		}

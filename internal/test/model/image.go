@@ -124,7 +124,7 @@ func (p *program) arrive(r *removal, typed int, mapped bool) {
 		if specimen, owner := unpack(), s.owner; i < typed {
 			*s = *p.species[i]
 		} else {
-			*s = *speciesOfLayout(m.DynamicLayoutOf(specimen), s.spec)
+			*s = *speciesOfLayout(m.DynamicLayoutOf(specimen), s.name, s.fields, s.kind)
 			s.owner = owner
 		}
 	}

@@ -26,7 +26,8 @@ type species struct {
 	swap    func(m *tenure.Mutator, obj tenure.Ref, i, j int) // typed arrays only
 	owner   *twin
 	layout  *tenure.DynamicLayout // if it is one
-	spec    tenure.Spec           // its fields or elements
+	fields  []tenure.FieldSpec
+	kind    tenure.Kind // of its elements
 }
 
 // An accessor reads and writes a cell, in one of the three ways there are.
@@ -187,17 +188,17 @@ func typedSpecies[W tenure.Width](h *heaptest.Heap) []*species {
 // dynamicSpecies defines a layout, and may reach a safepoint.
 func dynamicSpecies(m *tenure.Mutator, spec tenure.Spec) *species {
 	l := must(m.DefineLayout(spec))
-	return speciesOfLayout(l, tenure.Spec{Name: spec.Name, Fields: spec.Fields, Element: spec.Element})
+	return speciesOfLayout(l, spec.Name, spec.Fields, spec.Element)
 }
 
-func speciesOfLayout(l *tenure.DynamicLayout, spec tenure.Spec) *species {
-	s := &species{name: spec.Name, id: l.ID(), layout: l, spec: spec}
-	kinds, offset := []tenure.Kind{spec.Element}, l.Index
-	if spec.Element != 0 {
+func speciesOfLayout(l *tenure.DynamicLayout, name string, fields []tenure.FieldSpec, element tenure.Kind) *species {
+	s := &species{name: name, id: l.ID(), layout: l, fields: fields, kind: element}
+	kinds, offset := []tenure.Kind{element}, l.Index
+	if element != 0 {
 		s.element, s.create = tenure.Bytes(l.Index(1)-l.Index(0)), l.NewArray
 	} else {
-		kinds, offset = nil, func(i int) tenure.Offset { return l.Offset(spec.Fields[i].Name) }
-		for _, f := range spec.Fields {
+		kinds, offset = nil, func(i int) tenure.Offset { return l.Offset(fields[i].Name) }
+		for _, f := range fields {
 			kinds = append(kinds, f.Kind)
 		}
 		s.create = func(m *tenure.Mutator, _ int) tenure.Ref { return l.New(m) }

@@ -105,7 +105,7 @@ func BenchmarkScaling(b *testing.B) {
 			if strings.Contains(row.title, " of a ") {
 				program = []string{"-cp", t.classes, "Wide", strconv.Itoa(n), row.part}
 			}
-			ms := t.race(2, program, t.tenure, slices.Concat(t.hotSpot, []string{"-Xint"}))
+			ms := t.race(2, program, slices.Concat(t.tenure, []string{"-Xint"}), slices.Concat(t.hotSpot, []string{"-Xint"}))
 			table += fmt.Sprintf(" | %d | %.0f | %.0f", n, ms[0], ms[1])
 		}
 		table += " |\n"

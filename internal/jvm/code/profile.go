@@ -12,8 +12,10 @@ type Profile struct {
 
 // The places in [Profile.Counts].
 const (
-	Taken, NotTaken = 0, 1
-	Calls, Misses   = 0, 1
+	Taken    = 0
+	NotTaken = 1
+	Calls    = 0
+	Misses   = 1
 )
 
 const mostCounted = 1<<16 - 1

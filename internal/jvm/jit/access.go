@@ -63,10 +63,10 @@ func (w writer) bump(full amd64.Label) {
 	w.Op(amd64.Store, 8, amd64.DX, inContext(topAt))
 }
 
-// fromAddress turns the address of a header into a reference.
-func (w writer) fromAddress(r amd64.Reg) {
+// fromAddress turns the address of a header in AX into a reference.
+func (w writer) fromAddress() {
 	if w.Heap.Base != 0 {
-		w.Op(amd64.Sub, 8, r, amd64.R(baseReg))
+		w.Op(amd64.Sub, 8, amd64.AX, amd64.R(baseReg))
 	}
 }
 
@@ -228,7 +228,7 @@ func (e *emitter) emitNew(v *value) {
 	if length != amd64.NoReg {
 		e.Op(amd64.Store, 4, length, amd64.At(amd64.AX, lengthOffset))
 	}
-	e.fromAddress(amd64.AX)
+	e.fromAddress()
 	e.Aside(slow, func() {
 		e.Const(amd64.AX, int64(v.class.Facts().Address))
 		e.store((firstArg + 1).operand(), amd64.AX)

@@ -150,7 +150,7 @@ func (w *stubWriter) allocate(decline amd64.Label) {
 
 func (w *stubWriter) returnMade() {
 	w.Move(amd64.AX, madeReg)
-	w.fromAddress(amd64.AX)
+	w.fromAddress()
 	w.Return()
 }
 

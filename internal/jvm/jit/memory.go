@@ -54,7 +54,8 @@ func (g *graph) recall(b *block) {
 		switch {
 		case pred.index >= b.index:
 		case first:
-			b.known, first = append(g.knownArena.take(len(pred.known) + 2)[:0], pred.known...), false
+			b.known, first = g.knownArena.take(len(pred.known) + 2)[:0], false
+			b.known = append(b.known, pred.known...)
 		default:
 			b.known = slices.DeleteFunc(b.known, func(k known) bool { return !slices.Contains(pred.known, k) })
 		}

@@ -134,7 +134,7 @@ func TestPopularKeysOutlastAScan(t *testing.T) {
 func TestEntriesExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := Must(cache.New[string, int](cache.Config{MaxBytes: 2 * MB, TTL: time.Minute}))
-		defer c.Close()
+		defer func() { WantError(t, c.Close(), nil) }()
 		present := func() (keys string) {
 			for _, key := range []string{"a", "b", "c", "d", "e", "f"} {
 				if has(c, key) {
@@ -151,7 +151,7 @@ func TestEntriesExpire(t *testing.T) {
 		}
 		time.Sleep(time.Minute - 1)
 		Equal(t, "the keys just before a minute", present(), "abcdf")
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		Equal(t, "deleting an expired key", c.Delete("a"), false)
 		Equal(t, "the keys after a minute", present(), "bcd")
 		time.Sleep(time.Hour)

@@ -21,9 +21,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer c.Close()
 	err = c.Set(7, &Record{Name: "Ada", Tags: []string{"admin"}})
 	record, ok := c.Get(7)
-	fmt.Println(record.Name, record.Tags, ok, err)
-	// Output: Ada [admin] true <nil>
+	fmt.Println(record.Name, record.Tags, ok, err, c.Close())
+	// Output: Ada [admin] true <nil> <nil>
 }

@@ -113,17 +113,17 @@ func (s *shard) scrub(v pages, inUse []bool) {
 //
 // The file is mapped while Load runs, so it may be larger than the memory that is left. Save may
 // replace it meanwhile, but nothing may write into it.
-func (c *Cache[K, V]) Load(path string) error {
+func (c *Cache[K, V]) Load(path string) (err error) {
 	image, err := tenure.OpenImage(path, tenure.MapFile)
 	if err != nil {
 		return fmt.Errorf("cache: %w", err)
 	}
-	defer image.Close()
+	defer func() { err = errors.Join(err, image.Close()) }()
 	source, err := image.NewHeap(tenure.Config{MaxHeap: image.Size() + image.Size()/2 + 16*config.MB})
 	if err != nil {
 		return fmt.Errorf("cache: cannot load %s: %w", path, err)
 	}
-	defer source.Close()
+	defer func() { err = errors.Join(err, source.Close()) }()
 	err = source.Do(func(m *tenure.Mutator) error {
 		root, err := tenure.ImageRoot[saved[K, V]](m)
 		if err != nil {

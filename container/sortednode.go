@@ -155,11 +155,12 @@ func (n *node[V]) setKey(m *tenure.Mutator, place int, key storedKey) {
 // vacate zeroes the slot of a place, and gives that the word of an unused one.
 func (n *node[V]) vacate(m *tenure.Mutator, place int) {
 	n.setKey(m, place, storedKey{word: beyond})
-	if !n.isLeaf() {
+	switch {
+	case !n.isLeaf():
 		n.child(m, place).Set(m, nil)
-	} else if n.plain {
+	case n.plain:
 		*n.value(m, place) = *new(V)
-	} else {
+	default:
 		n.values.Get(m).Clear(m, n.slot(place), 1)
 	}
 }
@@ -179,11 +180,12 @@ func (n *node[V]) take(m *tenure.Mutator, other *node[V], from int) {
 		last := n.len()
 		n.count++
 		n.setKey(m, last, other.key(m, place))
-		if !n.isLeaf() {
+		switch {
+		case !n.isLeaf():
 			n.child(m, last).Set(m, other.child(m, place).Get(m))
-		} else if n.plain {
+		case n.plain:
 			*n.value(m, last) = *other.value(m, place)
-		} else {
+		default:
 			n.values.Get(m).Copy(m, n.slot(last), other.values.Get(m), other.slot(place), 1)
 		}
 		other.vacate(m, place)

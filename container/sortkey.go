@@ -90,7 +90,7 @@ func sortKeyOf[K cmp.Ordered](key K, kind number) sortKey {
 	case kind == unsigned:
 	case kind == signed:
 		word ^= signBit
-	case cmp.Less(key, zero) && !(key <= zero): // a NaN, which cmp.Compare puts first
+	case cmp.Less(key, zero) != (key < zero): // a NaN, which cmp.Compare puts first
 		word = 0
 	case key < zero:
 		word = ^word

@@ -58,7 +58,7 @@ func runInHeap(p *program, scale float64, cfg tenure.Config) (result float64, er
 	if err != nil {
 		return 0, err
 	}
-	defer heap.Close()
+	defer func() { err = errors.Join(err, heap.Close()) }()
 	vm := &machine{program: p, stack: make([]tenure.Value, stackSize), seed: maphash.MakeSeed()}
 	var errs [5]error
 	vm.strings, errs[0] = tenure.ArrayLayoutOf[byte](heap)

@@ -149,8 +149,8 @@ func isFlat(t reflect.Type) bool {
 
 // add adds the steps for a part of a value.
 func (p *planner) add(to *plan, t reflect.Type, offset uintptr, path string) (err error) {
-	next, special := step{offset: offset, size: t.Size()}, false
-	next.kind, special = stepFor(t)
+	how, special := stepFor(t)
+	next := step{kind: how, offset: offset, size: t.Size()}
 	switch kind := t.Kind(); {
 	case t.Size() == 0, isLock(t):
 		return nil

@@ -6,7 +6,13 @@ import "github.com/tenure-gc/tenure/event"
 // An empty cause stands for a failed allocation.
 func (c *Core) CollectYoung(t *Thread, cause event.Cause) {
 	seen := c.collections
-	c.Pause(t, func() bool { return c.collections == seen }, func(p *Pause) { c.Policy.Young(p, cause) })
+	c.Pause(t, func() bool { return c.collections == seen }, func(p *Pause) {
+		if c.ledger.discarded.Load() {
+			c.Policy.Full(p, FullRequest{Cause: cause}) // as in [Core.makeRoom]
+		} else {
+			c.Policy.Young(p, cause)
+		}
+	})
 }
 
 // CollectFull runs a full collection, unless another thread gets one in first.

@@ -77,7 +77,7 @@ func (c *Core) room(used mem.Bytes) mem.Bytes {
 	room := mem.Less(l.limit+l.slack(), outside)
 	if growing := outside - c.Image.Objects.Size(); growing > l.slack()/2 {
 		// External memory is likely to go on growing, and gets up to half of what is free.
-		room -= min(mem.Less(room, used+need)/2, max(2*mem.Bytes(l.recent.Load()), growing/4))
+		room -= min(mem.Less(room, used+need)/2, max(2*mem.Bytes(max(0, l.recent.Load())), growing/4))
 	}
 	if soft := c.softLimit(); soft != 0 {
 		room = min(room, max(mem.Less(soft, outside), (l.live+need)*3/2, mem.MB))
@@ -186,7 +186,7 @@ func (c *Core) SetLimit(t *Thread, limit mem.Bytes) (err error) {
 	c.pause(t, true, func() bool { return true }, func(p *Pause) {
 		l := &c.ledger
 		before := l.limit
-		l.limit = c.Config.RoundLimit(limit)
+		l.limit, c.refusal = c.Config.RoundLimit(limit), refusal{}
 		fits := func() bool { return l.limit >= before || l.quota > 0 && c.tryCharge(0) }
 		c.apportion()
 		if !fits() {

@@ -197,7 +197,8 @@ func (h *Heap) plan(c *trace.Compactor, used []mem.Range) (l layout) {
 		// Without this, one large promotion would make all later ones look unsafe.
 		h.promoted.Add(float64(young), promotedWeight)
 	}
-	live, movable := young+h.Marks.LiveBytes(used[0]), false
+	live := young + h.Marks.LiveBytes(used[0])
+	var movable bool
 	if l.young, movable = h.divide(live); !movable && live > old.Range().Size() {
 		_ = old.resize(live) // if that is refused, more stays in young
 	}

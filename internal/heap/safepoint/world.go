@@ -95,7 +95,7 @@ type World[T any] struct {
 	held    []*Thread[T]  // those that are waiting for the pause to end
 	resumed chan struct{} // is then closed; it is nil while nobody waits
 	brief   bool          // the present pause is
-	grace   time.Duration // for each of those that the last pause held
+	grace   atomic.Int64  // for each of those that the last pause held
 	cursor  int
 	lastID  int
 	damage  error
@@ -218,9 +218,8 @@ func (w *World[T]) wait(t *Thread[T]) error {
 			}
 			break
 		}
-		// No Resume can write grace now, because t counts as running.
 		if w.gate.Load()&stopping != 0 {
-			t.graceEnds = time.Now().Add(w.grace)
+			t.graceEnds = time.Now().Add(time.Duration(w.grace.Load()))
 		}
 		break
 	}
@@ -355,7 +354,7 @@ func (w *World[T]) Resume(requester *Thread[T]) {
 				t.state.Store(running)
 			}
 		}
-		w.grace = min(maxGrace, maxGraceInAll/time.Duration(min(len(w.held), crowd)))
+		w.grace.Store(int64(min(maxGrace, maxGraceInAll/time.Duration(min(len(w.held), crowd)))))
 		clear(w.held)
 		w.held = w.held[:0]
 	}

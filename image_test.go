@@ -3,7 +3,6 @@ package tenure_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -36,7 +35,7 @@ func captured[T any](t testing.TB, m *tenure.Mutator, root *T) *tenure.Image {
 }
 
 func sampleImage(t testing.TB, cfg config.Config) *tenure.Image {
-	return imageOf(t, cfg, func(m *tenure.Mutator) *sample { return newSample(m).Get() }) //tenure:ignore it is captured at once
+	return imageOf(t, cfg, func(m *tenure.Mutator) *sample { return newSample(m).Get() })
 }
 
 func bytesOf(image *tenure.Image) []byte {
@@ -166,7 +165,7 @@ func checkBundle(t *testing.T, m *tenure.Mutator, list *bundle) {
 }
 
 func TestLoadingGoesOnThroughCollections(t *testing.T) {
-	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *bundle { return newBundle(m, 100_000) }) //tenure:ignore it is captured at once
+	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *bundle { return newBundle(m, 100_000) })
 	heaptest.Each(t, heaptest.Combinations(), func(t *testing.T, cfg config.Config) {
 		cfg.MaxHeap = 12 * config.MB
 		h := heaptest.OpenUnverified(t, cfg)
@@ -214,7 +213,7 @@ func TestLayoutMayComeBeforeItsOwner(t *testing.T) {
 		outer := must(m.DefineLayout(tenure.Spec{Name: "outer", Fields: baseFields, Owner: owner.Get()}))
 		obj := outer.New(m)
 		m.SetRef(obj, outer.Offset("ref"), owner.Get())
-		return obj //tenure:ignore it is captured at once
+		return obj
 	})
 	bothWays(t, image, config.Config{Checks: config.Checks{YoungEvery: 1}}, func(t *testing.T, m *tenure.Mutator, root tenure.Handle[tenure.Object]) {
 		m.Collect()
@@ -248,7 +247,7 @@ func loadAs[Saved, Now any](t *testing.T) (err error) {
 		root := tenure.Keep(m, tenure.NewObject[tenure.Field[tenure.Array[Saved]]](m))
 		array := tenure.NewArray[Saved](m, 1)
 		root.Get().Set(m, array)
-		return root.Get() //tenure:ignore it is captured at once
+		return root.Get()
 	})
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
 		must(tenure.LoadImage[tenure.Object](m, image))
@@ -335,7 +334,7 @@ func TestTypesBehindTheRootAreChecked(t *testing.T) {
 		item := tenure.Keep(m, newLink(m, 1))
 		h := tenure.NewObject[holder](m)
 		h.item.Set(m, item.Get())
-		return h //tenure:ignore it is captured at once
+		return h
 	})
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
 		type holder struct{ item tenure.Field[link] }
@@ -351,13 +350,13 @@ func TestTypesBehindTheRootAreChecked(t *testing.T) {
 func TestAnyKindOfObjectCanBeTheRoot(t *testing.T) {
 	heaptest.Open(t, config.Config{}).Run(func(m *tenure.Mutator) {
 		s := newSample(m)
-		carry(t, m, s.Get().text.Get(m))             //tenure:ignore it is captured at once
-		carry(t, m, s.Get().pairs.Get(m))            //tenure:ignore it is captured at once
-		carry(t, m, s.Get().byInt.Get(m))            //tenure:ignore it is captured at once
-		carry(t, m, s.Get().queue.Get(m))            //tenure:ignore it is captured at once
-		carry(t, m, s.Get().buffer.Get(m))           //tenure:ignore it is captured at once
-		carry(t, m, s.Get().references[0][0].Get(m)) //tenure:ignore it is captured at once
-		carry(t, m, s.Get().ephemerons[0].Get(m))    //tenure:ignore it is captured at once
+		carry(t, m, s.Get().text.Get(m))
+		carry(t, m, s.Get().pairs.Get(m))
+		carry(t, m, s.Get().byInt.Get(m))
+		carry(t, m, s.Get().queue.Get(m))
+		carry(t, m, s.Get().buffer.Get(m))
+		carry(t, m, s.Get().references[0][0].Get(m))
+		carry(t, m, s.Get().ephemerons[0].Get(m))
 		_, err := tenure.Capture[link](m, nil)
 		wantError(t, err, nil, "nil")
 	})
@@ -368,6 +367,6 @@ func carry[T any](t *testing.T, m *tenure.Mutator, root *T) {
 	id := m.LayoutID(tenure.RefOf(root))
 	copied, err := tenure.LoadImage[T](m, captured(t, m, root))
 	if err != nil || m.LayoutID(tenure.RefOf(copied)) != id {
-		t.Errorf("the copy of a %s has another layout, or the error %v", fmt.Sprintf("%T", root), err)
+		t.Errorf("the copy of a %T has another layout, or the error %v", copied, err)
 	}
 }

@@ -36,7 +36,7 @@ func ownPages(t *testing.T, h *tenure.Heap) (count int) {
 }
 
 func TestMappedPagesStayShared(t *testing.T) {
-	image := imageOf(t, config.Config{}, func(m *tenure.Mutator) *bundle { return newBundle(m, 20_000) }) //tenure:ignore it is captured at once
+	image := imageOf(t, config.Config{}, func(m *tenure.Mutator) *bundle { return newBundle(m, 20_000) })
 	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg config.Config) {
 		h := heaptest.OpenImage(t, cfg, image)
 		h.Run(func(m *tenure.Mutator) {
@@ -59,7 +59,7 @@ func TestMappedPagesStayShared(t *testing.T) {
 const saverVariable = "TENURE_TEST_SAVE_TO"
 
 func TestSaveReplacesNothingUntilItIsDone(t *testing.T) {
-	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *container.String { return container.MakeString(m, 3<<20) }) //tenure:ignore it is captured at once
+	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *container.String { return container.MakeString(m, 3<<20) })
 	if path := os.Getenv(saverVariable); path != "" {
 		// A limit on the size of files stands in for a full disk.
 		var limit syscall.Rlimit

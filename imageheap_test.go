@@ -98,7 +98,7 @@ func TestMappedValuesCanBeCopied(t *testing.T) {
 			l := newLink(m, n)
 			pairs.Get().At(n).set(m, l)
 		}
-		return pairs.Get() //tenure:ignore it is captured at once
+		return pairs.Get()
 	})
 	for name, test := range map[string]struct {
 		change func(m *tenure.Mutator, a *tenure.Array[pairOf]) *tenure.Array[pairOf]
@@ -163,7 +163,7 @@ func TestCapturingAMappedHeapLeavesOutWhatDied(t *testing.T) {
 		s := tenure.NewObject[shelf](m)
 		s.kept.Set(m, tenure.ValueOf(kept.Get()))
 		s.dropped.Set(m, tenure.ValueOf(dropped.Get()))
-		return s //tenure:ignore it is captured at once
+		return s
 	})
 	heaptest.OpenImage(t, config.Config{}, image).Run(func(m *tenure.Mutator) {
 		fresh := container.NewString(m, "new")
@@ -183,7 +183,7 @@ func TestCapturingAMappedHeapLeavesOutWhatDied(t *testing.T) {
 
 func TestMappedImageCountsAgainstTheLimit(t *testing.T) {
 	const size, limit = 7 * config.MB, 8 * config.MB
-	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *container.String { return container.MakeString(m, int(size)) }) //tenure:ignore it is captured at once
+	image := imageOf(t, config.Config{MaxHeap: 32 * config.MB}, func(m *tenure.Mutator) *container.String { return container.MakeString(m, int(size)) })
 	_, err := image.NewHeap(config.Config{MaxHeap: 6 * config.MB})
 	wantError(t, err, tenure.ErrOutOfMemory, "limit")
 	heaptest.Each(t, heaptest.Collectors(), func(t *testing.T, cfg config.Config) {
@@ -212,7 +212,7 @@ func TestImageKeepsAHeadThatIsOnlyASlot(t *testing.T) {
 		r := must(tenure.TailedLayoutOf[tenure.Field[link], tenure.ValueField](m.Heap())).New(m, 1)
 		r.Head.Set(m, l.Get())
 		r.At(0).Set(m, tenure.ValueOf(l.Get()))
-		return r //tenure:ignore it is captured at once
+		return r
 	})
 	bothWays(t, image, config.Config{}, func(t *testing.T, m *tenure.Mutator, r tenure.Handle[row]) {
 		m.Collect()

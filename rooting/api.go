@@ -21,11 +21,11 @@ var primitives = map[string]safepoint{
 // callbacks says how the API runs the functions that it is given. One that is not
 // here is taken to be kept for later.
 var callbacks = map[string]param{
-	"Heap.Do":          {Called: true, Where: inDo},
-	"Heap.DoContext":   {Called: true, Where: inDo},
+	"Heap.Do":          {Called: true, Where: inDo, Retained: only(0)},
+	"Heap.DoContext":   {Called: true, Where: inDo, Retained: only(0)},
 	"Mutator.Scope":    {Called: true, Where: inScope},
-	"Mutator.Try":      {Called: true, Where: inScope, Catches: true},
-	"Scope":            {Called: true, Where: inScope, Returned: true},
+	"Mutator.Try":      {Called: true, Where: inScope, Catches: true, Retained: only(0)},
+	"Scope":            {Called: true, Where: inScope, Returned: true, Retained: only(0)},
 	"Mutator.Blocking": {Called: true, Where: outside, Preceded: true},
 	"Critical":         {Called: true, Where: outside, Preceded: true},
 	"Stop":             {Called: true, Where: outside, Preceded: true}, // of package inspect

@@ -64,7 +64,7 @@ func (w *walker) checkSpan(call ssa.CallInstruction, p param) {
 
 // run calls a function value in the way that p describes.
 func (w *walker) run(call ssa.CallInstruction, c callee, p param, args []ref) []ref {
-	f := &frame{fn: c.closure, call: call, where: p.Where, repeated: p.Repeats}
+	f := &frame{fn: c.closure, call: call, where: p.Where, repeated: p.Repeats, retained: p.Retained}
 	outer, recent := w.state.reservation, w.state.recent
 	if p.Where == inDo {
 		w.state.reservation = reservation{}
@@ -127,6 +127,9 @@ func (w *walker) callParam(call ssa.CallInstruction, v *ssa.Parameter, how param
 	if !ok {
 		return nil
 	}
+	if p.Retained |= how.Retained; !how.Called {
+		p.Retained |= w.retainedOf(call.Value())
+	}
 	known := p.Args
 	p.Args = make([]result, len(args))
 	copy(p.Args, known)
@@ -149,4 +152,43 @@ func (w *walker) callParam(call ssa.CallInstruction, v *ssa.Parameter, how param
 		results = append(results, byType(result.Type()))
 	}
 	return results
+}
+
+// retainedOf returns the results of a call that are put to any use but being compared, or passed
+// straight to a function that neither keeps nor returns them.
+func (w *walker) retainedOf(call *ssa.Call) (retained paramSet) {
+	if call == nil { // it is deferred
+		return 0
+	}
+	for _, user := range *call.Referrers() {
+		result, ofSeveral := user.(*ssa.Extract)
+		switch {
+		case !ofSeveral && w.retains(user, call):
+			retained |= only(0)
+		case ofSeveral && slices.ContainsFunc(*result.Referrers(), func(user ssa.Instruction) bool { return w.retains(user, result) }):
+			retained |= only(result.Index)
+		}
+	}
+	return retained
+}
+
+func (w *walker) retains(user ssa.Instruction, v ssa.Value) bool {
+	switch user := user.(type) {
+	case *ssa.DebugRef, *ssa.BinOp:
+		return false
+	case *ssa.Call:
+		if user.Call.StaticCallee() == nil {
+			return true
+		}
+		var passed paramSet
+		s := w.calleesOf(user.Call.Value)[0].summary
+		for i, arg := range user.Call.Args {
+			if arg == v {
+				passed |= only(i)
+			}
+		}
+		return s == nil || slices.ContainsFunc(s.Results, func(r result) bool { return r.From&passed != 0 }) ||
+			slices.ContainsFunc(slices.Collect(passed.all()), func(i int) bool { return s.param(i).Escapes })
+	}
+	return true
 }

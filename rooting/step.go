@@ -250,7 +250,7 @@ func (w *walker) leave(ret *ssa.Return) {
 			w.fail(ret, scopeMisuse, "the handle %s is returned from the scope that releases it; return the pointer, and Keep it outside", w.nameOf(v))
 			r = ref{}
 		}
-		if w.frame.where == inDo && r.heap {
+		if w.frame.where == inDo && r.heap && w.frame.retained&only(i) != 0 {
 			w.leak(ret, v, "is returned from "+w.mention(w.frame.call))
 		}
 		w.frame.results[i] = w.frame.results[i].join(r)

@@ -64,6 +64,7 @@ type param struct {
 	Args      []result // what it is called with
 	Catches   bool     // the call returns even if it unwinds
 	Returned  bool     // its result is the function's own
+	Retained  paramSet // these of its results may outlast the call
 }
 
 // A context is where a function runs, as seen from the call that it was passed to.

@@ -34,6 +34,7 @@ type frame struct {
 	call     ssa.CallInstruction // in the parent
 	where    context
 	repeated bool
+	retained paramSet // the results that may outlast the call
 	results  []ref
 	jumps    []jump // out of the present block
 }

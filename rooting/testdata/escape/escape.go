@@ -105,3 +105,36 @@ func filled(m M) {
 	fill(m, &n)
 	n.Key++
 }
+
+func capture[T any](h *tenure.Heap, build func(M) (*T, error)) (image *tenure.Image, err error) {
+	err = h.Do(func(m M) error {
+		root, err := build(m)
+		if err == nil && root != nil {
+			image, err = tenure.Capture(m, root)
+		}
+		return err
+	})
+	return image, err
+}
+
+func captureVia[T any](h *tenure.Heap, build func(M) (*T, error)) { capture(h, build) }
+
+func same[T any](p *T) *T { return p }
+
+func query[T any](h *tenure.Heap, f func(M) *T) (found *T) {
+	h.Do(func(m M) error {
+		found = same(f(m))
+		return nil
+	})
+	return found
+}
+
+func run(h *tenure.Heap, f func(M) error) error { return h.Do(f) }
+
+func returnToHelpers(h *tenure.Heap) {
+	capture(h, func(m M) (*lib.Node, error) { return lib.New(m), nil })
+	captureVia(h, func(m M) (*lib.Node, error) { return lib.New(m), nil })
+	capture(h, func(m M) (*lib.Node, error) { return nil, nodeError{lib.New(m)} }) // want escape: is returned from capture
+	query(h, func(m M) *lib.Node { return lib.New(m) })                            // want escape: is returned from query
+	run(h, func(m M) error { return nodeError{lib.New(m)} })                       // want escape: is returned from run
+}

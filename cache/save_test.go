@@ -79,6 +79,11 @@ func TestFileHoldsNothingThatWasRemoved(t *testing.T) {
 	Equal(t, "the file has the secret", bytes.Contains(Must(os.ReadFile(path)), secret), false)
 }
 
+// Each Save is a pause, at which a large heap would take a ballast that MaxBytes does not cover.
+func TestSavingTakesNoSecondBallast(t *testing.T) {
+	Equal(t, "the heap wants none", open[int, int](t, 128*MB).Heap().Config().Memory.NoBallast, true)
+}
+
 func TestLoadRefusesOtherFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "cache")
 	{

@@ -44,6 +44,7 @@ func newStore(limit tenure.Bytes) (*store, error) {
 	heap, err := tenure.New(tenure.Config{
 		MaxHeap: limit, InitialHeap: limit, Collector: config.Serial,
 		Generations: config.Generations{InitialYoung: 1, MaxYoung: 1, PretenureSize: pageSize},
+		Memory:      config.Memory{NoBallast: true}, // the store has its own, which is within the limit
 	})
 	if err != nil {
 		return nil, err

@@ -26,7 +26,8 @@ const packedBase = object.HeaderSize + 4
 // other type, such as an interface, a function or a channel, and is the same for every v.
 //
 // Pointers, maps and slices that are the same stay so, and cycles too. Slices that only overlap
-// are parted. A copied mutex is unlocked, and a time has no monotonic reading.
+// are parted, as is a slice from the array that it is of. A copied mutex is unlocked, and a time
+// has no monotonic reading.
 func Pack[T any](m *Mutator, v T) (*Packed[T], error) {
 	codec, err := pack.For[T]()
 	if err != nil {

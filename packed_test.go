@@ -89,9 +89,14 @@ func TestPackedValuesComeBackEqual(t *testing.T) {
 	comesBackEqual(t, netip.MustParseAddr("192.0.2.1"))
 }
 
+func TestPackedElementsMayTakeNoBytes(t *testing.T) {
+	comesBackEqual(t, make([]struct{ stripes [4]sync.Mutex }, 100))
+	comesBackEqual(t, make([][2]struct{ _ *int }, 100))
+}
+
 func TestPackedTimesKeepTheirZones(t *testing.T) {
 	now := time.Now()
-	for _, location := range []*time.Location{time.UTC, time.Local, time.FixedZone("CET", 3600), Must(time.LoadLocation("Europe/Berlin"))} {
+	for _, location := range []*time.Location{time.UTC, time.Local, time.FixedZone("CET", 3600), Must(time.LoadLocation("Europe/Berlin")), Must(time.LoadLocation("Etc/GMT+5"))} {
 		got, later := roundTrip(t, now.In(location)), now.In(location).AddDate(0, 6, 0)
 		Equal(t, "half a year on", got.AddDate(0, 6, 0).String(), later.String())
 		Equal(t, "the zone", roundTrip(t, location).String(), location.String())

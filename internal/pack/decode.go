@@ -145,7 +145,7 @@ func (d *decoder) block(l *link) block {
 		return d.within(l)
 	}
 	b := block{link: l, count: n - newBlock}
-	if l.kind == reflect.Pointer && b.count != 1 || b.count > len(d.data) && (len(l.element.steps) > 0 || l.kind == reflect.Map) {
+	if l.kind == reflect.Pointer && b.count != 1 || b.count > len(d.data) && (!l.element.blank || l.kind == reflect.Map) {
 		panic(errDamaged)
 	}
 	b.at = d.allocate(b)

@@ -26,6 +26,7 @@ type plan struct {
 	steps []step
 	align int
 	flat  bool // its memory can be copied as it is
+	blank bool // it has only locks and padding, so it may take no bytes
 	// borrows says that the value has strings or flat slices. It is set in a codec's root.
 	borrows bool
 }
@@ -129,7 +130,7 @@ func (p *planner) plan(t reflect.Type, path string) (*plan, error) {
 	if known := p.plans[t]; known != nil {
 		return known, nil
 	}
-	made := &plan{typ: t, size: t.Size(), align: t.Align(), flat: isFlat(t)}
+	made := &plan{typ: t, size: t.Size(), align: t.Align(), flat: isFlat(t), blank: isBlank(t)}
 	p.plans[t] = made
 	return made, p.add(made, t, 0, path)
 }
@@ -145,6 +146,18 @@ func isFlat(t reflect.Type) bool {
 	default:
 		return isScalar(t)
 	}
+}
+
+func isBlank(t reflect.Type) bool {
+	switch {
+	case t.Size() == 0, isLock(t):
+		return true
+	case t.Kind() == reflect.Array:
+		return isBlank(t.Elem())
+	case t.Kind() == reflect.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return f.Name != "_" && !isBlank(f.Type) })
+	}
+	return false
 }
 
 // add adds the steps for a part of a value.

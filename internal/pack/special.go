@@ -79,7 +79,8 @@ func (d *decoder) zoneOf(t time.Time) *time.Location {
 	offset := int(int32(binary.LittleEndian.Uint32(d.bytes(4))))
 	name := string(d.bytes(d.number() / 2))
 	abbreviation := d.bytes(d.number() / 2)
-	if kind == namedZone {
+	// A zone such as Etc/GMT+5 has no rules, but its name is more than its abbreviation.
+	if kind == namedZone || name != string(abbreviation) {
 		location := zoneNamed(name)
 		if _, now := t.In(location).Zone(); now == offset && location != time.UTC {
 			return location

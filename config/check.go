@@ -62,6 +62,7 @@ func (c *Config) checkRanges() error {
 		count("Generations.SurvivorPadding", g.SurvivorPadding),
 		count("Generations.PromotedPadding", g.PromotedPadding),
 		within("Permanent.MinFreePercent", c.Permanent.MinFreePercent, 0, 99),
+		percent("Permanent.MaxFreePercent", c.Permanent.MaxFreePercent),
 		duration("Sizing.YoungPauseGoal", &s.YoungPauseGoal, time.Microsecond),
 		percent("Sizing.MinFreePercent", s.MinFreePercent),
 		percent("Sizing.MaxFreePercent", s.MaxFreePercent),
@@ -95,6 +96,9 @@ func (c *Config) checkRanges() error {
 		count("G1.MixedCountTarget", &c.G1.MixedCountTarget),
 		percent("G1.WastePercent", c.G1.WastePercent),
 		percent("G1.MixedOldPercent", c.G1.MixedOldPercent),
+		percent("G1.ConfidencePercent", c.G1.ConfidencePercent),
+		count("G1.InitialCycles", &c.G1.InitialCycles),
+		percent("G1.CardsPercent", c.G1.CardsPercent),
 		duration("G1.PeriodicInterval", &c.G1.PeriodicInterval, time.Millisecond),
 		within("G1.PeriodicMaxLoad", &c.G1.PeriodicMaxLoad, 0, math.MaxFloat64),
 		count("Checks.VerifyFrom", &c.Checks.VerifyFrom),
@@ -124,6 +128,7 @@ func (c *Config) checkPairs() error {
 	g := &c.Generations
 	err := cmp.Or(
 		ordered("MinHeapFreeRatio", *c.Sizing.MinFreePercent, "MaxHeapFreeRatio", *c.Sizing.MaxFreePercent),
+		ordered("MinMetaspaceFreeRatio", *c.Permanent.MinFreePercent, "MaxMetaspaceFreeRatio", *c.Permanent.MaxFreePercent),
 		ordered("InitialTenuringThreshold", *g.InitialTenuringThreshold, "MaxTenuringThreshold", *g.MaxTenuringThreshold))
 	if err == nil && c.Collector == G1 {
 		return ordered("G1NewSizePercent", *c.G1.MinYoungPercent, "G1MaxNewSizePercent", *c.G1.MaxYoungPercent)

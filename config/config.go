@@ -187,6 +187,10 @@ type Generations struct {
 	// SurvivorPadding and PromotedPadding are how many deviations are added to the averages of
 	// what survives and what is promoted, to make room for the next. Both are 3 by default.
 	SurvivorPadding, PromotedPadding *int
+	// SurvivorBuffer and PromotionBuffer are how much a pause's worker takes at a time to copy
+	// into (YoungPLABSize and OldPLABSize, which count words). Zero lets the collector choose.
+	// They resolve to whole kilobytes, and at most a megabyte.
+	SurvivorBuffer, PromotionBuffer Bytes
 }
 
 // NeverTenures reports whether only what overflows a survivor space is promoted, in a
@@ -242,6 +246,7 @@ type Steering struct {
 	DecrementScale                  int  // AdaptiveSizeDecrementScaleFactor, 4
 	Weight                          *int // AdaptiveTimeWeight, 25: how much the newest collection counts, in percent
 	NoFootprintGoal                 bool // -UseAdaptiveSizePolicyFootprintGoal
+	FixedSurvivors                  bool // -UsePSAdaptiveSurvivorSizePolicy: their size and the tenuring threshold stay
 }
 
 // TLAB tunes the buffers from which each mutator allocates.
@@ -271,6 +276,9 @@ type Permanent struct {
 	// MinFreePercent is how much of the next threshold a collection leaves free
 	// (MinMetaspaceFreeRatio), 40 by default.
 	MinFreePercent *int
+	// MaxFreePercent is how much may be free before a collection lowers the threshold
+	// (MaxMetaspaceFreeRatio). The default is MinFreePercent.
+	MaxFreePercent *int
 	// KeepOwners makes the owners of layouts roots, so that no layout is freed (-ClassUnloading).
 	// CyclesKeepOwners does that for concurrent cycles alone (-ClassUnloadingWithConcurrentMark).
 	KeepOwners, CyclesKeepOwners bool
@@ -308,6 +316,10 @@ type G1Tuning struct {
 	MixedOldPercent   *int  // G1OldCSetRegionThresholdPercent, 10
 	NoEagerReclaim    bool  // -G1EagerReclaimHumongousObjects
 	NoPreventive      bool  // -G1UsePreventiveGC
+	ConfidencePercent *int  // G1ConfidencePercent, 50: scales the margin on predictions of pauses
+	InitialCycles     int   // G1AdaptiveIHOPNumInitialSamples, 1: those that start at InitiatingPercent
+	NoRefinement      bool  // G1ConcRefinementThreads=0: leave every dirty card to the pauses
+	CardsPercent      *int  // G1RSetUpdatingPauseTimePercent, 5: of the goal, above which cards are refined
 
 	PeriodicInterval time.Duration // G1PeriodicGCInterval; zero is off
 	PeriodicMaxLoad  float64       // G1PeriodicGCSystemLoadThreshold; zero is no limit

@@ -132,6 +132,7 @@ func (r *resolver) fillGenerations() {
 	fill(&g.TargetSurvivorPercent, 50)
 	fill(&g.SurvivorPadding, 3)
 	fill(&g.PromotedPadding, 3)
+	g.SurvivorBuffer, g.PromotionBuffer = mem.RoundUp(min(g.SurvivorBuffer, MB), KB), mem.RoundUp(min(g.PromotionBuffer, MB), KB)
 	fill(&g.YoungBeforeFull, r.Collector.IsParallel())
 }
 
@@ -192,7 +193,11 @@ func (r *resolver) fillTuning() {
 	fill(&g1.MixedLivePercent, 85)
 	fill(&g1.WastePercent, 5)
 	fill(&g1.MixedOldPercent, 10)
+	fill(&g1.ConfidencePercent, 50)
+	fill(&g1.CardsPercent, 5)
+	g1.InitialCycles = cmp.Or(g1.InitialCycles, 1)
 	fill(&r.Permanent.MinFreePercent, 40)
+	fill(&r.Permanent.MaxFreePercent, *r.Permanent.MinFreePercent)
 }
 
 func (p *Permanent) resolve(defaultMax Bytes) error {

@@ -12,6 +12,10 @@ type Details struct {
 	LargeObjects []LargeObject
 	// Nodes has an entry for each NUMA node, on a step that collected eden.
 	Nodes []Node
+	// Outlook is set by G1's young steps, and the other two by those of them that copy.
+	Outlook       Outlook
+	CollectionSet CollectionSet
+	Refinement    Refinement
 }
 
 // A Verification is one check of the heap, before a step's work or after it.
@@ -45,3 +49,29 @@ type LargeObject struct {
 // A Node counts the requests for young memory made on one NUMA node since the last
 // collection, and those of them that got memory of that node.
 type Node struct{ ID, Requests, Local int }
+
+// An Outlook says at what size of old G1 will next start marking.
+type Outlook struct {
+	Threshold Bytes
+	Gained    Bytes // by old, in the Interval since the last young step
+	Interval  time.Duration
+	// Rate, in bytes a second, and Cycle are the forecasts of old's growth and of a cycle's
+	// length. Adaptive says that Threshold comes from them.
+	Rate     float64
+	Cycle    time.Duration
+	Adaptive bool
+}
+
+// A CollectionSet is what a step took besides the young regions, to fit in its Goal.
+type CollectionSet struct {
+	Goal      time.Duration
+	Old, Left int // regions taken, and those left to later steps
+	OldLive   Bytes
+}
+
+// Refinement is the memory that was scanned for being on dirty cards.
+type Refinement struct {
+	// Refined was scanned beside the mutators since the last step, which left Cleaned of it clean.
+	Refined, Cleaned, InPause Bytes
+	Wanted                    bool // until the next step
+}

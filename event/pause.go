@@ -5,8 +5,9 @@ import "time"
 // A Pause is one stop of the world, from the request to the release.
 type Pause struct {
 	Stamp
-	Duration   time.Duration
-	TimeToStop time.Duration // the part of Duration spent waiting for mutators
+	Duration    time.Duration
+	TimeToStop  time.Duration // the part of Duration spent waiting for mutators
+	ForCritical time.Duration // the part of that spent waiting for critical sections to end
 	// Steps is never empty. The steps follow each other without gaps, so their
 	// durations add up to the pause's.
 	Steps []Step

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
@@ -184,6 +185,92 @@ func TestReferenceCountsPrecleaningAndHistograms(t *testing.T) {
 		t.Error(log)
 	}
 	if log, _ = under(t, flags+"-XX:-G1UseReferencePrecleaning -XX:-ParallelRefProcEnabled", program); strings.Contains(log, "Preclean") || !strings.Contains(log, "Concurrent Mark") {
+		t.Error(log)
+	}
+}
+
+func TestForecastSetsAndCardsOfG1(t *testing.T) {
+	program := func(_ *hotspot.VM, m *tenure.Mutator) {
+		fixture.NewChain(m).Grow(m, 100<<10)
+		for range 2 {
+			m.Collect()
+			m.CollectYoung()
+		}
+	}
+	const flags = "-Xms32m -Xmx32m -XX:+UseG1GC -XX:MaxGCPauseMillis=50 -XX:+ExplicitGCInvokesConcurrent -Xlog:gc+ihop=debug,gc+ergo+cset=trace,gc+refine=debug::none "
+	for more, want := range map[string]string{
+		"":                                      "false true true true",
+		"-XX:G1AdaptiveIHOPNumInitialSamples=2": "false false false true",
+		"-XX:-G1UseAdaptiveIHOP":                "",
+	} {
+		log, _ := under(t, flags+more, program)
+		var got []string
+		for _, line := range regexp.MustCompile(`prediction active: (\w+)`).FindAllStringSubmatch(log, -1) {
+			got = append(got, line[1])
+		}
+		lines := `(?s)^GC\(0\) Added young regions to CSet. Eden: 1 regions, Survivors: 0 regions, target pause time: 50.00ms\n` +
+			`GC\(0\) Basic information \(value update\), threshold: 15099494B \(45.00\), target occupancy: 33554432B.*GC\(0\) Concurrent refinement: refined cards: 0,`
+		if strings.Join(got, " ") != want || !regexp.MustCompile(lines).MatchString(log) {
+			t.Errorf("%s: got\n%s", more, log)
+		}
+	}
+}
+
+func TestRefinementFlags(t *testing.T) {
+	const eager = "-XX:G1RSetUpdatingPauseTimePercent=0 "
+	for flags, want := range map[string]bool{"": false, eager: true, eager + "-XX:G1ConcRefinementThreads=0": false} {
+		_, steps := under(t, "-Xmx32m -XX:+UseG1GC -XX:MaxGCPauseMillis=100000 "+flags, func(_ *hotspot.VM, m *tenure.Mutator) {
+			old := tenure.Keep(m, fixture.NewVertexArray(m, 10))
+			m.Collect()
+			young := fixture.NewVertex(m, 1)
+			old.Get().At(0).Set(m, young)
+			m.CollectYoung()
+		})
+		if got := steps[len(steps)-1].Refinement; got.Wanted != want || got.InPause == 0 {
+			t.Errorf("%s: %+v", flags, got)
+		}
+	}
+}
+
+func TestSurvivorsAdaptUnlessFixed(t *testing.T) {
+	for flags, fixed := range map[string]bool{"": false, "-XX:-UsePSAdaptiveSurvivorSizePolicy": true} {
+		_, steps := under(t, "-Xms64m -Xmx128m -XX:+UseParallelGC "+flags, func(_ *hotspot.VM, m *tenure.Mutator) { fixture.Litter(m, 100<<20) })
+		first, last := steps[0], steps[len(steps)-1]
+		if (last.After.To.Capacity == first.Before.To.Capacity) != fixed || (last.Tenuring.Threshold == 7) != fixed {
+			t.Errorf("%s: from %d KB to %d, with the threshold %d", flags, first.Before.To.Capacity>>10, last.After.To.Capacity>>10, last.Tenuring.Threshold)
+		}
+	}
+}
+
+func TestBuffersForCopiesOfAnySize(t *testing.T) {
+	for _, collector := range []string{"Parallel", "ConcMarkSweep", "G1"} {
+		for _, sizes := range []string{"-XX:YoungPLABSize=257 -XX:OldPLABSize=1g", "-XX:YoungPLABSize=1g -XX:OldPLABSize=257"} {
+			_, steps := under(t, "-Xms32m -Xmx32m -XX:ObjectAlignmentInBytes=64 -XX:+VerifyAfterGC -XX:+Use"+collector+"GC "+sizes, func(_ *hotspot.VM, m *tenure.Mutator) {
+				fixture.NewChain(m).Grow(m, 5<<20)
+				m.CollectYoung()
+			})
+			if last := steps[len(steps)-1]; last.After.Used < 5<<20 || last.After.Used > 8<<20 || last.Failure != event.NoFailure {
+				t.Errorf("%s %s: %+v", collector, sizes, last)
+			}
+		}
+	}
+}
+
+func TestAWaitForCriticalIsLogged(t *testing.T) {
+	log, _ := under(t, "-Xmx32m -XX:+UseSerialGC -Xlog:gc+jni=debug::none", func(vm *hotspot.VM, m *tenure.Mutator) {
+		for waited := false; !waited; { // until the request has come in time to wait
+			done := make(chan bool)
+			tenure.Critical(m, tenure.NewArray[byte](m, 8), func([]byte) {
+				go func() {
+					_ = vm.Do(func(m *tenure.Mutator) error { m.CollectYoung(); return nil })
+					done <- monitor.Read(vm.Heap).Pauses.Longest >= 10*time.Millisecond
+				}()
+				time.Sleep(50 * time.Millisecond)
+			})
+			m.Blocking(func() { waited = <-done })
+		}
+	})
+	if !regexp.MustCompile(`(?m)^Performing GC after exiting critical section. Waited \d+\.\d{3}ms$`).MatchString(log) {
 		t.Error(log)
 	}
 }

@@ -146,6 +146,12 @@ func size(f field[config.Bytes]) binding    { return integer(sizeType, f, 0, any
 func percent(f field[int]) binding          { return integer("uintx", f, 0, 100) }
 func count(f field[int], low int64) binding { return integer("uintx", f, low, anyCount) }
 
+// inWords is the size of a buffer that HotSpot counts in 8-byte words.
+func inWords(p *config.Bytes) binding {
+	in := func(n config.Bytes) config.Bytes { return 8 * min(n, config.LargestHeap) }
+	return integer(sizeType, via(nonzero(p), func(b config.Bytes) config.Bytes { return b / 8 }, in), 0, anySize)
+}
+
 func millis(typ string, f field[time.Duration], low int64) binding {
 	in := func(n int64) time.Duration { return time.Duration(n) * time.Millisecond }
 	return integer(typ, via(f, time.Duration.Milliseconds, in), low, anyMillis)

@@ -100,6 +100,8 @@ func TestEachFlagHasItsOwnEffect(t *testing.T) {
 		switch {
 		case f.name == "ObjectAlignmentInBytes":
 			option = "-XX:ObjectAlignmentInBytes=16"
+		case f.name == "G1ConcRefinementThreads":
+			option = "-XX:G1ConcRefinementThreads=0"
 		case f.name == "VerifySubSet":
 			option = "-XX:VerifySubSet=threads"
 		case f.typ == boolType:

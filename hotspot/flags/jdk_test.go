@@ -86,7 +86,8 @@ func TestCollectorAndTenuringAgreeWithJDK17(t *testing.T) {
 }
 
 func TestErrorsAgreeWithJDK17(t *testing.T) {
-	for _, line := range []string{"-Xminf1.5", "-Xmaxfx", "-Xminf", "-Xminf0.8", "-ms1q", "-mx", unlock + "-XX:VerifySubSet=heap,foo", "-XX:MinMetaspaceFreeRatio=100"} {
+	for _, line := range []string{"-Xminf1.5", "-Xmaxfx", "-Xminf", "-Xminf0.8", "-ms1q", "-mx", unlock + "-XX:VerifySubSet=heap,foo", "-XX:MinMetaspaceFreeRatio=100",
+		"-XX:+UseG1GC -XX:OldPLABSize=16", "-XX:G1ConfidencePercent=101", "-XX:MaxMetaspaceFreeRatio=101"} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
 			theirs, _ := exec.Command(jdktest.Need(t, 17).Tool("java"), append(strings.Fields(line), "-version")...).CombinedOutput()
@@ -99,7 +100,8 @@ func TestErrorsAgreeWithJDK17(t *testing.T) {
 
 func TestTableAgreesWithJDK17(t *testing.T) {
 	ownDefault := strings.Fields(`G1NewSizePercent InitialTenuringThreshold MaxGCPauseMillis ScavengeBeforeFullGC
-		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion StartAttachListener NewSizeThreadIncrease SafepointTimeout`)
+		UseAdaptiveSizePolicy MinMetaspaceExpansion MaxMetaspaceExpansion StartAttachListener NewSizeThreadIncrease SafepointTimeout
+		G1AdaptiveIHOPNumInitialSamples G1RSetUpdatingPauseTimePercent`)
 	unlocked := strings.Fields("UnlockDiagnosticVMOptions UnlockExperimentalVMOptions")
 	ours, theirs := bothFinal(t, 17, unlock+"-XX:+UseSerialGC")
 	for name, want := range theirs {

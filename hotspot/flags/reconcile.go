@@ -116,6 +116,12 @@ func (s *Settings) checkResolved(cfg config.Config) error {
 	if g := s.Config.Generations; cfg.Collector == config.G1 && g.OldRatio != 0 && (g.InitialYoung != 0 || g.MaxYoung != 0) {
 		s.warnOfSize("-XX:NewSize and -XX:MaxNewSize override -XX:NewRatio")
 	}
+	const leastWords = 256 // JDK 8's CMS has other units, and takes less
+	for i, size := range []config.Bytes{s.Config.Generations.SurvivorBuffer, s.Config.Generations.PromotionBuffer} {
+		if size != 0 && size < 8*leastWords && (cfg.Collector == config.G1 || cfg.Collector.IsParallel()) {
+			return refuse("%sPLABSize (%d) must be greater than or equal to ergonomic PLAB minimum size (%d)", [...]string{"Young", "Old"}[i], size/8, leastWords)
+		}
+	}
 	if s.given["UseCompressedOops"] != "" && !s.Config.Memory.WideReferences && cfg.Memory.WideReferences {
 		s.Warnf("Max heap size too large for Compressed Oops")
 	}

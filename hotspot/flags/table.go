@@ -36,6 +36,7 @@ func (s *Settings) table() []section {
 	oldest := optional(&gen.MaxTenuringThreshold).then(func(age int) { gen.TenureWhenCrowded = age == config.NeverTenure })
 	steering := &sizing.Steering
 	cpus := via(at(&machine.CPUs), func(n int) int { return n }, func(n int) int { return max(n, 0) })
+	refiners := via(at(&g1.NoRefinement), func(off bool) int { return map[bool]int{false: 1}[off] }, func(n int) bool { return n == 0 })
 	return []section{
 		{"Collector", []flag{
 			{"UseSerialGC", boolean(optional(&x.serial)), 0, "Collects both generations with one worker."},
@@ -90,10 +91,13 @@ func (s *Settings) table() []section {
 			{"NewSizeThreadIncrease", integer(sizeType, at(&gen.YoungPerMutator), 0, int64(config.LargestHeap)), 0, "Added to young for each mutator, when a full collection sizes it. Adaptive sizing and G1 ignore it."},
 			{"SurvivorPadding", count(optional(&gen.SurvivorPadding), 0), 0, "The deviations that adaptive sizing adds to the average of survivors."},
 			{"PromotedPadding", count(optional(&gen.PromotedPadding), 0), 0, "The deviations added to the average promotion, to judge whether old has room. G1 ignores it."},
+			{"YoungPLABSize", inWords(&gen.SurvivorBuffer), ergonomic, "The 8-byte words that a pause's worker takes at a time to copy survivors into, up to 1 MB. By default up to 64 KB."},
+			{"OldPLABSize", inWords(&gen.PromotionBuffer), ergonomic, "The same for what it promotes."},
 		}},
 		{"Goals", []flag{
 			{"UseAdaptiveSizePolicy", boolean(optional(&sizing.Adaptive)), 0, "Resizes spaces toward the goals below. On under Parallel, and an option under CMS."},
 			{"UseAdaptiveSizePolicyWithSystemGC", boolean(at(&sizing.AdaptToExplicit)), 0, "Does so after the program's own requests too."},
+			{"UsePSAdaptiveSurvivorSizePolicy", boolean(not(&steering.FixedSurvivors)), 0, "Includes the survivor spaces and the tenuring threshold."},
 			{"MaxGCPauseMillis", millis("uintx", at(&sizing.PauseGoal), 1), 0, "The pause goal: 200 under G1, otherwise none."},
 			{"MaxGCMinorPauseMillis", millis("uintx", at(&sizing.YoungPauseGoal), 1), ergonomic, "Adaptive sizing's goal for young pauses; by default `MaxGCPauseMillis`."},
 			{"GCTimeRatio", count(optional(&sizing.TimeRatio), 0), 0, "The wanted program time over collector time. 12 under G1."},
@@ -137,6 +141,7 @@ func (s *Settings) table() []section {
 			{"MinMetaspaceExpansion", size(nonzero(&perm.MinExpansion)), 0, "The least step by which the space grows."},
 			{"MaxMetaspaceExpansion", size(nonzero(&perm.MaxExpansion)), 0, "The greatest step that needs no collection."},
 			{"MinMetaspaceFreeRatio", integer("uintx", optional(&perm.MinFreePercent), 0, 99), 0, "How much of the next collection's threshold one leaves free, in percent."},
+			{"MaxMetaspaceFreeRatio", percent(optional(&perm.MaxFreePercent)), ergonomic, "The threshold falls if more than this is free; by default `MinMetaspaceFreeRatio`."},
 			{"ClassUnloading", boolean(not(&perm.KeepOwners)), 0, "Frees the classes and layouts that nothing uses. `-Xnoclassgc` turns it off."},
 			{"ClassUnloadingWithConcurrentMark", boolean(not(&perm.CyclesKeepOwners)), 0, "Does so in concurrent cycles too."},
 			{"MinPermHeapExpansion", size(nonzero(&perm.MinExpansion)), 0, "Another name for `MinMetaspaceExpansion`."},
@@ -156,6 +161,10 @@ func (s *Settings) table() []section {
 			{"ConcGCThreads", integer("uint", at(&g1.ConcurrentWorkers), 0, config.MostWorkers), ergonomic, "Workers for concurrent marking; by default a quarter of `ParallelGCThreads`."},
 			{"InitiatingHeapOccupancyPercent", percent(optional(&g1.InitiatingPercent)), 0, "The share of the heap held by old objects that starts marking."},
 			{"G1UseAdaptiveIHOP", boolean(not(&g1.FixedInitiating)), 0, "Moves that share by how long marking takes and how fast old grows."},
+			{"G1AdaptiveIHOPNumInitialSamples", integer(sizeType, at(&g1.InitialCycles), 1, anyCount), experimental, "The cycles that it learns from first; at least 1."},
+			{"G1ConfidencePercent", percent(optional(&g1.ConfidencePercent)), 0, "Scales the margin in predictions of pauses. More makes pauses collect less."},
+			{"G1ConcRefinementThreads", integer("uint", refiners, 0, anyCount), ergonomic, "One worker scans dirty cards while the program runs, unless this is 0."},
+			{"G1RSetUpdatingPauseTimePercent", integer("intx", optional(&g1.CardsPercent), 0, 100), 0, "It does so once they would take this share of the pause goal."},
 			{"G1ReservePercent", integer("uintx", optional(&g1.ReservePercent), 0, 50), 0, "The share of the heap kept free for copying."},
 			{"G1NewSizePercent", percent(optional(&g1.MinYoungPercent)), experimental, "Young's least share of the heap. HotSpot's 5 would break small pause goals."},
 			{"G1MaxNewSizePercent", percent(optional(&g1.MaxYoungPercent)), experimental, "Young's greatest share of the heap."},

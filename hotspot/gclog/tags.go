@@ -28,6 +28,7 @@ const (
 	gcAlloc
 	gcClassHisto
 	gcCPU
+	gcErgoCSet
 	gcErgoHeap
 	gcErgoIHOP
 	gcHeap
@@ -35,7 +36,9 @@ const (
 	gcHeapExit
 	gcHeapNUMA
 	gcHumongous
+	gcIHOP
 	gcInit
+	gcJNI
 	gcMarking
 	gcMetaspace
 	gcPeriodic
@@ -44,6 +47,7 @@ const (
 	gcPhasesStart
 	gcPromotion
 	gcRef
+	gcRefine
 	gcStart
 	gcTask
 	gcTLAB
@@ -62,6 +66,7 @@ var tagSetNames = [tagSetCount]string{
 	gcAlloc:       "gc,alloc",
 	gcClassHisto:  "gc,classhisto",
 	gcCPU:         "gc,cpu",
+	gcErgoCSet:    "gc,ergo,cset",
 	gcErgoHeap:    "gc,ergo,heap",
 	gcErgoIHOP:    "gc,ergo,ihop",
 	gcHeap:        "gc,heap",
@@ -69,7 +74,9 @@ var tagSetNames = [tagSetCount]string{
 	gcHeapExit:    "gc,heap,exit",
 	gcHeapNUMA:    "gc,heap,numa",
 	gcHumongous:   "gc,humongous",
+	gcIHOP:        "gc,ihop",
 	gcInit:        "gc,init",
+	gcJNI:         "gc,jni",
 	gcMarking:     "gc,marking",
 	gcMetaspace:   "gc,metaspace",
 	gcPeriodic:    "gc,periodic",
@@ -78,6 +85,7 @@ var tagSetNames = [tagSetCount]string{
 	gcPhasesStart: "gc,phases,start",
 	gcPromotion:   "gc,promotion",
 	gcRef:         "gc,ref",
+	gcRefine:      "gc,refine",
 	gcStart:       "gc,start",
 	gcTask:        "gc,task",
 	gcTLAB:        "gc,tlab",

@@ -41,6 +41,39 @@ func (u *unified) initiation(i *event.Initiation) {
 		i.Occupancy, i.Request, i.Threshold, 100*float64(i.Threshold)/float64(i.Capacity), source)
 }
 
+func (u *unified) outlook(s event.Step) {
+	o := s.Outlook
+	if o == (event.Outlook{}) || !u.enabled(debug, gcIHOP) {
+		return
+	}
+	threshold := fmt.Sprintf("threshold: %dB (%1.2f)", o.Threshold, 100*float64(o.Threshold)/float64(s.After.Capacity))
+	u.printf(debug, gcIHOP, "Basic information (value update), %s, target occupancy: %dB, current occupancy: %dB, recent allocation size: %dB, recent allocation duration: %1.2fms, recent old gen allocation rate: %1.2fB/s",
+		threshold, s.After.Capacity, s.After.Used, o.Gained, millis(o.Interval), float64(o.Gained)/max(o.Interval, 1).Seconds())
+	if !u.cfg.G1.FixedInitiating {
+		u.printf(debug, gcIHOP, "Adaptive IHOP information (value update), %s, predicted old gen allocation rate: %1.2fB/s, predicted marking phase length: %1.2fms, prediction active: %t",
+			threshold, o.Rate, millis(o.Cycle), o.Adaptive)
+	}
+}
+
+func (u *unified) collectionSet(s event.Step) {
+	set := s.CollectionSet
+	if set.Goal == 0 {
+		return
+	}
+	u.printf(trace, gcErgoCSet, "Added young regions to CSet. Eden: %d regions, Survivors: %d regions, target pause time: %1.2fms", s.Before.Eden.Regions, s.Before.From.Regions, millis(set.Goal))
+	if s.Kind == event.YoungMixed {
+		u.printf(debug, gcErgoCSet, "Finish choosing collection set old regions. Initial: %d, live: %dB, candidates left: %d", set.Old, set.OldLive, set.Left)
+	}
+}
+
+func (u *unified) refinement(s event.Step) {
+	const card = 512
+	if r := s.Refinement; s.CollectionSet.Goal != 0 {
+		u.printf(debug, gcRefine, "Concurrent refinement: refined cards: %d, left clean: %d, scanned in the pause: %d, active: %t",
+			(r.Refined+card-1)/card, (r.Cleaned+card-1)/card, (r.InPause+card-1)/card, r.Wanted)
+	}
+}
+
 func (u *unified) largeObjects(objects []event.LargeObject) {
 	if !u.enabled(debug, gcHumongous) {
 		return

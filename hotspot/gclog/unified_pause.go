@@ -9,6 +9,9 @@ import (
 )
 
 func (u *unified) pause(p event.Pause) {
+	if p.ForCritical > 0 {
+		u.printf(debug, gcJNI, "Performing GC after exiting critical section. Waited %.3fms", millis(p.ForCritical))
+	}
 	for _, s := range p.Steps {
 		u.step(s)
 	}
@@ -30,6 +33,7 @@ func (u *unified) step(s event.Step) {
 	u.initiation(s.Initiation)
 	u.retiredTLABs(s)
 	u.verifications(s, false)
+	u.collectionSet(s)
 	u.phases(s)
 	u.referenceWork(s)
 	u.largeObjects(s.LargeObjects)
@@ -37,6 +41,8 @@ func (u *unified) step(s event.Step) {
 
 	u.now = s.End()
 	u.resizing(s)
+	u.outlook(s)
+	u.refinement(s)
 	u.histogramsOf(s)
 	if isCollection(s.Kind) || s.Kind == event.Remark {
 		r := s.References

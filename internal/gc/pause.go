@@ -58,6 +58,7 @@ func (c *Core) pause(t *Thread, exclusive bool, wanted func() bool, op func(*Pau
 			// Every allocation waits for this, so it counts as time to stop.
 			p.heldOff, p.report.At = true, time.Now()
 			c.critical.Lock()
+			p.report.ForCritical = max(time.Since(p.report.At), 1)
 		}
 		defer c.critical.Unlock()
 	}

@@ -25,12 +25,17 @@ func (h *Heap) initiatingOccupancy() mem.Bytes {
 	if h.pace.goal != 0 && h.Config.HasPauseGoal() {
 		capacity = t.most // the later a cycle comes, the emptier the regions that brief pauses have to copy
 	}
-	if cfg.FixedInitiating || !h.forecast.IsReady() || *cfg.InitiatingPercent == 0 {
+	if !h.followsForecast() {
 		return t.bytes(capacity**cfg.InitiatingPercent) / 100
 	}
 	spare := t.bytes(h.reserve() + h.percentOfCapacity(*cfg.WastePercent) + min(h.edenTarget, h.percentOfCapacity(10)))
 	// What old gains during the cycle may go into memory that is not committed yet.
 	return mem.Less(min(t.bytes(capacity), mem.Less(t.bytes(t.most), h.forecast.Headroom())), spare)
+}
+
+func (h *Heap) followsForecast() bool {
+	cfg := &h.Config.G1
+	return !cfg.FixedInitiating && h.forecast.IsReady() && h.forecast.Cycles() >= cfg.InitialCycles && *cfg.InitiatingPercent != 0
 }
 
 // NeedsCycle implements [gc.Concurrent].

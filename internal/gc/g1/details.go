@@ -1,8 +1,11 @@
 package g1
 
 import (
+	"time"
+
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/space"
 )
 
@@ -10,6 +13,13 @@ import (
 func (h *Heap) initiation(incoming int) *event.Initiation {
 	t := &h.regions
 	return &event.Initiation{Occupancy: t.bytes(t.tenured()), Request: t.bytes(incoming), Threshold: h.initiatingOccupancy(), Capacity: t.bytes(t.capacity())}
+}
+
+// outlook explains when the next cycle will start, given what old has lately gained.
+func (h *Heap) outlook(gained mem.Bytes, interval time.Duration) event.Outlook {
+	o := event.Outlook{Threshold: h.initiatingOccupancy(), Gained: gained, Interval: interval, Adaptive: h.followsForecast()}
+	o.Rate, o.Cycle = h.forecast.Expected()
+	return o
 }
 
 // reclaimHumongous runs the part of an evacuation that frees such objects, and reports on each.

@@ -67,6 +67,7 @@ type Heap struct {
 func New(c *gc.Core) (*Heap, error) {
 	h := &Heap{Core: c, threshold: *c.Config.Generations.InitialTenuringThreshold, lastYoung: time.Now()}
 	h.lastCollection, h.model.Goal = h.lastYoung, c.Config.Sizing.PauseGoal
+	h.model.Margin = float64(*c.Config.G1.ConfidencePercent) / 50
 	h.regions.init(c.Map, c.Config.G1.RegionSize)
 	h.setRoom(c.Config.MaxHeap)
 	if !h.regions.commit(0, h.regions.holding(c.Config.InitialHeap)) {

@@ -3,6 +3,8 @@ package g1
 import (
 	"sync/atomic"
 
+	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/sizing"
@@ -23,13 +25,15 @@ type refiner struct {
 }
 
 // decide is told, in a pause, how much that scanned for being on dirty cards.
-func (f *refiner) decide(model *sizing.PauseModel, cards mem.Bytes) {
+func (f *refiner) decide(cfg *config.G1Tuning, model *sizing.PauseModel, cards mem.Bytes) event.Refinement {
 	// Cards that refer to young objects have to be scanned twice.
 	if f.rest = max(0, f.rest-1); f.spared < f.scanned/4 {
 		f.rest = 16
 	}
-	f.wanted = f.rest == 0 && model.CardsMatter(cards+f.spared)
+	f.wanted = f.rest == 0 && !cfg.NoRefinement && model.CardsExceed(cards+f.spared, *cfg.CardsPercent)
+	done := event.Refinement{Refined: f.scanned, Cleaned: f.spared, InPause: cards, Wanted: f.wanted}
 	f.scanned, f.spared = 0, 0
+	return done
 }
 
 // edenGrew starts the refiner each time that half of what was left of eden is

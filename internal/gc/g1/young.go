@@ -84,7 +84,8 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		}
 		h.allocating.Store(nil)
 		h.preventive, h.newHumongous = false, h.newHumongous/2
-		h.forecast.Promoted(t.bytes(max(0, t.tenured()-h.tenuredBefore)), time.Since(h.lastYoung))
+		gained, interval := t.bytes(max(0, t.tenured()-h.tenuredBefore)), time.Since(h.lastYoung)
+		h.forecast.Promoted(gained, interval)
 		h.tenuredBefore = t.tenured()
 
 		switch kind {
@@ -105,6 +106,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		}
 		h.paced(s, p.Brief, time.Since(h.lastYoung))
 		h.resizeAfterYoung(s)
+		s.Outlook = h.outlook(gained, interval)
 		h.settle()
 	})
 }
@@ -153,7 +155,10 @@ func (h *Heap) promoteInPlace() {
 // evacuate collects the young regions and, in a mixed pause, some candidates.
 func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 	t := &h.regions
-	plan := trace.Evacuation{To: (*destination)(h), Threshold: uint(h.threshold), BufferSize: 64 * mem.KB}
+	plan := trace.Evacuation{
+		To: (*destination)(h), Threshold: uint(h.threshold),
+		BufferSize: cmp.Or(h.Config.Generations.SurvivorBuffer, 64*mem.KB), OldBufferSize: cmp.Or(h.Config.Generations.PromotionBuffer, 64*mem.KB),
+	}
 	if s.Kind == event.YoungConcurrentStart && !h.neverTenures() {
 		plan.Threshold = 0 // with no survivors, the snapshot has only the roots to scan
 	}
@@ -180,6 +185,7 @@ func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 		}
 		h.setZones(set, &plan)
 	})
+	s.CollectionSet = event.CollectionSet{Goal: goal, Old: len(set) - t.young(), OldLive: oldLive, Left: len(h.remembered.candidates)}
 	h.surviving = nil
 	result := s.Evacuate(&plan, isFirstMixed)
 	s.Phase("Post Evacuate Collection Set", func() { h.reclaimHumongous(s, func() { h.finishEvacuation(set, &result) }) })
@@ -199,7 +205,7 @@ func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 		h.inPlace.Learn(learned, t.bytes(t.most)/4)
 	}
 	h.FilterStores(goal <= longGoal && h.pace.goal != 0 && h.model.CardsDominate())
-	h.refiner.decide(&h.model, result.CardBytes)
+	s.Refinement = h.refiner.decide(&h.Config.G1, &h.model, result.CardBytes)
 	survivorRoom := t.bytes(h.survivorTarget)
 	if goal < longGoal {
 		survivorRoom = min(survivorRoom, h.pace.eden/2) // they are copied again in each pause

@@ -82,10 +82,11 @@ func (h *Heap) scavenge(p *gc.Pause, cause event.Cause) (result trace.Evacuated)
 			h.Zones.Set(r, space.Young)
 		}
 		h.Zones.Set(y.to.Range(), space.Remembered)
-		share := y.to.Range().Size() / mem.Bytes(8*h.Gang.Size)
+		gens, share := &h.Config.Generations, y.to.Range().Size()/mem.Bytes(8*h.Gang.Size)
+		buffer := mem.RoundUp(min(max(share, mem.KB), 64*mem.KB), mem.KB)
 		result = s.Evacuate(&trace.Evacuation{
 			From: from, Cards: []mem.Range{h.Old.Bump.Used()}, To: (*destination)(h),
-			Threshold: uint(h.threshold), BufferSize: mem.RoundUp(min(max(share, mem.KB), 64*mem.KB), mem.KB),
+			Threshold: uint(h.threshold), BufferSize: cmp.Or(gens.SurvivorBuffer, buffer), OldBufferSize: cmp.Or(gens.PromotionBuffer, buffer),
 		}, false)
 		h.Zones.Clear(y.committed)
 

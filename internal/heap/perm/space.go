@@ -230,7 +230,7 @@ func (s *Space) FollowOwners() {
 }
 
 // Sweep frees the blocks whose owners [Space.FollowOwners] has found cleared, and sets
-// the next threshold so that two fifths of it is free. No dead object may be left
+// the next threshold so that enough of it is free. No dead object may be left
 // that has one of their shapes. The caller is in a pause, or is a running thread.
 func (s *Space) Sweep() {
 	s.mu.Lock()
@@ -252,7 +252,11 @@ func (s *Space) Sweep() {
 	if len(freed) > 0 {
 		s.coalesce(freed)
 	}
-	s.threshold, s.short = max(s.cfg.Initial, s.used*100/mem.Bytes(100-*s.cfg.MinFreePercent)), false
+	withFree := func(percent int) mem.Bytes { return s.used * 100 / mem.Bytes(100-percent) }
+	if most := *s.cfg.MaxFreePercent; most < 100 {
+		s.threshold = min(s.threshold, withFree(most))
+	}
+	s.threshold, s.short = max(s.threshold, s.cfg.Initial, withFree(*s.cfg.MinFreePercent)), false
 }
 
 func (s *Space) coalesce(holes []mem.Range) {

@@ -82,6 +82,17 @@ func TestThresholdRisesByTheExpansionSizes(t *testing.T) {
 	}
 }
 
+func TestASweepLowersTheThresholdToTheFreeRatio(t *testing.T) {
+	for most, want := range map[int]bool{40: false, 80: true, 100: true} {
+		s := newSpace(t, config.Permanent{Initial: 64 * mem.KB, MinExpansion: mem.MB, MaxFreePercent: &most})
+		s.Allocate(128*mem.KB, 0, perm.Collected)
+		s.Sweep()
+		if fits := !s.Allocate(256*mem.KB, 0, perm.UntilDue).IsEmpty(); fits != want {
+			t.Errorf("with at most %d%% free, twice as much again fits: %v", most, fits)
+		}
+	}
+}
+
 func TestYoungCollectionsSkipOldOwners(t *testing.T) {
 	const young, old mem.Addr = 8, 16
 	s, shapes := newSpace(t, config.Permanent{}), make([]object.Shape, 3)

@@ -72,10 +72,17 @@ type YoungCollection struct {
 
 // AfterYoung revises the young sizes and the tenuring threshold.
 func (a *Adaptive) AfterYoung(c YoungCollection) {
-	gens := &a.cfg.Generations
 	a.youngPause.Add(c.Pause.Seconds(), a.weight)
 	a.youngCost.Add(c.cost(), a.weight)
+	a.Eden = a.steer(a.Eden, &a.youngPause, c.Pause, a.young)
+	if !a.cfg.Sizing.Steering.FixedSurvivors {
+		a.fitSurvivors(c)
+	}
+	a.Eden = max(a.cfg.Collector.Grain(), min(a.Eden, mem.Less(a.cfg.Generations.MaxYoung, 2*a.Survivor)))
+}
 
+func (a *Adaptive) fitSurvivors(c YoungCollection) {
+	gens := &a.cfg.Generations
 	need := c.Survived
 	if c.Overflowed {
 		need += c.Promoted
@@ -95,8 +102,6 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 		a.Threshold = min(most, a.Threshold+1)
 	}
 
-	a.Eden = a.steer(a.Eden, &a.youngPause, c.Pause, a.young)
-	grain := a.cfg.Collector.Grain()
 	// Survivor spaces grow at eden's expense, which makes young collections dearer
 	// to make full ones rarer.
 	most := gens.MaxYoung / mem.Bytes(gens.MinSurvivorRatio)
@@ -104,8 +109,7 @@ func (a *Adaptive) AfterYoung(c YoungCollection) {
 		_, usual := gens.Split(gens.MaxYoung, a.cfg.Collector)
 		most = min(most, usual)
 	}
-	a.Survivor = max(grain, min(a.Survivor, most))
-	a.Eden = max(grain, min(a.Eden, mem.Less(gens.MaxYoung, 2*a.Survivor)))
+	a.Survivor = max(a.cfg.Collector.Grain(), min(a.Survivor, most))
 }
 
 // AfterFull returns the free space that old should have, given what it has.

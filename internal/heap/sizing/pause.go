@@ -13,6 +13,8 @@ import (
 // the share of young bytes that survive.
 type PauseModel struct {
 	Goal time.Duration
+	// Margin scales what predictions allow for the scatter of the samples. It is usually 1.
+	Margin float64
 
 	youngRate, mixedRate         recent // seconds per byte of work
 	survival                     recent
@@ -31,18 +33,18 @@ func (r *recent) add(sample float64) {
 	r.last = sample
 }
 
-func (r *recent) high(unknown float64) float64 {
+func (m *PauseModel) high(r *recent, unknown float64) float64 {
 	if r.Samples() == 0 {
 		return unknown
 	}
-	return max(r.Padded(2), r.last)
+	return max(r.Padded(2*m.Margin), r.last)
 }
 
-func (r *recent) usual(unknown float64) float64 {
+func (m *PauseModel) usual(r *recent, unknown float64) float64 {
 	if r.Samples() == 0 {
 		return unknown
 	}
-	return r.Padded(0.5)
+	return r.Padded(0.5 * m.Margin)
 }
 
 const (
@@ -84,14 +86,14 @@ func (m *PauseModel) Learn(e Evacuation) {
 
 // Survivors returns how much of a young generation may have to be copied.
 func (m *PauseModel) Survivors(young mem.Bytes) mem.Bytes {
-	return mem.Bytes(min(1, m.survival.high(1)) * float64(young))
+	return mem.Bytes(min(1, m.high(&m.survival, 1)) * float64(young))
 }
 
 // copying returns the bytes that a pause has time to copy.
 func (m *PauseModel) copying(mixed bool) float64 {
-	rate, cards := m.youngRate.high(firstRate), m.cards.high(0)
+	rate, cards := m.high(&m.youngRate, firstRate), m.high(&m.cards, 0)
 	if mixed {
-		rate, cards = m.mixedRate.high(2*rate), max(cards, m.mixedCards.high(0))
+		rate, cards = m.high(&m.mixedRate, 2*rate), max(cards, m.high(&m.mixedCards, 0))
 	}
 	work, fixed := aim*m.Goal.Seconds()/rate, baseWork+cardShare*cards
 	// If the fixed part alone breaks the goal, tiny pauses would only break it
@@ -106,7 +108,7 @@ func (m *PauseModel) Young(mixed bool) mem.Bytes {
 	if mixed {
 		copying /= 2
 	}
-	return mem.Bytes(min(copying/min(1, max(m.survival.high(1), 0.001)), 1<<62))
+	return mem.Bytes(min(copying/min(1, max(m.high(&m.survival, 1), 0.001)), 1<<62))
 }
 
 // Old returns the live old bytes that a pause can copy beside a young generation.
@@ -118,16 +120,16 @@ func (m *PauseModel) Old(young mem.Bytes) mem.Bytes {
 // millisecond or so. At that scale the dirty cards are in proportion to young, and one pause that
 // was preempted must not count for much, so it goes by the averages.
 func (m *PauseModel) Brief(goal time.Duration, mixed bool) (young, old mem.Bytes) {
-	rate := m.youngRate.usual(firstRate)
+	rate := m.usual(&m.youngRate, firstRate)
 	if mixed {
-		rate = m.mixedRate.usual(2 * rate)
+		rate = m.usual(&m.mixedRate, 2*rate)
 	}
 	work := max(aim*goal.Seconds()/rate-baseWork, baseWork/4)
 	if mixed {
 		work /= 2
-		old = mem.Bytes(work / (1 + cardShare*m.mixedCards.usual(0)/max(m.oldCopied.usual(1), 1)))
+		old = mem.Bytes(work / (1 + cardShare*m.usual(&m.mixedCards, 0)/max(m.usual(&m.oldCopied, 1), 1)))
 	}
-	perByte := min(1, max(m.survival.high(1), 0.001)) + cardShare*m.cardsPerByte.high(0)
+	perByte := min(1, max(m.high(&m.survival, 1), 0.001)) + cardShare*m.high(&m.cardsPerByte, 0)
 	return mem.Bytes(min(work/perByte, 1<<62)), old
 }
 
@@ -137,8 +139,11 @@ func (m *PauseModel) CardsDominate() bool { return cardShare*m.cardsPerByte.Mean
 
 // CardsMatter reports whether scanning so many bytes of cards takes a real part
 // of the goal.
-func (m *PauseModel) CardsMatter(cards mem.Bytes) bool {
-	return cardShare*float64(cards)*m.youngRate.high(firstRate) > m.Goal.Seconds()/20
+func (m *PauseModel) CardsMatter(cards mem.Bytes) bool { return m.CardsExceed(cards, 5) }
+
+// CardsExceed reports whether it takes more than the given percentage.
+func (m *PauseModel) CardsExceed(cards mem.Bytes, percent int) bool {
+	return cardShare*float64(cards)*m.high(&m.youngRate, firstRate) > m.Goal.Seconds()*float64(percent)/100
 }
 
 // InPlace decides when young regions are so full of live objects that they are

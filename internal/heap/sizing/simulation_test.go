@@ -106,7 +106,7 @@ func (p program) pauses(m *PauseModel, rate float64, n int) (pauses []time.Durat
 
 func TestPauseModelKeepsTheGoalAndUsesIt(t *testing.T) {
 	const goal = 10 * time.Millisecond
-	m := &PauseModel{Goal: goal}
+	m := &PauseModel{Goal: goal, Margin: 1}
 	// Each phase starts with what the last has taught. Its first pause cannot be foreseen.
 	for _, phase := range []struct {
 		program
@@ -120,8 +120,21 @@ func TestPauseModelKeepsTheGoalAndUsesIt(t *testing.T) {
 	}
 }
 
+func TestAWiderMarginPlansForLess(t *testing.T) {
+	young := func(margin float64) mem.Bytes {
+		m := &PauseModel{Goal: 10 * time.Millisecond, Margin: margin}
+		for _, pause := range []time.Duration{2, 8, 2, 8, 2} {
+			m.Learn(Evacuation{Pause: pause * time.Millisecond, Young: 40 * mb, Survived: 4 * mb})
+		}
+		return m.Young(false)
+	}
+	if none, usual, wide := young(0), young(1), young(2); none <= usual || usual <= wide {
+		t.Error(none, usual, wide)
+	}
+}
+
 func TestPauseModelSharesAMixedPause(t *testing.T) {
-	m := &PauseModel{Goal: 10 * time.Millisecond}
+	m := &PauseModel{Goal: 10 * time.Millisecond, Margin: 1}
 	p := program{survival: 0.2}
 	p.pauses(m, 1, 50)
 	for range 50 {

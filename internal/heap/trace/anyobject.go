@@ -148,11 +148,15 @@ func (w *copier) allocate(obj mem.Addr, h object.Header, size mem.Bytes) (to mem
 // take allocates from one of the worker's buffers, refilling it if need be.
 func (w *copier) take(buffer *mem.Range, size mem.Bytes) mem.Addr {
 	if size > buffer.Size() {
-		if buffer.Size() > w.e.BufferSize/16 && w.shared {
+		want := w.e.BufferSize
+		if buffer == &w.old && w.e.OldBufferSize != 0 {
+			want = w.e.OldBufferSize
+		}
+		if buffer.Size() > want/16 && w.shared {
 			return w.request(buffer, size, size).Start // too much is left to throw away
 		}
 		w.release(buffer)
-		if *buffer = w.request(buffer, size, max(size, w.e.BufferSize)); buffer.IsEmpty() {
+		if *buffer = w.request(buffer, size, max(size, want)); buffer.IsEmpty() {
 			return 0
 		}
 	}

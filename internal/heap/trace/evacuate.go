@@ -43,7 +43,9 @@ type Evacuation struct {
 	// Threshold is the age at which young objects are promoted.
 	Threshold  uint
 	BufferSize mem.Bytes
-	Soft       SoftPolicy
+	// OldBufferSize, if set, takes the place of BufferSize for old buffers.
+	OldBufferSize mem.Bytes
+	Soft          SoftPolicy
 	// Overwriting, if set, is told of each reference that the reference
 	// processor is about to overwrite, as a mutator's barrier would be.
 	Overwriting func(obj mem.Addr)

@@ -73,7 +73,7 @@ func (l *Log) slowToStop() (finding, bool) {
 	s := l.spans.slowest
 	return finding{
 		"Threads are slow to stop",
-		fmt.Sprintf("The program stood still for %s, of which %s went on waiting for its last thread to reach a safepoint. No pause includes that time. "+
+		fmt.Sprintf("The program stood still for %s, of which %s went on waiting for its last thread to reach a safepoint. A JDK's pauses leave that time out. "+
 			"The usual causes are long counted loops, huge copies and swapping. These flags name the thread.", span(s.Length), span(s.Reaching)),
 		fmt.Sprintf("-XX:+SafepointTimeout -XX:SafepointTimeoutDelay=%d", longPause.Milliseconds()),
 	}, s.Reaching > longPause
@@ -164,6 +164,13 @@ func (l *Log) stalls() (finding, bool) {
 	}
 	if d := &l.kinds[parse.Degenerated]; d.count > 0 {
 		costs = append(costs, counted(d.count, "degenerated cycle"))
+	}
+	if 2*l.spans.cleanups > l.spans.lengths[parse.Stall].total {
+		return finding{
+			"Threads waited for cleanups",
+			"Cleanups hold memory until they have run, and were made faster than they ran, which cost " + strings.Join(costs, " and ") + ".",
+			"",
+		}, len(costs) > 0
 	}
 	return finding{
 		"Threads waited for the collector",

@@ -113,7 +113,7 @@ func (d *document) body() {
 	d.charts("pauses", `<h2>Length of each pause</h2>`)
 	d.section("kinds", `<h2>Pauses by kind and cause <span class="aside">in milliseconds</span></h2>`, d.kinds)
 	if d.any(func(c column) bool { return len(c.Waits) > 0 || c.Charts["waits"].missing == "" }) {
-		d.section("waits", `<h2>Stops and stalls <span class="aside">with the time to reach a safepoint, which no pause includes</span></h2>`, d.waits)
+		d.section("waits", `<h2>Stops and stalls <span class="aside">with the time to reach a safepoint, which a JDK's pauses leave out</span></h2>`, d.waits)
 	}
 	if d.any(func(c column) bool { return len(c.Phases) > 0 }) {
 		d.section("phases", `<h2>Concurrent phases <span class="aside">those that took the most time</span></h2>`, d.phases)

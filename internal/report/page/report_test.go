@@ -189,6 +189,8 @@ func TestFindings(t *testing.T) {
 		{g1 + young(0) + stop(1e3, 4e9), "no flag"},
 		{g1 + young(0) + stop(1e3, 2e6), ""},
 		{"[0.000s] Using The Z Garbage Collector\nMax Capacity: 64M\n[1.000s] Allocation Stall (main) 50.000ms\n", "-Xmx128m"},
+		{g1 + limited + young(0) + "[9.000s] Allocation Stall (Concurrent Cycle, mutator 3) 20.000ms\n", "-Xmx200m"},
+		{g1 + limited + young(0) + "[9.000s] Allocation Stall (Cleanups, mutator 3) 20.000ms\n", "no flag"},
 	} {
 		var tries []string
 		for _, f := range read(t, source("gc.log", c.log))[0].findings() {
@@ -266,7 +268,7 @@ func TestZipArchivesAreRead(t *testing.T) {
 		}
 		return sources
 	}
-	logs := read(t, archive("README", "Logs of the outage", "logs/", "", "logs/gc.log", young(8), "logs/gc.log.0", young(7), "__MACOSX/logs/._gc.log", young(0), "other.log", young(0))...)
+	logs := read(t, archive("README", "Logs of the outage", "empty.gz", "", "logs/", "", "logs/gc.log", young(8), "logs/gc.log.0", young(7), "__MACOSX/logs/._gc.log", young(0), "other.log", young(0))...)
 	if len(logs) != 2 || fmt.Sprint(logs[0].Files, logs[1].Files) != "[a.zip/logs/gc.log.0 a.zip/logs/gc.log] [a.zip/other.log]" || logs[0].all.count != 2 {
 		t.Errorf("%d logs, the first of %v", len(logs), logs[0].Files)
 	}

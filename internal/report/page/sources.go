@@ -107,7 +107,7 @@ func (s Source) read(progress io.Writer, use func(io.Reader) error) error {
 	packed := bufio.NewReader(io.TeeReader(file, progress))
 	var text io.Reader = packed
 	switch magic, _ := packed.Peek(4); { // an error comes again with the first read
-	case strings.HasSuffix(s.Name, ".gz"), strings.HasPrefix(string(magic), "\x1f\x8b"):
+	case strings.HasSuffix(s.Name, ".gz") && s.archive == "", strings.HasPrefix(string(magic), "\x1f\x8b"):
 		text, err = gzip.NewReader(packed)
 	case string(magic) == "PK\x03\x04" && s.archive == "":
 		err = errors.New("a zip archive must be a file whose name ends in .zip")

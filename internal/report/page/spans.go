@@ -13,10 +13,11 @@ import (
 type spans struct {
 	lengths  [parse.SpanKinds]distribution
 	reaching distribution
-	longest  []parse.Span // of the stops and stalls
-	slowest  parse.Span   // the stop that took longest to reach
-	busiest  parse.Span   // and the one that took longest from then on
-	waits    timeline     // its slices' longest are by parse.SpanKind, and then reachingSeries
+	cleanups time.Duration // of the stalls
+	longest  []parse.Span  // of the stops and stalls
+	slowest  parse.Span    // the stop that took longest to reach
+	busiest  parse.Span    // and the one that took longest from then on
+	waits    timeline      // its slices' longest are by parse.SpanKind, and then reachingSeries
 	phases   map[string]*phase
 }
 
@@ -30,6 +31,9 @@ func (s *spans) add(span parse.Span) {
 		}
 		s.phases[span.Name].add(span)
 		return
+	}
+	if span.Name == parse.CleanupStall {
+		s.cleanups += span.Length
 	}
 	point := slice{start: int64(span.At + span.Length)}
 	point.longest[span.Kind] = max(span.Length, time.Microsecond)

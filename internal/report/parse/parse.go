@@ -96,6 +96,9 @@ func (p *Parser) Close() Facts {
 }
 
 func (p *Parser) readLine(line []byte) {
+	if has(line, "\u00a0") { // as a log has that was pasted from a page or a mail
+		line = bytes.ReplaceAll(line, []byte("\u00a0"), []byte(" "))
+	}
 	line = bytes.TrimRight(line, " \t")
 	if len(line) == 0 || p.readUnified(line) {
 		return

@@ -29,12 +29,13 @@ func (p *Parser) readRemark(line []byte) {
 	if p.unifiedRemark(line) {
 		return
 	}
+	_, flags, isHeader := bytes.Cut(line, []byte("CommandLine flags:")) // which may follow a prefix such as syslog's
 	switch {
-	case starts(line, "CommandLine flags:"):
-		p.legacyHeader(line[len("CommandLine flags:"):])
+	case isHeader:
+		p.legacyHeader(flags)
 	case starts(line, "-XX:") && has(line, " -XX:+PrintCommandLineFlags"):
 		p.noteFlags(line)
-	case starts(line, "Memory: "):
+	case has(line, "k page, physical "):
 		c := at(line)
 		c.after("physical ")
 		if kb := c.integer(); c.ok && kb <= maxSize>>10 {

@@ -10,11 +10,14 @@ type SpanKind uint8
 
 const (
 	Stop   SpanKind = iota // every thread stood still, for a pause or for any other operation
-	Stall                  // one thread waited for ZGC
+	Stall                  // one thread waited for ZGC, or for Tenure
 	Pacing                 // Shenandoah held threads back, for this long in all during one cycle
 	Phase                  // the collector worked beside the program
 	SpanKinds
 )
+
+// CleanupStall is the name of a [Stall] in which Tenure waited for the program's cleanups.
+const CleanupStall = "Allocation Stall (Cleanups)"
 
 // A Span is a stretch of time that the log tells of and that is not a [Pause].
 type Span struct {
@@ -45,7 +48,7 @@ func (p *Parser) readSpan(line []byte) (found bool) {
 	case ends(line, "): <total>"):
 		return p.readPacing(line)
 	}
-	return p.readSafepoint(line) || p.readStoppedTime(line)
+	return p.readSafepoint(line) || p.readGivenUp(line) || p.readStoppedTime(line)
 }
 
 // after moves c past the next occurrence of word.
@@ -73,6 +76,22 @@ func (p *Parser) readSafepoint(line []byte) bool {
 		s := p.newSpan(Stop, p.operations.intern(name), total)
 		s.Reaching = min(reaching, total)
 		p.addStop(s, decorators(prefix), true)
+	}
+	return c.ok
+}
+
+// readGivenUp reads Tenure's line for a stop that not every thread came to in time.
+func (p *Parser) readGivenUp(line []byte) bool {
+	prefix, message, found := bytes.Cut(line, []byte("Attempt to stop the world given up after "))
+	if !found {
+		return false
+	}
+	c := at(message)
+	s := p.newSpan(Stop, "Attempt given up", c.duration(time.Nanosecond, maxPause))
+	if c.expect(" ns"); c.ok && !p.isEcho(message) {
+		s.Reaching = s.Length
+		p.releaseLegacy()
+		p.runs.addSpan(s, p.dated(decorators(prefix)), true)
 	}
 	return c.ok
 }
@@ -110,13 +129,18 @@ func (p *Parser) addStop(s Span, end stamp, named bool) {
 	}
 }
 
-// readStall reads ZGC's "Allocation Stall (main) 16.584ms".
+// readStall reads ZGC's "Allocation Stall (main) 16.584ms", and Tenure's
+// "Allocation Stall (Cleanups, mutator 3) 1.200ms".
 func (p *Parser) readStall(line []byte) bool {
 	for _, name := range [...]string{"Allocation Stall", "Relocation Stall"} {
 		if i := bytes.Index(line, []byte(name+" (")); i >= 0 {
 			_, length, ok := cutMillis(line)
 			if ok && !p.isEcho(line[i:]) {
-				p.noteCollector(ZGC)
+				if starts(line[i+len(name):], " (Cleanups, mutator ") {
+					name = CleanupStall
+				} else if p.collector == "" && !has(line[i:], ", mutator ") {
+					p.noteCollector(ZGC)
+				}
 				p.runs.addSpan(p.newSpan(Stall, name, length), p.dated(decorators(line[:i])), true)
 			}
 			return ok

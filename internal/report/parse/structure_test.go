@@ -95,6 +95,30 @@ func TestOlderFormsAndSpans(t *testing.T) {
 	}
 }
 
+func TestTenuresStallsAndAttemptsAreRead(t *testing.T) {
+	const log = "[1.000s] Allocation Stall (Concurrent Cycle, mutator 3) 1.200ms\n[2.000s] Attempt to stop the world given up after 2000000 ns\n" +
+		"[3.000s] GC(7) Pause Young (Normal) (G1 Evacuation Pause) 2M->1M(4M) 1.000ms\n"
+	want := `stall "Allocation Stall" 1.2ms at 998.8ms; stop "Attempt given up" 2ms at 1.998s after 2ms; Young/G1 Evacuation Pause/0 1ms 2048>1024/4096 +?`
+	if got := read(t, "[0.000s] Using G1\n"+log); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	for _, header := range []string{"", "[0.000s] Using G1\n"} {
+		if _, facts := parse(t, header+log); fmt.Sprint(facts.Collectors) != "[G1]" {
+			t.Errorf("the collectors are %v", facts.Collectors)
+		}
+	}
+}
+
+func TestPastedAndPrefixedLogsReadAlike(t *testing.T) {
+	const log = "Memory: 4k page, physical 1024k(9k free)\nCommandLine flags: -Xmx8m\n1.000: [GC (Allocation Failure) 2K->1K(4K), 0.5 secs]\n"
+	for _, text := range []string{strings.ReplaceAll(log, " ", "\u00a0"), "app | " + strings.ReplaceAll(log, "\n", "\napp | ")} {
+		_, facts := parse(t, text)
+		if got, want := read(t, text), read(t, log); got != want || facts.MaxHeap != 8<<20 || facts.RAM != 1<<20 {
+			t.Errorf("%s\ngot %s with %+v, want %s", text, got, facts, want)
+		}
+	}
+}
+
 func TestSpacesAreRead(t *testing.T) {
 	for log, want := range map[string]Spaces{
 		"[Full GC [PSYoungGen: 9K->1K(9K)] [ParOldGen: 2K->6K(20K)] 11K->7K(29K), [Metaspace: 4K->3K(99K)], 0.1 secs]":                                                   {Change{9 << 10, 1 << 10}, 6 << 10, 3 << 10},

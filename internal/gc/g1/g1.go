@@ -42,6 +42,7 @@ type Heap struct {
 	promoting, surviving       *region // the regions being copied into
 	edenTarget, survivorTarget int
 	edenCeiling                int  // the most that has seemed worth having
+	edenFloor                  int  // see [Heap.raiseFloor]
 	survivorsLeft              int  // that this pause may still take
 	edenFrom                   int  // the region from which eden is taken
 	awaitsCleanup              bool // a cycle has yet to free what is dead

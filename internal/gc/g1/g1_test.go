@@ -264,3 +264,12 @@ func TestLargeArrayAcrossUncommittedRegions(t *testing.T) {
 		live.Check(t, m)
 	})
 }
+
+func TestEdenGrowsWhenTheRootsAloneBreakTheGoal(t *testing.T) {
+	cfg := FixedG1(256 * MB)
+	cfg.Sizing.PauseGoal = 10 * time.Millisecond
+	h := heaptest.OpenUnverified(t, cfg)
+	h.AddRoots("slow", func(tenure.RootVisitor) { time.Sleep(30 * time.Millisecond) }) //tenure:ignore it stands for many roots
+	h.Run(func(m *tenure.Mutator) { Litter(m, 300*MB) })
+	Between(t, "pauses", h.Totals().Young.Count, 1, 60)
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/sizing"
 )
 
 func (h *Heap) resizeAfterYoung(s *gc.Step) {
@@ -34,6 +35,18 @@ func (h *Heap) resizeAfterYoung(s *gc.Step) {
 	h.sizeEden()
 }
 
+// raiseFloor keeps eden large while pauses break the goal whatever its size, as they do when roots
+// or cards are nearly all of their work. A small eden would only make such pauses all that happens.
+func (h *Heap) raiseFloor(e sizing.Evacuation) {
+	running := time.Since(h.lastYoung) - e.Pause
+	switch {
+	case e.Pause > h.model.Goal/2 && e.Pause > running && e.Survived+e.OldCopied < max(e.Young/4, 4*mem.MB):
+		h.edenFloor = min(2*max(h.edenFloor, h.edenTarget), h.regions.most)
+	case e.Pause < running/4 || e.Pause < h.model.Goal/4:
+		h.edenFloor = h.edenFloor * 3 / 4
+	}
+}
+
 func (h *Heap) reserve() int { return h.percentOfCapacity(*h.Config.G1.ReservePercent) }
 
 // sizeEden sets the targets for the next pause. Eden at most doubles: survival changes
@@ -48,6 +61,7 @@ func (h *Heap) sizeEden() {
 	if h.inPlace.IsOn() {
 		young = min(young, t.most/32) // keeps the pauses that sample survival short
 	}
+	young = max(young, h.edenFloor)
 	least, greatest := h.percentOfCapacity(*cfg.G1.MinYoungPercent), h.percentOfCapacity(*cfg.G1.MaxYoungPercent)
 	if size := cfg.Generations.InitialYoung; size != 0 {
 		least = t.holding(size)

@@ -200,6 +200,7 @@ func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 		learned.Survived = learned.Young
 	}
 	h.model.Learn(learned)
+	h.raiseFloor(learned)
 	// Much less than a region says little: the program has hardly had time to drop any.
 	if learned.Young >= min(t.size/2, max(h.pace.eden/2, 128*mem.KB)) && !learned.Mixed && !result.Failed && !h.neverTenures() {
 		h.inPlace.Learn(learned, t.bytes(t.most)/4)

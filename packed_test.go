@@ -163,11 +163,11 @@ func TestPackedPartsDoNotOverlap(t *testing.T) {
 }
 
 func TestPackNamesWhatItRefuses(t *testing.T) {
-	type inner struct{ done chan int }
+	type inner struct{ Done chan int }
 	type outer struct{ Items map[string][]*inner }
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) {
 		second := func(_ any, err error) error { return err }
-		WantRefusal(t, second(tenure.Pack(m, &outer{})), "outer.Items[][].done is of type chan int")
+		WantRefusal(t, second(tenure.Pack(m, &outer{})), "outer.Items[][].Done is of type chan int")
 		WantRefusal(t, second(tenure.Pack(m, struct{ F func() }{})), ".F is of type func()")
 		WantRefusal(t, second(tenure.Pack(m, list.New())), "list.List.root.next.Value is of type interface {}")
 		WantRefusal(t, second(tenure.Pack(m, struct{ V tenure.Value }{})), ".V is of type tenure.Value, which belongs to a heap")

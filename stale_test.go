@@ -1,6 +1,7 @@
 package tenure_test
 
 import (
+	"errors"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -103,9 +104,8 @@ func TestCorrectProgramsRunWhileEverythingMoves(t *testing.T) {
 func TestObjectsOfAnImageMoveToo(t *testing.T) {
 	var image *tenure.Image
 	heaptest.Open(t, tenure.Config{}).Run(func(m *tenure.Mutator) { image = Must(tenure.Capture(m, NewVertex(m, 5))) })
-	defer image.Close()
 	h := Must(image.NewHeap(moving(1)))
-	defer h.Close()
+	defer func() { WantError(t, errors.Join(h.Close(), image.Close()), nil) }()
 	WantPanic(t, "the read", "stale", func() {
 		_ = h.Do(func(m *tenure.Mutator) error {
 			root := Must(tenure.ImageRoot[Vertex](m))

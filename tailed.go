@@ -3,6 +3,7 @@ package tenure
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
@@ -42,7 +43,7 @@ func describeTailed[H, E any](d *description) error {
 	if len(d.Narrow)+len(d.Wide) > 0 && base > object.WindowSize {
 		return fmt.Errorf("its head has slots, and ends after %d bytes, above the limit of %d", base, object.WindowSize)
 	}
-	d.Head, d.headRefs = object.WindowOf(d.Narrow, d.Wide), append(d.Narrow, d.wideRefs...)
+	d.Head, d.headRefs = object.WindowOf(d.Narrow, d.Wide), slices.Concat(d.Narrow, d.wideRefs)
 	d.Narrow, d.Wide, d.wideRefs = nil, nil, nil
 	err := d.array(reflect.TypeFor[E](), base)
 	d.name, d.pkg, d.contents = t.String(), t.PkgPath(), func() *object.Type { return o.typeInfo(d.wideHeap) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/container"
 	"github.com/tenure-gc/tenure/event"
 	. "github.com/tenure-gc/tenure/internal/test/fixture"
 	"github.com/tenure-gc/tenure/internal/test/heaptest"
@@ -138,4 +139,19 @@ func TestTheBallast(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(128 << 20))
 	during, _ = weighs(tenure.Config{})
 	Between(t, "under a memory limit", during, 7*MB, 10*MB)
+}
+
+func TestLoopsReuseTheirHandlesWhileStoresAreFiltered(t *testing.T) {
+	h := heaptest.Open(t, FixedG1(16*MB))
+	h.Run(func(m *tenure.Mutator) {
+		core, list := heaptest.CoreOf(h.Heap), tenure.Keep(m, container.NewList[int](m))
+		m.Walk(false, func(tenure.ObjectInfo) bool { core.FilterStores(true); return false })
+		before := goMemory()
+		for range 20_000 {
+			for range list.Get().All(m) {
+				t.Fatal("the list is not empty")
+			}
+		}
+		Between(t, "growth of Go's heap", max(goMemory(), before)-before, 0, 256*KB)
+	})
 }

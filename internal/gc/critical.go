@@ -1,6 +1,10 @@
 package gc
 
-import "github.com/tenure-gc/tenure/internal/heap/mem"
+import (
+	"sync/atomic"
+
+	"github.com/tenure-gc/tenure/internal/heap/mem"
+)
 
 // Critical runs f outside the heap, while the object in one of the thread's
 // handles stays where it is.
@@ -10,18 +14,16 @@ func (t *Thread) Critical(cell int, f func(obj mem.Addr)) {
 		t.Blocking(c.critical.RLock)
 	}
 	obj := t.Locals.Cells[cell].Ref
-	pinner := c.Traits.Pinner
-	if !c.Heap.Contains(obj) {
-		pinner = nil // it is in the image, and never moves
-	}
-	if pinner != nil {
+	var pins *atomic.Int32
+	if c.Traits.Pinner != nil && c.Heap.Contains(obj) { // an image's objects never move
+		pins = c.Traits.Pinner.Pins(obj)
 		c.pins.Add(1)
-		pinner.Pin(obj, 1)
+		pins.Add(1)
 	}
 	t.Blocking(func() {
 		defer func() {
-			if pinner != nil {
-				pinner.Pin(obj, -1)
+			if pins != nil {
+				pins.Add(-1)
 				c.pins.Add(-1)
 			}
 			c.critical.RUnlock()

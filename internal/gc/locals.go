@@ -57,7 +57,7 @@ func (t *Thread) initLocals() {
 func (t *Thread) OpenLocals() *Locals {
 	all := &t.stacks
 	var s *Locals
-	if last := len(all.spare) - 1; last >= 0 && t.Span != 0 {
+	if last := len(all.spare) - 1; last >= 0 && (t.Span != 0 || t.IsRunning()) {
 		s, all.spare = all.spare[last], all.spare[:last]
 	} else {
 		s = &Locals{Thread: t}

@@ -79,8 +79,9 @@ func (c *Core) tryPause(t *Thread, op func(*Pause)) bool {
 	}
 	t.Limit, t.buffer.promised = 0, 0
 	c.World.Leave(&t.Thread)
-	p, stopped := &Pause{core: c, Brief: true}, false
-	p.report.At, stopped = c.World.TryStop(true)
+	asked, stopped := c.World.TryStop(true)
+	p := &Pause{core: c, Brief: true}
+	p.report.At = asked
 	if !stopped || c.World.Damage() != nil || !c.Stopped.TryLock() {
 		c.World.Resume(&t.Thread)
 		c.pauses.Unlock()

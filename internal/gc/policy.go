@@ -1,6 +1,8 @@
 package gc
 
 import (
+	"sync/atomic"
+
 	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
@@ -81,7 +83,9 @@ type Pacer interface {
 
 // A Pinner is a policy that can collect around an object that must not move.
 type Pinner interface {
-	Pin(obj mem.Addr, delta int32)
+	// Pins returns the count that keeps obj in place while it is above zero. The caller is running,
+	// and keeps the result: a pause may be changing what it is found by when the pin ends.
+	Pins(obj mem.Addr) *atomic.Int32
 }
 
 // A FullRequest describes a full collection.

@@ -59,7 +59,7 @@ var hoards = map[string]func(h *hoarder) tenure.Ref{
 	"references": func(h *hoarder) tenure.Ref {
 		return tenure.RefOf(tenure.NewReference(h.m, tenure.Weak, h.bundles.Get(), nil))
 	},
-	"hosts": func(h *hoarder) tenure.Ref { return tenure.RefOf(tenure.NewHost(h.m, h, 0)) },
+	"hosts": func(h *hoarder) tenure.Ref { return tenure.RefOf(tenure.NewHost(h.m, h, 0)) }, //tenure:ignore the test ends the cycle
 	"cleanups": func(h *hoarder) tenure.Ref {
 		obj := NewVertex(h.m, 0)
 		for range 8 {

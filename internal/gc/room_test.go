@@ -287,7 +287,7 @@ func TestLayoutsCostWhatTheyTakeInGo(t *testing.T) {
 				WantOutOfMemory(t, Try(m, func() {
 					for s := spec(base); ; {
 						s.Owner = tenure.RefOf(owner.Get())
-						Must(m.DefineLayout(s))
+						Must(m.DefineLayout(s)) //tenure:ignore its only reference has just been set
 					}
 				}), "Metaspace")
 				Between(t, name+" layouts in Go's heap", goMemory()-before, 0, 4*MB)

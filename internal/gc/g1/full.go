@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/heap/card"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
@@ -111,6 +112,8 @@ func (h *Heap) extendLast(size mem.Bytes) mem.Range {
 	}
 	t.occupy(last.index, t.kind(last), last.Used().Size()+size)
 	t.shed()
+	// The refiner cleans whole cards, and cannot read the new object, which shares one with the old.
+	last.parsable = last.parsable.Clip(mem.Range{End: mem.RoundDown(top, card.Size)})
 	h.Starts.RecordSmall(top)
 	h.Starts.Record(top.Span(size))
 	h.used.Add(int64(size))

@@ -193,8 +193,8 @@ func (h *Heap) Traits() gc.Traits {
 	return gc.Traits{Pinner: h, Pacer: h, Concurrent: h, Regional: true}
 }
 
-// Pin implements [gc.Pinner].
-func (h *Heap) Pin(obj mem.Addr, delta int32) { h.regions.at(obj).pins.Add(delta) }
+// Pins implements [gc.Pinner].
+func (h *Heap) Pins(obj mem.Addr) *atomic.Int32 { return &h.regions.at(obj).pins }
 
 // Used implements [gc.Policy].
 func (h *Heap) Used() mem.Bytes { return mem.Bytes(h.used.Load()) }

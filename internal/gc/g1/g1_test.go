@@ -273,3 +273,16 @@ func TestEdenGrowsWhenTheRootsAloneBreakTheGoal(t *testing.T) {
 	h.Run(func(m *tenure.Mutator) { Litter(m, 300*MB) })
 	Between(t, "pauses", h.Totals().Young.Count, 1, 60)
 }
+
+// A cycle clears the marks of touched regions only.
+func TestDiscardedRegionsKeepNoMarks(t *testing.T) {
+	h := heaptest.OpenUnverified(t, FixedG1(16*MB))
+	core := heaptest.CoreOf(h.Heap)
+	h.Run(func(m *tenure.Mutator) {
+		used := mem.RoundDown(mem.AddrOf(NewVertex(m, 0)), MB).Span(MB)
+		m.CollectYoung()
+		core.Marks.SetLive(used, false)
+		core.Policy.DiscardFree()
+		Equal(t, "marked bytes", core.Marks.LiveBytes(used), 0)
+	})
+}

@@ -22,6 +22,7 @@ type pacer struct {
 	notBefore time.Time
 	count     int // of traced pauses
 	wasBrief  bool
+	inPlace   bool // the next pause is likely to promote in place
 }
 
 // longGoal is the least goal that is kept by eden's size alone. A shorter one has that as its fallback.
@@ -60,8 +61,9 @@ func (h *Heap) paced(s *gc.Step, brief bool, interval time.Duration) {
 // planBrief sets when the next brief pause is due, at the end of any step.
 func (h *Heap) planBrief() {
 	t, p := &h.regions, &h.pace
+	p.inPlace = h.inPlace.IsNext() && h.remembered.state != mixing
 	if p.goal == 0 || t.available() < 4 { // each pause takes a region or two to copy into
-		p.at.Store(math.MaxInt64)
+		p.at.Store(math.MaxInt64 / 2) // humongous objects add to it
 		return
 	}
 	var survivors, inEden mem.Bytes
@@ -99,7 +101,7 @@ func (h *Heap) isDue(req gc.Request) bool {
 	}
 	// A region that is promoted in place had better be full. Under NUMA several are open.
 	current := h.allocating.Load()
-	return h.homes != nil || current != nil && (current.Free().Size() < req.Need || !h.inPlace.IsNext() || h.remembered.state == mixing)
+	return h.homes != nil || current != nil && (current.Free().Size() < req.Need || !h.pace.inPlace)
 }
 
 // IsEarly implements [gc.Pacer].

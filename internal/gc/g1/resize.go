@@ -165,9 +165,11 @@ func (h *Heap) DiscardFree() (waste mem.Bytes) {
 		t.uncommit(retiring, len(t.all))
 	}
 	for r := range t.of(fresh, free, survivor, old, humongous) {
-		if h.Discard(r.Free()); t.kind(r) == free {
+		if t.kind(r) == free {
+			h.Marks.Clear(r.Range()) // a cycle's reset passes over fresh regions
 			t.set(r.index, fresh)
 		}
+		h.Discard(r.Free())
 	}
 	return 0
 }

@@ -63,7 +63,7 @@ func (y *young) resize(eden, survivor mem.Bytes) error {
 			to = from
 		case to.Overlaps(held): // it straddles both places
 			to = held.End.Span(survivor).Clip(y.reserved)
-			if below := held.Start - mem.Addr(survivor); to.Size() < survivor && below > bottom {
+			if below := held.Start - mem.Addr(survivor); to.Size() < survivor && below >= y.eden.Used().End && below > bottom {
 				to = below.Span(survivor)
 			}
 		}

@@ -123,8 +123,8 @@ func TestPauseModelKeepsTheGoalAndUsesIt(t *testing.T) {
 func TestAWiderMarginPlansForLess(t *testing.T) {
 	young := func(margin float64) mem.Bytes {
 		m := &PauseModel{Goal: 10 * time.Millisecond, Margin: margin}
-		for _, pause := range []time.Duration{2, 8, 2, 8, 2} {
-			m.Learn(Evacuation{Pause: pause * time.Millisecond, Young: 40 * mb, Survived: 4 * mb})
+		for _, pause := range []int{2, 8, 2, 8, 2} {
+			m.Learn(Evacuation{Pause: time.Duration(pause) * time.Millisecond, Young: 40 * mb, Survived: 4 * mb})
 		}
 		return m.Young(false)
 	}

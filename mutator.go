@@ -123,20 +123,20 @@ type TryLocker interface {
 	TryLock() bool
 }
 
-// Lock takes a lock, and leaves the heap while it has to wait. Calling the lock's
-// own method inside Do would deadlock at the next collection. Lock may reach a
-// safepoint, but is never interrupted. Unlock in a deferred call, since an
-// allocation may unwind.
+// Lock takes a lock. It spins for a moment, and leaves the heap if it has to wait
+// longer. Calling the lock's own method inside Do would deadlock at the next
+// collection. Lock may reach a safepoint, but is never interrupted. Unlock in a
+// deferred call, since an allocation may unwind.
 func (m *Mutator) Lock(l TryLocker) {
 	if !l.TryLock() {
-		m.t.Blocking(l.Lock)
+		m.t.Acquire(l.TryLock, l.Lock)
 	}
 }
 
 // RLock is [Mutator.Lock] for reading. It may reach a safepoint.
 func (m *Mutator) RLock(l *sync.RWMutex) {
 	if !l.TryRLock() {
-		m.t.Blocking(l.RLock)
+		m.t.Acquire(l.TryRLock, l.RLock)
 	}
 }
 

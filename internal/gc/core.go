@@ -58,8 +58,9 @@ type pausing struct {
 	Cause   atomic.Pointer[event.Cause] // of the step under way, or nil
 	pauses  sync.Mutex                  // the queue of operations
 	// critical is held for reading by each critical section.
-	critical sync.RWMutex
-	pins     atomic.Int32 // open critical sections, if the policy pins
+	critical    sync.RWMutex
+	pins        atomic.Int32 // open critical sections, if the policy pins
+	lockWaiters atomic.Int32 // see [Thread.Acquire]
 	// The counts change only in a pause.
 	collections, fulls, nextID int
 	beforeFull, afterFull      callbacks[*View]

@@ -43,7 +43,7 @@ func TestSystem(t *testing.T) {
 		})
 	}
 	// HotSpot's errors come at no fixed time, and it would follow all 2^60 paths.
-	prints("truncated file", strings.Repeat("[class java.lang.InternalError]\n", 4)+"[101]\n", "-Xbatch", "Waits", "truncated")
+	prints("truncated file", strings.Repeat("[class java.lang.InternalError]\n", 4)+"[101]\n"+strings.Repeat("[10]\n", 5), "-Xbatch", "Waits", "truncated")
 	prints("diamonds", "absent\n", "Wide", "60", "diamonds")
 	if *long {
 		prints("many blocked threads", "ok\n", "Crowd")

@@ -120,6 +120,11 @@ func loadOpcode(c cell) amd64.Opcode {
 
 func (e *emitter) emitLoad(v *value) {
 	from := e.address(v)
+	if v.has(outside) { // its register may hold what the trap needs
+		e.touch(v, func() { e.Op(loadOpcode(v.cell), v.kind.size(), amd64.AX, from) })
+		e.result(v, amd64.AX)
+		return
+	}
 	switch r := e.define(v, amd64.NoReg); {
 	case v.kind == ref:
 		e.loadRef(r, from)
@@ -138,15 +143,16 @@ func (e *emitter) emitStore(v *value) {
 	}
 	switch {
 	case stored.isConst() && stored.kind == narrow:
-		e.Imm(amd64.Store, size, to, int32(stored.k))
+		e.touch(v, func() { e.Imm(amd64.Store, size, to, int32(stored.k)) })
 	case v.cell == 'L':
 		e.Op(amd64.Store, size, e.compress(stored, amd64.DX), to)
 		e.cardOf(amd64.AX)
 		e.dirty(amd64.AX)
 	case size == stored.kind.size() && e.placeOf(stored).isVector():
-		e.Op(amd64.FromVector, size, stored.reg, to)
+		e.touch(v, func() { e.Op(amd64.FromVector, size, stored.reg, to) })
 	default:
-		e.Op(amd64.Store, size, e.general(stored, size, amd64.DX), to)
+		r := e.general(stored, size, amd64.DX)
+		e.touch(v, func() { e.Op(amd64.Store, size, r, to) })
 	}
 	if v.has(volatile) {
 		e.Fence()
@@ -184,7 +190,7 @@ func (e *emitter) emitSwap(v *value) {
 	e.Op(amd64.Lea, 8, amd64.DX, to)
 	r := fetch(stored, amd64.CX)
 	e.Move(amd64.AX, fetch(old, amd64.AX))
-	e.Op(amd64.CompareExchange, size, r, amd64.At(amd64.DX, 0))
+	e.touch(v, func() { e.Op(amd64.CompareExchange, size, r, amd64.At(amd64.DX, 0)) })
 	if v.has(succeeds) {
 		e.Set(amd64.Equal, amd64.AX)
 	} else if v.cell == 'L' {

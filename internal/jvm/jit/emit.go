@@ -295,7 +295,7 @@ func (e *emitter) emitCall(v *value) {
 	e.spill(e.used)
 	e.vacate(e.used)
 	e.shuffle()
-	switch index, ways := v.method.Dispatch(); {
+	switch index, bucket := v.method.Dispatch(); {
 	case v.k == directly || v.k == byShortcut:
 		e.Const(amd64.AX, int64(v.method.Address()))
 	case v.k == byAddress:
@@ -305,7 +305,7 @@ func (e *emitter) emitCall(v *value) {
 		e.Op(amd64.Load, 8, amd64.AX, amd64.At(amd64.AX, e.Vtable))
 		e.Op(amd64.Load, 8, amd64.AX, amd64.At(amd64.AX, 8*index))
 	default:
-		e.choose(v.method, ways)
+		e.choose(v.method, bucket)
 	}
 	if v.k == byShortcut {
 		e.Call(e.cache.shortcutFor(v.method))
@@ -318,28 +318,25 @@ func (e *emitter) emitCall(v *value) {
 	}
 }
 
-// choose finds the receiver's method for one of an interface, in the class's two-way cache of
-// pairs. If it is not there, it leaves something in AX that is called like a method, and asks Go.
-func (e *emitter) choose(declared Method, ways int32) {
-	second, missing, found := e.Label(), e.Label(), e.Label()
-	try := func(way int32, otherwise amd64.Label) {
-		e.Op(amd64.Load, 8, amd64.CX, amd64.At(amd64.AX, way))
-		e.Op(amd64.Test, 8, amd64.CX, amd64.R(amd64.CX))
-		e.Branch(amd64.Equal, missing)
-		e.Op(amd64.Cmp, 8, amd64.DX, amd64.At(amd64.CX, 0))
-		e.Branch(amd64.NotEqual, otherwise)
-		e.Op(amd64.Load, 8, amd64.AX, amd64.At(amd64.CX, 8))
-		e.Jump(found)
-	}
+// choose finds the receiver's method for one of an interface, in a list whose nodes have the declared
+// method, the chosen one and the next. If it is not there, it leaves something in AX that is called
+// like a method, and asks Go.
+func (e *emitter) choose(declared Method, bucket int32) {
+	const declaredAt, chosenAt, nextAt = 0, 8, 16
+	other, missing := e.Label(), e.Label()
 	e.loadClass(argRegs[0])
 	e.Const(amd64.DX, int64(declared.Address()))
-	try(ways, second)
-	e.Aside(second, func() {
-		try(ways+8, missing)
+	e.load(amd64.AX, amd64.At(amd64.AX, bucket))
+	try := e.Here()
+	e.branchIfZero(amd64.AX, missing)
+	e.branchIf(amd64.DX, amd64.NotEqual, amd64.At(amd64.AX, declaredAt), other)
+	e.load(amd64.AX, amd64.At(amd64.AX, chosenAt))
+	e.Aside(other, func() {
+		e.load(amd64.AX, amd64.At(amd64.AX, nextAt))
+		e.Jump(try)
 		e.Bind(missing)
 		e.Const(amd64.AX, int64(uintptr(unsafe.Pointer(&e.stubs.selecting)))-int64(e.Entry))
 	})
-	e.Bind(found)
 }
 
 func (e *emitter) emitSwitch(v *value) {

@@ -178,7 +178,7 @@ func (b *builder) simplifyTest(q *value) {
 
 // decide answers a question from its arguments alone, if it can.
 func decide(q *value) (answer, known bool) {
-	if q.test >= unmapped || q.test == floats || q.test == doubles {
+	if q.test == lucky || q.test == floats || q.test == doubles {
 		return false, false
 	}
 	x, yes := q.args[0], q.cond == amd64.Equal

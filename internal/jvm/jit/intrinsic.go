@@ -139,7 +139,7 @@ func (b *builder) linkTo(m Method, args []*value) *value {
 	}
 	// The linker has no frame, so it must throw for itself what the caller's instruction would not.
 	b.needObject(args[0])
-	if index, ways := target.Dispatch(); name == "linkToSpecial" || index < 0 && ways < 0 {
+	if index, bucket := target.Dispatch(); name == "linkToSpecial" || index < 0 && bucket < 0 {
 		return b.invoke(target, args)
 	}
 	return b.dispatch(target, args, code.Profile{})
@@ -188,15 +188,16 @@ func (b *builder) unsafe(m Method, args []*value) *value {
 	return nil
 }
 
-// unsafeAccess leaves three cases to the method: the referent of a Reference, a static field, and an address that may be
-// in a file.
+// unsafeAccess leaves two cases to the method: the referent of a Reference, and a static field.
 func (b *builder) unsafeAccess(m Method, o op, c cell, args []*value) *value {
 	const usually = 0.999
 	obj, offset := args[1], args[2]
 	var results, declined []arrival
 	access := func(flags uint8, args []*value) {
 		result := b.access(o, c, 0, args...)
-		result.flags |= unsafely | flags
+		if result.flags |= unsafely | flags; flags == outside {
+			result.state, result.why = b.stateFor(resuming), Thrown
+		}
 		switch {
 		case o == opStore:
 			result = b.constant(0)
@@ -227,7 +228,6 @@ func (b *builder) unsafeAccess(m Method, o op, c cell, args []*value) *value {
 		need(inInstance())
 		access(0, args[1:])
 		b.block = elsewhere
-		need(b.ask(unmapped, amd64.Equal, nil))
 		access(outside, args[2:])
 	}
 	b.join(declined)

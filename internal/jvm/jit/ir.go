@@ -141,7 +141,6 @@ const (
 	storable // may args[1] be stored in the array args[0]?
 	plain    // is the byte at offset k in its class zero?
 	assumed  // was args[0] made before anything in [Code.Assumes] was overridden?
-	unmapped // has no file been mapped?
 	lucky    // usually
 )
 
@@ -153,7 +152,7 @@ const (
 	volatile // of an access
 	unsafely // the access may be to any field or element
 	checked  // the first argument of this test is not null
-	outside  // the access is to an address, and not to an object
+	outside  // the access is to an address, and traps if that faults
 	succeeds // the result of this swap is whether it happened, and not what it found
 )
 

@@ -110,7 +110,7 @@ func (n *numbering) learn(q *value, answer bool) {
 	if !answer {
 		cond = cond.Not()
 	}
-	if q.test >= unmapped {
+	if q.test == lucky {
 		return
 	}
 	n.fact(q.test, cond, q.class, q.k, q.args...)

@@ -54,9 +54,6 @@ func (e *emitter) ask(v *value, yes, no amd64.Label) {
 	case assumed:
 		e.LoadAbsolute(amd64.AX, uintptr(unsafe.Pointer(&e.code.invalid)))
 		e.Op(amd64.Test, 4, amd64.AX, amd64.R(amd64.AX))
-	case unmapped:
-		e.Const(amd64.AX, int64(e.MapsFiles))
-		e.Imm(amd64.Cmp, 4, amd64.At(amd64.AX, 0), 0)
 	case lucky: // a linear congruential generator, of which one result in 128 is unlucky
 		e.MulImm(4, amd64.AX, inContext(seedAt), 1664525)
 		e.Imm(amd64.Add, 4, amd64.R(amd64.AX), 1013904223)

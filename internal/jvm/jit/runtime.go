@@ -32,8 +32,8 @@ type Method interface {
 	// Link returns what a resolved instruction of the body names.
 	Link(at int, in *code.Instr) Link
 	// Dispatch returns the method's index in the tables of virtual methods. If that is
-	// negative, ways is where a class caches its choices for the method.
-	Dispatch() (index, ways int32)
+	// negative, bucket is where a class has the list with its choice for the method.
+	Dispatch() (index, bucket int32)
 	// IsOverridden is about the classes that are loaded now. See [Code.Assumes].
 	IsOverridden() bool
 	Advice() Advice
@@ -117,9 +117,6 @@ type Machine struct {
 	Classes uintptr
 	// Cloneable is the address of that class.
 	Cloneable uintptr
-	// MapsFiles is the address of 32 bits that are zero until the program maps a file. From then on, an
-	// access outside the heap can fault, and must be Go's.
-	MapsFiles uintptr
 	// StaticBit is set in an offset for Unsafe that does not count from its base, which is a Class.
 	StaticBit int64
 

@@ -13,6 +13,7 @@ type stubs struct {
 	interpret, selecting, overflow uintptr
 	pollAtEntry                    uintptr // keeps AX
 
+	fault uintptr // for the kernel
 	stop  uintptr // saves the registers, and goes to Go
 	poll  uintptr // does that if there is a reason to
 	shade uintptr // takes a slot that is about to be overwritten in AX, and keeps that
@@ -50,6 +51,10 @@ func (w *stubWriter) label(stub *uintptr) amd64.Label {
 func (w *stubWriter) begin(stub *uintptr) { w.Bind(w.label(stub)) }
 
 func (c *Cache) addStubs() error {
+	action, err := busAction(nil)
+	if err != nil {
+		return err
+	}
 	a := new(amd64.Assembler)
 	a.Reset()
 	c.stubs.routines = map[string]*uintptr{}
@@ -57,6 +62,7 @@ func (c *Cache) addStubs() error {
 	for _, write := range []func(){w.crossings, w.calls, w.polls, w.barrier, w.subtypes, w.locking, w.unlocking, w.referents, w.addRoutines, w.addShortcuts} {
 		write()
 	}
+	w.faults(c, action.handler)
 	code := &Code{size: a.Layout()}
 	if err := c.add(code, a); err != nil {
 		return err
@@ -64,7 +70,9 @@ func (c *Cache) addStubs() error {
 	for stub, l := range w.labels {
 		*stub = code.Entry + uintptr(a.Start(l))
 	}
-	return nil
+	action.handler = c.stubs.fault
+	_, err = busAction(&action)
+	return err
 }
 
 func (w writer) load(to amd64.Reg, from amd64.Operand)  { w.Op(amd64.Load, 8, to, from) }

@@ -54,3 +54,13 @@ func (x *executable) write(offset int, text []byte) error {
 	}
 	return nil
 }
+
+// busAction returns what SIGBUS has done so far, and changes that unless next is nil.
+func busAction(next *signalAction) (old signalAction, err error) {
+	const maskSize = 8
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGBUS), uintptr(unsafe.Pointer(next)), uintptr(unsafe.Pointer(&old)), maskSize, 0, 0)
+	if errno != 0 {
+		return old, fmt.Errorf("no handler for SIGBUS: %w", errno)
+	}
+	return old, nil
+}

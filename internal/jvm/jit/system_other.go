@@ -16,3 +16,5 @@ type executable struct {
 func mapExecutable(int) (executable, error) { return executable{}, errNoCompiler }
 
 func (*executable) write(int, []byte) error { return errNoCompiler }
+
+func busAction(*signalAction) (signalAction, error) { return signalAction{}, errNoCompiler }

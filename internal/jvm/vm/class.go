@@ -18,8 +18,8 @@ type Class struct {
 	place   uint8
 	layout  *tenure.DynamicLayout
 	vtable  []*Method
-	// selected caches the methods that interface calls chose.
-	selected [32][2]atomic.Pointer[selection]
+	// selected is a hash table of the methods that interface calls have chosen.
+	selected [64]atomic.Pointer[selection]
 
 	Name       string // internal: java/lang/String, [I, int
 	Flags      classfile.Flags
@@ -35,6 +35,7 @@ type Class struct {
 	Hidden     bool
 
 	allInterfaces []*Class
+	offsets       atomic.Pointer[map[string]tenure.Offset] // of the fields that natives have named
 	array         atomic.Pointer[Class]
 	nestHost      atomic.Pointer[Class]
 	privileged    bool // the annotations of the JDK's own methods count

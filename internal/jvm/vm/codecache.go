@@ -22,7 +22,7 @@ func (c *compiler) start() (*jit.Compiler, error) {
 	inThread := func(offset uintptr) int32 { return int32(offset) - int32(unsafe.Offsetof(thread.compiled)) }
 	machine := jit.Machine{
 		Classes: uintptr(unsafe.Pointer(&vm.byLayout)), Primaries: primaries, Entry: int32(unsafe.Offsetof(method.address)),
-		Cloneable: uintptr(unsafe.Pointer(vm.Cloneable)), MapsFiles: uintptr(unsafe.Pointer(&vm.mapsFiles)), StaticBit: StaticBit,
+		Cloneable: uintptr(unsafe.Pointer(vm.Cloneable)), StaticBit: StaticBit,
 
 		Display: int32(unsafe.Offsetof(class.display)), Place: int32(unsafe.Offsetof(class.place)), Shape: int32(unsafe.Offsetof(class.layout)),
 		Vtable: int32(unsafe.Offsetof(class.vtable)), Super: int32(unsafe.Offsetof(class.Super)), Element: int32(unsafe.Offsetof(class.Component)),

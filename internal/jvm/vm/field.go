@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"maps"
+
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
@@ -15,7 +17,21 @@ func (t *Thread) offsetOf(obj Ref, name string) tenure.Offset {
 		defer t.VM.mu.Unlock()
 		return t.VM.staticsOf[t.M.LayoutID(obj)].DeclaredField(name, "").Offset
 	}
-	var offset tenure.Offset
+	var known map[string]tenure.Offset
+	if p := c.offsets.Load(); p != nil {
+		known = *p
+	}
+	offset, ok := known[name]
+	if !ok {
+		offset = c.searchOffset(name)
+		more := map[string]tenure.Offset{name: offset}
+		maps.Copy(more, known)
+		c.offsets.Store(&more) // a race only loses an entry
+	}
+	return offset
+}
+
+func (c *Class) searchOffset(name string) (offset tenure.Offset) {
 	for k := c; k != nil; k = k.Super {
 		if f := k.DeclaredField(name, ""); f != nil && !f.IsStatic() {
 			offset = f.Offset

@@ -25,7 +25,7 @@ var injected = map[string][]tenure.FieldSpec{
 	"java/lang/Module":                    {recordField},
 	"java/lang/invoke/MemberName":         {recordField},
 	"java/lang/invoke/ResolvedMethodName": {recordField},
-	"java/io/FileDescriptor":              {{Name: "vmKind", Kind: tenure.Scalar8}}, // of file, once the natives know it
+	"java/io/FileDescriptor":              {{Name: "vmFacts", Kind: tenure.Scalar16}}, // what the natives know of the file
 }
 
 // What is charged to the permanent space for the parts of a class that Go holds.

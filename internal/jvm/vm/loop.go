@@ -440,7 +440,7 @@ resume:
 				goto slow
 			}
 			pc.Receive(uint32(t.M.LayoutID(obj)))
-			if callee = t.ClassOf(obj).recent(operand[Method](pc).get()); callee == nil {
+			if callee = t.ClassOf(obj).chosen(operand[Method](pc).get()); callee == nil {
 				goto slow
 			}
 			goto call

@@ -2,7 +2,7 @@ package vm
 
 // A mapped file may be truncated at any time, and its lost pages then fault. Every thread
 // has Go turn a fault into a panic, which [Thread.protect] turns into HotSpot's error if the
-// address is in such a file. Generated code cannot panic, so it must not touch one.
+// address is in such a file. Compiled code traps instead, and so leaves the access to Go.
 
 // NoteMapping says that a file has been mapped at an address.
 func (vm *VM) NoteMapping(address, size uintptr) {

@@ -162,19 +162,21 @@ func (c *Class) virtual(index int32) *Method {
 	return *(**Method)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.vtable)), int(index)*8))
 }
 
-// A selection is the method that a class runs for one of an interface.
-type selection struct{ declared, chosen *Method }
-
-// ways returns the part of the cache for a method of an interface.
-func (c *Class) ways(m *Method) *[2]atomic.Pointer[selection] {
-	return &c.selected[uintptr(unsafe.Pointer(m))*0x9E3779B97F4A7C15>>59]
+// A selection is the method that a class runs for one of an interface. Compiled code reads it too.
+type selection struct {
+	declared, chosen *Method
+	next             *selection
 }
 
-// recent returns what a call of a method of an interface chose lately, or nil.
-func (c *Class) recent(m *Method) *Method {
-	ways := c.ways(m)
-	for i := range ways {
-		if s := ways[i].Load(); s != nil && s.declared == m {
+// bucket returns the list for a method of an interface. Neighbours in one interface do not share.
+func (c *Class) bucket(m *Method) *atomic.Pointer[selection] {
+	return &c.selected[uintptr(unsafe.Pointer(m))/unsafe.Sizeof(*m)%uintptr(len(c.selected))]
+}
+
+// chosen returns what a call of a method of an interface has chosen before, or nil.
+func (c *Class) chosen(m *Method) *Method {
+	for s := c.bucket(m).Load(); s != nil; s = s.next {
+		if s.declared == m {
 			return s.chosen
 		}
 	}
@@ -192,11 +194,11 @@ func (t *Thread) Select(c *Class, m *Method) *Method {
 	case !c.Is(m.Class):
 		t.Throwf(incompatibleChange, "Class %v does not implement the requested interface %v", c, m.Class)
 	}
-	chosen := c.recent(m)
+	chosen := c.chosen(m)
 	if chosen == nil {
 		chosen = t.mustImplement(c, m)
-		ways := c.ways(m)
-		ways[1].Store(ways[0].Swap(&selection{m, chosen}))
+		first := c.bucket(m).Load()
+		c.bucket(m).CompareAndSwap(first, &selection{m, chosen, first}) // or else the next call adds it
 	}
 	return chosen
 }

@@ -54,9 +54,9 @@ func (m *methodView) CodeSize() int {
 	return 0
 }
 
-func (m *methodView) Dispatch() (index, ways int32) {
+func (m *methodView) Dispatch() (index, bucket int32) {
 	if method := (*Method)(m); method.IsVirtual() {
-		return m.index, int32(uintptr(unsafe.Pointer(m.Class.ways(method))) - uintptr(unsafe.Pointer(m.Class)))
+		return m.index, int32(uintptr(unsafe.Pointer(m.Class.bucket(method))) - uintptr(unsafe.Pointer(m.Class)))
 	}
 	return -1, -1
 }

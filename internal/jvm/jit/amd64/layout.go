@@ -164,6 +164,27 @@ func (a *Assembler) JumpTable(targets []Label) {
 	a.rank = rank
 }
 
+// A signpost is an instruction that does nothing, and holds the distance to a label.
+const (
+	SignpostSize = 8
+	signpost     = 0x00841F0F // nop [rax + rax + distance]
+)
+
+// Signpost emits one.
+func (a *Assembler) Signpost(to Label) {
+	a.emit32(signpost)
+	a.relative(to, 0)
+}
+
+// FollowSignpost changes the address in AX to where the signpost before it points, or jumps if there is
+// none. It uses CX.
+func (a *Assembler) FollowSignpost(none Label) {
+	a.Imm(Cmp, 4, At(AX, -SignpostSize), signpost)
+	a.Branch(NotEqual, none)
+	a.Op(LoadInt32, 8, CX, At(AX, -4))
+	a.Op(Add, 8, AX, R(CX))
+}
+
 // Patch changes the four bytes before a mark.
 func (a *Assembler) Patch(m Mark, v int32) { binary.LittleEndian.PutUint32(a.code[m.at-4:], uint32(v)) }
 

@@ -156,7 +156,9 @@ func addChannelSupport(all vm.Natives) {
 		return vm.Void
 	}
 	all[util+"configureBlocking"] = func(t *vm.Thread, a vm.Args) vm.Value {
-		return status(t, 0, unix.SetNonblock(fdArg(t, a, 0), !a.Bool(1)))
+		checkIO(t, unix.SetNonblock(fdArg(t, a, 0), !a.Bool(1)))
+		factsIn(t, a.Ref(0)).eager = !a.Bool(1)
+		return vm.Void
 	}
 	all[util+"makePipe"] = func(t *vm.Thread, a vm.Args) vm.Value {
 		ends, flags := make([]int, 2), unix.O_CLOEXEC

@@ -32,7 +32,7 @@ func (p *poller) addDatagrams(all vm.Natives) {
 		},
 		"disconnect0": vm.Do(func(t *vm.Thread, a vm.Args) {
 			var nowhere unix.RawSockaddrInet6
-			_, err := instant(unix.SYS_CONNECT, fdArg(t, a, 0), unsafe.Pointer(&nowhere), unix.SizeofSockaddrInet6)
+			_, err := instant(unix.SYS_CONNECT, fdArg(t, a, 0), unsafe.Pointer(&nowhere), unix.SizeofSockaddrInet6, 0)
 			checkSocket(t, err)
 		}),
 	})

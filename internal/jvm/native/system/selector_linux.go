@@ -79,12 +79,12 @@ func (p *poller) selectEvents(t *vm.Thread, a vm.Args) vm.Value {
 // writeNow and readNow are for the files that wake a selector, whose number is the first
 // argument. They are never full, and are read only if they do not block.
 func writeNow(t *vm.Thread, a vm.Args, data []byte) vm.Value {
-	n, err := instant(unix.SYS_WRITE, int(a.Int(0)), unsafe.Pointer(&data[0]), len(data))
+	n, err := instant(unix.SYS_WRITE, int(a.Int(0)), unsafe.Pointer(&data[0]), len(data), 0)
 	return status(t, n, err)
 }
 
 func readNow(t *vm.Thread, a vm.Args, buffer []byte) int {
-	n, err := instant(unix.SYS_READ, int(a.Int(0)), unsafe.Pointer(&buffer[0]), len(buffer))
+	n, err := instant(unix.SYS_READ, int(a.Int(0)), unsafe.Pointer(&buffer[0]), len(buffer), 0)
 	if !errors.Is(err, unix.EAGAIN) {
 		checkIO(t, err)
 	}

@@ -21,9 +21,19 @@ const (
 	pipeKind             // or a terminal: it must be asked first
 )
 
-// kindOf takes a java.io.FileDescriptor, which remembers the answer.
+// facts are what a java.io.FileDescriptor remembers, to spare system calls.
+type facts struct {
+	kind fileKind
+	// eager says that the library has made the file one that does not block.
+	eager bool
+}
+
+func factsIn(t *vm.Thread, descriptor vm.Ref) *facts {
+	return (*facts)(unsafe.Pointer(vm.Scalar[int16](t, descriptor, "vmFacts")))
+}
+
 func kindOf(t *vm.Thread, descriptor vm.Ref) fileKind {
-	known := (*fileKind)(vm.Scalar[int8](t, descriptor, "vmKind"))
+	known := &factsIn(t, descriptor).kind
 	if *known == unknownKind {
 		switch st, err := fstat(int(*fdIn(t, descriptor))); {
 		case err != nil:
@@ -41,20 +51,20 @@ func kindOf(t *vm.Thread, descriptor vm.Ref) fileKind {
 
 // A direction is reading or writing.
 type direction struct {
-	event              int16
-	vectored, messages uintptr // system calls
+	event                     int16
+	vectored, plain, messages uintptr // system calls
 }
 
 var (
-	reading = &direction{unix.POLLIN, unix.SYS_READV, unix.SYS_RECVMSG}
-	writing = &direction{unix.POLLOUT, unix.SYS_WRITEV, unix.SYS_SENDMSG}
+	reading = &direction{unix.POLLIN, unix.SYS_READV, unix.SYS_RECVFROM, unix.SYS_RECVMSG}
+	writing = &direction{unix.POLLOUT, unix.SYS_WRITEV, unix.SYS_SENDTO, unix.SYS_SENDMSG}
 )
 
 // A transfer is one read or write of a channel.
 type transfer struct {
 	*direction
+	facts
 	fd      int
-	kind    fileKind
 	buffers []unix.Iovec
 	// peer is a socket address, to send to or to be filled in. It may be empty.
 	peer []byte
@@ -71,13 +81,21 @@ func manyBuffers(a vm.Args) []unix.Iovec {
 
 // transferOf takes the file from the first argument.
 func transferOf(t *vm.Thread, a vm.Args, way *direction, buffers []unix.Iovec) transfer {
-	return transfer{direction: way, fd: fdArg(t, a, 0), kind: kindOf(t, a.Ref(0)), buffers: buffers}
+	return transferWith(t, a.NonNull(0), way, buffers)
+}
+
+func transferWith(t *vm.Thread, descriptor vm.Ref, way *direction, buffers []unix.Iovec) transfer {
+	known := factsIn(t, descriptor)
+	if known.kind == unknownKind {
+		kindOf(t, descriptor)
+	}
+	return transfer{direction: way, fd: int(*fdIn(t, descriptor)), facts: *known, buffers: buffers}
 }
 
 // run does what the system call would, in the file's own mode: one that blocks writes
 // everything, and one that does not gives EAGAIN.
 func (p *poller) run(t *vm.Thread, x transfer) (done int, err error) {
-	if x.kind == storedKind || x.kind == pipeKind && !blocks(x.fd) {
+	if x.kind == storedKind || x.kind == pipeKind && !x.blocks() {
 		return x.direct(t, x.buffers)
 	}
 	for {
@@ -92,7 +110,7 @@ func (p *poller) run(t *vm.Thread, x transfer) (done int, err error) {
 			return done, nil
 		}
 		if err == nil || errors.Is(err, unix.EAGAIN) {
-			if !blocks(x.fd) {
+			if !x.blocks() {
 				break
 			}
 			err = nil
@@ -112,6 +130,8 @@ func (p *poller) run(t *vm.Thread, x transfer) (done int, err error) {
 
 func blocks(fd int) bool { return !hasFlag(fd, unix.O_NONBLOCK) }
 
+func (x *transfer) blocks() bool { return !x.eager && blocks(x.fd) }
+
 func (x *transfer) direct(t *vm.Thread, buffers []unix.Iovec) (int, error) {
 	return syscall(t, func() (int, error) {
 		n, _, errno := unix.Syscall(x.vectored, uintptr(x.fd), uintptr(unsafe.Pointer(unsafe.SliceData(buffers))), uintptr(len(buffers)))
@@ -123,10 +143,14 @@ func (x *transfer) direct(t *vm.Thread, buffers []unix.Iovec) (int, error) {
 }
 
 func (x *transfer) onSocket() (int, error) {
+	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+	if len(x.buffers) == 1 && len(x.peer) == 0 { // the kernel has less to copy in
+		return instant(x.plain, x.fd, unsafe.Pointer(x.buffers[0].Base), int(x.buffers[0].Len), flags)
+	}
 	message := unix.Msghdr{
 		Name: unsafe.SliceData(x.peer), Namelen: uint32(len(x.peer)), Iov: unsafe.SliceData(x.buffers), Iovlen: uint64(len(x.buffers)),
 	}
-	return instant(x.messages, x.fd, unsafe.Pointer(&message), unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
+	return instant(x.messages, x.fd, unsafe.Pointer(&message), flags, 0)
 }
 
 // onPipe writes no more than a pipe that is ready is sure to take.
@@ -201,23 +225,46 @@ func (p *poller) addTransfers(all vm.Natives) {
 	const channel = "sun/nio/ch/FileChannelImpl."
 	const maxTransfer = 0x7ffff000 // Linux's limit on one call
 	all[channel+"maxDirectTransferSize0"] = constant(vm.Int(maxTransfer))
-	all[channel+"transferTo0"] = sendFile(1)
-	all[fileDispatcher+".transferTo0"] = sendFile(0)
+	all[channel+"transferTo0"] = p.sendFile(1)
+	all[fileDispatcher+".transferTo0"] = p.sendFile(0)
 	all[fileDispatcher+".transferFrom0"] = constant(vm.Long(statusUnsupported))
 }
 
 // sendFile takes a source, a position, a count and a target from the arguments at i and after.
-// The library has slower ways, which can be interrupted.
-func sendFile(i int) vm.Native {
+func (p *poller) sendFile(i int) vm.Native {
 	return func(t *vm.Thread, a vm.Args) vm.Value {
-		from, at, count, to := fdArg(t, a, i), a.Long(i+1), int(a.Long(i+2)), fdArg(t, a, i+3)
-		if kindOf(t, a.Ref(i+3)) != storedKind && blocks(to) {
-			return vm.Long(statusUnsupported)
+		from, at, count := fdArg(t, a, i), a.Long(i+1), int(a.Long(i+2))
+		out := transferWith(t, a.NonNull(i+3), writing, nil)
+		if out.kind != storedKind && out.blocks() {
+			n, err := p.relay(t, from, at, count, out)
+			return status(t, n, err)
 		}
-		n, err := syscall(t, func() (int, error) { return unix.Sendfile(to, from, &at, count) })
+		n, err := syscall(t, func() (int, error) { return unix.Sendfile(out.fd, from, &at, count) })
 		if errors.Is(err, unix.EINVAL) {
 			return vm.Long(statusUnsupported)
 		}
 		return status(t, n, err)
 	}
+}
+
+// relay does what sendfile would, in a way that can be interrupted.
+func (p *poller) relay(t *vm.Thread, from int, at int64, count int, out transfer) (done int, err error) {
+	const piece = 128 << 10
+	buffer := make([]byte, min(count, piece))
+	for done < count {
+		var read, written int
+		read, err = syscall(t, func() (int, error) { return unix.Pread(from, buffer[:min(count-done, piece)], at+int64(done)) })
+		if read <= 0 {
+			break
+		}
+		out.buffers = []unix.Iovec{{Base: &buffer[0], Len: uint64(read)}}
+		written, err = p.run(t, out)
+		if done += written; written < read {
+			break
+		}
+	}
+	if done > 0 { // the next call meets the error
+		return done, nil
+	}
+	return 0, err
 }

@@ -184,10 +184,10 @@ func (p *poller) wake(fd int) {
 }
 
 // instant makes a system call that never waits. The thread stays in the heap, and keeps its
-// processor. Any arguments after the three are zero.
-func instant(call uintptr, fd int, data unsafe.Pointer, last int) (int, error) {
+// processor. Any arguments after the four are zero.
+func instant(call uintptr, fd int, data unsafe.Pointer, third, fourth int) (int, error) {
 	for {
-		switch n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(data), uintptr(last), 0, 0, 0); errno {
+		switch n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(data), uintptr(third), uintptr(fourth), 0, 0); errno {
 		case 0:
 			return int(n), nil
 		case unix.EINTR:
@@ -198,7 +198,7 @@ func instant(call uintptr, fd int, data unsafe.Pointer, last int) (int, error) {
 }
 
 func readyEvents(epoll int, events unsafe.Pointer, room int) (int, error) {
-	return instant(unix.SYS_EPOLL_PWAIT, epoll, events, room)
+	return instant(unix.SYS_EPOLL_PWAIT, epoll, events, room, 0)
 }
 
 // poll returns those of some events that a file has by the deadline, or errors that it has.

@@ -31,6 +31,23 @@ public class Waits extends Check {
 
     static void flood(WritableByteChannel channel) throws IOException { while (true) channel.write(large()); }
 
+    /** One call sends a whole file to a socket that blocks, however large. */
+    static void transfers() throws Throwable {
+        int size = 9 << 20;
+        try (var server = ServerSocketChannel.open().bind(new java.net.InetSocketAddress(java.net.InetAddress.getLoopbackAddress(), 0));
+                var out = SocketChannel.open(server.getLocalAddress()); var in = server.accept();
+                var file = FileChannel.open(Path.of("sent"), CREATE, READ, WRITE)) {
+            file.write(ByteBuffer.wrap(new byte[] {1, 2, 3}), size - 3);
+            var received = new FutureTask<>(() -> Channels.newInputStream(in).readNBytes(size - 5)[size - 6]);
+            new Thread(received).start();
+            show(file.transferTo(5, Long.MAX_VALUE, out), received.get());
+            out.configureBlocking(false);
+            show(out.read(large()));
+            out.configureBlocking(true);
+            interrupted(() -> { while (true) file.transferTo(0, size, out); });
+        }
+    }
+
     static void pipes() throws Throwable {
         Pipe first = Pipe.open(), second = Pipe.open(), third = Pipe.open(), whole = Pipe.open();
         interrupted(() -> flood(first.sink()));
@@ -39,6 +56,8 @@ public class Waits extends Check {
         var written = new FutureTask<>(() -> whole.sink().write(new ByteBuffer[] {ByteBuffer.allocate(3), large()}));
         new Thread(written).start();
         show(Channels.newInputStream(whole.source()).readNBytes((1 << 20) + 3).length, written.get());
+
+        transfers();
 
         new ProcessBuilder("mkfifo", "fifo").start().waitFor();
         try (var fifo = new RandomAccessFile("fifo", "rw")) {
@@ -60,6 +79,19 @@ public class Waits extends Check {
         });
     }
 
+    /** Warms an access up, and then goes past the end of the file. The handler needs the loop's variables. */
+    static void overrun(java.util.function.IntUnaryOperator access) {
+        long turns = 0, faults = 0;
+        for (int i = 0; i < 20_000; i++, turns += 3) {
+            try {
+                sink = access.applyAsInt((i & 1023) * 8 + i / 19_990 * 8192);
+            } catch (InternalError e) {
+                faults += turns - 3 * i + 1;
+            }
+        }
+        show(faults);
+    }
+
     static void truncated() throws Exception {
         try (var file = FileChannel.open(Path.of("mapped"), CREATE, READ, WRITE)) {
             var buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 20);
@@ -70,6 +102,12 @@ public class Waits extends Check {
             faults(() -> buffer.get(400_000, new byte[64]));
             faults(() -> { for (int at = 0; at <= 8192; at += 8) touch(buffer, at); });
             show(buffer.getLong(8));
+            var ints = java.lang.invoke.MethodHandles.byteBufferViewVarHandle(int[].class, java.nio.ByteOrder.nativeOrder());
+            overrun(buffer::get);
+            overrun(at -> buffer.put(at, (byte) 7).limit());
+            overrun(at -> buffer.putInt(at, at).limit());
+            overrun(at -> (int) buffer.putDouble(at, at * 0.5).getDouble(at));
+            overrun(at -> (int) ints.getAndAdd(buffer, at, 1));
         }
     }
 

@@ -12,7 +12,6 @@ package cache
 import (
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -35,7 +34,7 @@ type Config struct {
 	TTL time.Duration
 }
 
-// ErrTooLarge matches the error for a key of over 64 KB, or for an entry of over a quarter of
+// ErrTooLarge matches the error for a key of 64 KB or more, or for an entry of over a quarter of
 // MaxBytes or 2 GB.
 var ErrTooLarge = errors.New("cache: too large")
 
@@ -45,7 +44,6 @@ type Cache[K comparable, V any] struct {
 	keys   *pack.Codec[K]
 	values *pack.Codec[V]
 	ttl    time.Duration
-	root   tenure.Global[saved[K, V]]
 }
 
 // New returns an empty cache. K is made of integers, strings, booleans and [net/netip.Addr], in
@@ -73,11 +71,7 @@ func New[K comparable, V any](cfg Config) (*Cache[K, V], error) {
 	if err != nil {
 		return nil, fmt.Errorf("cache: %w", err)
 	}
-	c := &Cache[K, V]{store: s, keys: keys, values: values, ttl: cfg.TTL}
-	if err := s.heap.Do(c.makeRoot); err != nil {
-		return nil, errors.Join(fmt.Errorf("cache: %w", err), c.Close())
-	}
-	return c, nil
+	return &Cache[K, V]{store: s, keys: keys, values: values, ttl: cfg.TTL}, nil
 }
 
 // keyRoom is enough for most keys to be encoded on the stack.
@@ -101,14 +95,15 @@ func (c *Cache[K, V]) Set(key K, value V) error { return c.SetFor(key, value, c.
 // one has ended already.
 func (c *Cache[K, V]) SetFor(key K, value V, ttl time.Duration) error {
 	var room keyRoom
+	name := c.keys.AppendKey(room[:0], &key)
+	h := c.store.announce(name)
 	encoded := c.values.Encode(value)
 	defer encoded.Release()
 	contents := contents{value: encoded.Parts(), length: encoded.Len()}
 	if ttl != 0 {
-		now := c.store.now()
-		contents.expires = now + instant(max(-1, min(ttl, time.Duration(math.MaxInt64-now))))
+		contents.expires = c.store.now().plus(max(-1, ttl))
 	}
-	return c.store.put(c.keys.AppendKey(room[:0], &key), contents)
+	return c.store.put(h, name, &contents)
 }
 
 // Delete removes a key, and reports whether it was there.

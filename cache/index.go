@@ -3,6 +3,8 @@ package cache
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // An index finds a shard's entries by their hashes. It is a table that is probed in order,
@@ -23,10 +25,10 @@ const (
 // A hash is that of a key. Its top bits choose a slot, and its lowest a shard.
 type hash uint64
 
-// A slot has the top of a hash above the position of an entry, in words. An empty one is zero.
+// A slot has a tag, which is the top of a hash, above the position of an entry, in words. An empty one is zero.
 type slot uint64
 
-const positionBits = 36
+const positionBits, tagBits = 36, 28
 
 func slotFor(h hash, at position) slot {
 	return (slot(h)>>positionBits|1)<<positionBits | slot(at/wordSize)
@@ -37,8 +39,47 @@ func (s slot) matches(t slot) bool { return (s^t)>>positionBits == 0 }
 
 func (x *index) slots() uint { return uint(len(x.pages)) * pageSlots }
 
-// home returns where the search for a slot starts.
-func (x *index) home(s slot) uint { return uint(s>>positionBits) * x.slots() >> (64 - positionBits) }
+// home returns where the search for a slot starts. Homes are in the order of the hashes.
+func (x *index) home(s slot) uint { return s.homeAmong(len(x.pages)) }
+
+func (s slot) homeAmong(pages int) uint {
+	return uint(s>>positionBits) * uint(pages) * pageSlots >> tagBits
+}
+
+// A chart has the addresses of an index's pages. It serves only for prefetching, so it needs
+// neither a lock nor the heap, and may be out of date.
+type chart []mem.Addr
+
+func (x *index) chart(v pages) *chart {
+	c := make(chart, len(x.pages))
+	for i, id := range x.pages {
+		c[i] = mem.AddrOf(v.page(id))
+	}
+	return &c
+}
+
+// prefetch starts to load what a search will read.
+func (c chart) prefetch(h hash) {
+	i := slotFor(h, 0).homeAmong(len(c))
+	at := c[i/pageSlots] + mem.Addr(i%pageSlots*wordSize)
+	mem.Prefetch([]mem.Addr{at, at + 48})
+}
+
+// appendRange appends the positions of the entries whose tags are from one up to another.
+func (x *index) appendRange(v pages, found []position, from, to slot) []position {
+	first, last := x.home(from<<positionBits), x.home((to-1)<<positionBits)
+	for i := first; i < first+x.slots(); i++ {
+		s := *x.at(v, i%x.slots())
+		if s == 0 && i >= last {
+			break
+		}
+		if tag := s >> positionBits; s != 0 && tag >= from && tag < to {
+			v.prefetch(s.position())
+			found = append(found, s.position())
+		}
+	}
+	return found
+}
 
 func (x *index) at(v pages, i uint) *slot { return (*slot)(&v.page(x.pages[i/pageSlots])[i%pageSlots]) }
 
@@ -62,6 +103,7 @@ func (x *index) find(v pages, h hash, key []byte) (i uint, at position, found bo
 			}
 			if slot(word).matches(wanted) {
 				at = slot(word).position()
+				v.prefetch(at)
 				if e := v.header(at); int(e.keyLength) == len(key) && v.equal(v.skip(at, e.keyOffset()), key) {
 					return i, at, true
 				}

@@ -2,13 +2,16 @@ package cache
 
 import (
 	"bytes"
+	"math"
+	"time"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // All of a cache's memory is pages of one size, so any that is freed serves any need, and
-// there is nothing to compact. The types of this file are stored data: Save writes them.
+// there is nothing to compact. The types of this file are stored data: see [saved].
 
 const (
 	pageSize   = 4096
@@ -70,13 +73,8 @@ func (v pages) write(at position, data []byte) position {
 	return at
 }
 
-func (v pages) zero(at position, n int) {
-	for n > 0 {
-		part := min(n, at.room())
-		clear(v.rest(at)[:part])
-		at, n = v.skip(at, part), n-part
-	}
-}
+// prefetch starts to load what is likely to be a whole entry.
+func (v pages) prefetch(at position) { mem.Prefetch512(mem.AddrOf(v.word(at))) }
 
 // appendTo appends a copy of n bytes.
 func (v pages) appendTo(to []byte, at position, n int) []byte {
@@ -150,6 +148,14 @@ func (h header) size() int        { return wholeWords(h.used()) + wordSize*int(h
 
 // An instant is nanoseconds since 1970 by a store's clock, or zero for never.
 type instant int64
+
+// plus stops at the end of time.
+func (t instant) plus(d time.Duration) instant {
+	if d > 0 && t+instant(d) < t {
+		return math.MaxInt64
+	}
+	return t + instant(d)
+}
 
 func (v pages) expiry(at position) instant {
 	if v.header(at).flags&hasExpiry == 0 {

@@ -1,194 +1,145 @@
 package cache
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"time"
+	"unsafe"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/internal/heap/image"
 )
 
-// saved is the root of a cache's image. The index is not used again, so hashes may change.
-type saved[K, V any] struct {
-	blocks tenure.WideField[blockTable]
-	queues tenure.WideField[tenure.Array[savedQueue]]
-	// skew is what the time of day was ahead of the store's clock.
-	skew instant
+// streamed is the root of a cache's image.
+type streamed[K, V any] struct {
+	// The entries lie one after another as in a queue, but with nothing between them, and with
+	// the time of day at which they expire.
+	entries tenure.WideField[tenure.External]
 	// These hold zero values, so that the image describes the two types.
 	key   tenure.WideField[tenure.Packed[K]]
 	value tenure.WideField[tenure.Packed[V]]
 }
 
-type savedQueue struct {
-	front position
-	size  int
+// bufferSize is how much of a file is in memory at once.
+const bufferSize = 512 << 10
+
+// Save writes the entries to a file, as [tenure.Image.Save] does: atomically and durably. It
+// copies a few at a time, and other calls go on. A key that is set or deleted meanwhile is
+// saved as it was either before or after.
+func (c *Cache[K, V]) Save(path string) error {
+	var empty bytes.Buffer
+	err := inScratchHeap[K, V](func(m *tenure.Mutator) error { return describe[K, V](m, &empty) })
+	if err == nil {
+		err = image.SaveStream(path, empty.Bytes(), c.store.writeEntries)
+	}
+	if err != nil {
+		return fmt.Errorf("cache: cannot save %s: %w", path, err)
+	}
+	return nil
 }
 
-func (c *Cache[K, V]) makeRoot(m *tenure.Mutator) error {
-	c.root = tenure.NewGlobal(m, tenure.NewObject[saved[K, V]](m))
-	c.root.Get(m).blocks.Set(m, c.store.blocks.Get(m))
-	queues := tenure.NewArray[savedQueue](m, len(c.store.shards)*int(queueKinds))
-	c.root.Get(m).queues.Set(m, queues)
-	return errors.Join(describe(m, func() *tenure.WideField[tenure.Packed[K]] { return &c.root.Get(m).key }),
-		describe(m, func() *tenure.WideField[tenure.Packed[V]] { return &c.root.Get(m).value }))
+// inScratchHeap runs f in a heap with room for a [streamed] without its entries.
+func inScratchHeap[K, V any](f func(m *tenure.Mutator) error) error {
+	heap, err := tenure.New(tenure.Config{MaxHeap: 16*config.MB + 4*tenure.Bytes(reflect.TypeFor[K]().Size()+reflect.TypeFor[V]().Size())})
+	if err != nil {
+		return err
+	}
+	return errors.Join(heap.Do(f), heap.Close())
 }
 
-func describe[T any](m *tenure.Mutator, field func() *tenure.WideField[tenure.Packed[T]]) error {
-	var zero T
-	packed, err := tenure.Pack(m, zero)
-	field().Set(m, packed)
+// describe writes the image of a cache that has no entries.
+func describe[K, V any](m *tenure.Mutator, to *bytes.Buffer) error {
+	root := tenure.Keep(m, tenure.NewObject[streamed[K, V]](m))
+	entries := tenure.NewExternal(m, 0)
+	root.Get().entries.Set(m, entries)
+	key, _ := tenure.Pack(m, *new(K)) // New has tried both types
+	root.Get().key.Set(m, key)
+	value, _ := tenure.Pack(m, *new(V))
+	root.Get().value.Set(m, value)
+	empty, err := tenure.Capture(m, root.Get())
+	if err != nil {
+		return err
+	}
+	_, err = empty.WriteTo(to)
+	return errors.Join(err, empty.Close())
+}
+
+// skew returns how far the time of day is ahead of the store's clock.
+func (s *store) skew() time.Duration { return time.Duration(instant(time.Now().UnixNano()) - s.now()) }
+
+// A saving copies the entries of a store to a file.
+type saving struct {
+	*store
+	file   io.Writer
+	buffer []byte
+	found  []position
+	shift  time.Duration // from the store's clock to the file's
+}
+
+// writeEntries goes by ranges of hashes, since an entry keeps its hash wherever it is moved. So
+// each key is met once, although no lock is held from one range to the next.
+func (s *store) writeEntries(file io.Writer) error {
+	w := saving{store: s, file: file, buffer: make([]byte, 0, bufferSize), shift: s.skew()}
+	for i := range s.shards {
+		for tag := slot(0); tag < 1<<tagBits; {
+			var err error
+			if tag, err = w.copyRange(&s.shards[i], tag); err == nil && len(w.buffer) > bufferSize/4 {
+				err = w.flush()
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return w.flush()
+}
+
+func (w *saving) flush() error {
+	_, err := w.file.Write(w.buffer)
+	w.buffer = w.buffer[:0]
 	return err
 }
 
-// Save writes the entries to a file, as [tenure.Image.Save] does: atomically and durably. Other
-// calls wait while it copies the cache in memory, and it holds that copy until it returns.
-func (c *Cache[K, V]) Save(path string) error {
-	image, err := c.capture()
-	if err != nil {
-		return fmt.Errorf("cache: %w", err)
+// copyRange copies a few entries with tags from one on, and returns the next. It writes to the
+// file, and so keeps the shard waiting for that, only if they overflow the buffer.
+func (w *saving) copyRange(in *shard, from slot) (to slot, err error) {
+	const few = 16
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	to = min(from+slot(few<<tagBits/max(few, in.index.entries))+1, 1<<tagBits)
+	err = w.visit(func(v pages) { w.found = in.index.appendRange(v, w.found[:0], from, to) })
+	for _, at := range w.found {
+		if err == nil {
+			err = w.copyEntry(at)
+		}
 	}
-	return errors.Join(image.Save(path), image.Close())
+	return to, err
 }
 
-func (c *Cache[K, V]) capture() (image *tenure.Image, err error) {
-	s := c.store
-	for i := range s.shards {
-		s.shards[i].mu.Lock()
-		defer s.shards[i].mu.Unlock()
-	}
-	s.pool.mu.Lock()
-	defer s.pool.mu.Unlock()
-	err = s.heap.Do(func(m *tenure.Mutator) error {
-		root, v := c.root.Get(m), pages{m, s.blocks.Get(m)}
-		root.skew = instant(time.Now().UnixNano()) - s.now()
-		inUse := make([]bool, s.pool.made)
-		for i := range s.shards {
-			for kind, q := range s.shards[i].queues {
-				*root.queues.Get(m).At(i*int(queueKinds) + kind) = savedQueue{q.front, q.size}
-			}
-			s.shards[i].scrub(v, inUse)
+func (w *saving) copyEntry(at position) error {
+	left := 0
+	err := w.visit(func(v pages) {
+		e, expires := *v.header(at), v.expiry(at)
+		e.spareWords = 0
+		w.buffer = append(w.buffer, (*[wordSize]byte)(unsafe.Pointer(&e))[:]...)
+		if expires != 0 {
+			w.buffer = binary.LittleEndian.AppendUint64(w.buffer, uint64(expires.plus(w.shift)))
 		}
-		for id, used := range inUse {
-			if !used {
-				clear(v.page(pageID(id))[:])
-			}
-		}
-		image, err = tenure.Capture(m, root)
-		return err
+		at, left = v.skip(at, e.keyOffset()), e.used()-e.keyOffset()
 	})
-	return image, err
-}
-
-// scrub erases what was deleted, replaced or evicted, which has no business in a file, from the
-// pages that the shard uses, and marks those.
-func (s *shard) scrub(v pages, inUse []bool) {
-	for _, id := range s.index.pages {
-		inUse[id] = true
-	}
-	if s.index.pages == nil {
-		return
-	}
-	for _, q := range s.queues {
-		for id := q.front.page(); id != q.back.page(); id = *v.next(id) {
-			inUse[id] = true
+	for left > 0 && err == nil {
+		n := min(left, bufferSize/2)
+		if len(w.buffer)+n+2*wordSize > bufferSize {
+			err = w.flush()
 		}
-		inUse[q.back.page()] = true
-		v.zero(startOf(q.front.page()), pageSize-q.front.room())
-		clear(v.rest(q.back))
-		for at := q.front; at != q.back; at = v.skip(at, v.header(at).size()) {
-			e := v.header(at)
-			kept := e.used()
-			if e.flags&isDead != 0 {
-				kept = wordSize
-			}
-			v.zero(v.skip(at, kept), e.size()-kept)
-		}
+		err = cmp.Or(err, w.visit(func(v pages) { w.buffer, at = v.appendTo(w.buffer, at, n), v.skip(at, n) }))
+		left -= n
 	}
-}
-
-// Load adds the entries of a file that Save wrote, with their times of expiry. It replaces and
-// evicts nothing. If they do not all fit, it takes those that were read most. A missing file is an
-// error that matches [io/fs.ErrNotExist], and one for other types [tenure.ErrImageMismatch].
-//
-// The file is mapped while Load runs, so it may be larger than the memory that is left. Save may
-// replace it meanwhile, but nothing may write into it.
-func (c *Cache[K, V]) Load(path string) (err error) {
-	image, err := tenure.OpenImage(path, tenure.MapFile)
-	if err != nil {
-		return fmt.Errorf("cache: %w", err)
-	}
-	defer func() { err = errors.Join(err, image.Close()) }()
-	source, err := image.NewHeap(tenure.Config{MaxHeap: image.Size() + image.Size()/2 + 16*config.MB})
-	if err != nil {
-		return fmt.Errorf("cache: cannot load %s: %w", path, err)
-	}
-	defer func() { err = errors.Join(err, source.Close()) }()
-	err = source.Do(func(m *tenure.Mutator) error {
-		root, err := tenure.ImageRoot[saved[K, V]](m)
-		if err != nil {
-			return err
-		}
-		r := restoration{store: c.store, blocks: tenure.Keep(m, root.blocks.Get(m))}
-		r.shift = root.skew - (instant(time.Now().UnixNano()) - c.store.now())
-		for queues, i := root.queues.Get(m), 0; i < queues.Len(); i++ {
-			r.queues = append(r.queues, *queues.At(i))
-		}
-		return r.run(m)
-	})
-	if err != nil {
-		return fmt.Errorf("cache: cannot load %s: %w", path, err)
-	}
-	return nil
-}
-
-// A restoration copies the entries of an image into a store.
-type restoration struct {
-	store  *store
-	blocks tenure.Handle[blockTable]
-	queues []savedQueue
-	shift  instant // from the image's clock to the store's
-	buffer []byte
-}
-
-// worth ranks entries for a cache that cannot take them all.
-func (h header) worth() int { return min(int(h.reads())+int(h.queue()), maxWorth) }
-
-const maxWorth = 3
-
-func (r *restoration) run(m *tenure.Mutator) error {
-	for worth := maxWorth; worth >= 0; worth-- {
-		for _, q := range r.queues {
-			for at, left := q.front, q.size; left > 0; {
-				v := pages{m, r.blocks.Get()}
-				e, this := *v.header(at), at
-				at, left = v.skip(at, e.size()), left-e.size()
-				if e.flags&isDead != 0 || e.worth() != worth {
-					continue
-				}
-				// An entry that is refused leaves room for smaller ones.
-				if err := r.restore(m, this, e); err != nil && !errors.Is(err, errFull) && !errors.Is(err, ErrTooLarge) {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-func (r *restoration) restore(m *tenure.Mutator, at position, e header) (err error) {
-	v := pages{m, r.blocks.Get()}
-	c := contents{length: int(e.valueLength), expires: v.expiry(at), restored: true, flags: e.flags & (maxReads | isEstablished)}
-	if c.expires != 0 {
-		if shifted := c.expires + r.shift; r.shift < 0 || shifted > c.expires { // or it would overflow
-			c.expires = shifted
-		}
-		if c.expires <= r.store.now() {
-			return nil
-		}
-	}
-	r.buffer = v.appendTo(r.buffer[:0], v.skip(at, e.keyOffset()), int(e.keyLength)+c.length)
-	c.value = [][]byte{r.buffer[e.keyLength:]}
-	m.Blocking(func() { err = r.store.put(r.buffer[:e.keyLength], c) })
 	return err
 }

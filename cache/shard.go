@@ -1,9 +1,12 @@
 package cache
 
 import (
+	"bufio"
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
 
 // A queue is entries in the order of their adding, one after another in a chain of pages.
@@ -33,17 +36,16 @@ const (
 // Invariant cache.slack: a shard that has entries owns enough pages for the bytes of its queues
 // however those lie in them. So moving an entry never waits for a page.
 type shard struct {
-	mu     sync.Mutex
-	index  index
-	queues [queueKinds]queue
-	spare  []pageID
-	owned  int // pages, spare or in the queues
+	// All that a Get changes is in the first cache line.
+	mu                        sync.Mutex
+	hits, misses, expirations uint64
+	index                     index
 
-	hits, misses, evictions, expirations uint64
-
-	key []byte // of the entry that is being cleaned
-
-	_ [64]byte // keeps the next lock off this cache line
+	queues    [queueKinds]queue
+	spare     []pageID
+	owned     int // pages, spare or in the queues
+	evictions uint64
+	key       []byte // of the entry that is being cleaned
 }
 
 // contents is what an entry has besides its key.
@@ -55,6 +57,9 @@ type contents struct {
 	// nor evicts another.
 	restored bool
 	flags    uint8
+	// rest stands in for a value that is too large for the buffer of its file. It is set to nil
+	// if the key has a value already.
+	rest *bufio.Reader
 }
 
 func (c *contents) header(key []byte) header {
@@ -127,6 +132,7 @@ func (s *shard) put(v pages, h hash, key []byte, c *contents) (shortage int) {
 	i, at, found := s.index.find(v, h, key)
 	if found {
 		if c.restored {
+			c.rest = nil
 			return 0
 		}
 		old := v.header(at)
@@ -194,6 +200,9 @@ const (
 func (s *shard) clean(v pages, in *store, kind queueKind, severity severity) {
 	q := &s.queues[kind]
 	var now instant
+	if q.due >= 0 {
+		s.lookAhead(v, in, q.front)
+	}
 	for q.due++; q.due > 0; {
 		e := *v.header(q.front)
 		if e.flags&isDead != 0 {
@@ -226,6 +235,27 @@ func (s *shard) clean(v pages, in *store, kind queueKind, severity severity) {
 		s.index.remove(v, i)
 		s.advance(v, q, e.size())
 	}
+}
+
+// lookAhead starts to load the rest of a full page, and the slots of its entries, so that their
+// cache misses overlap.
+func (s *shard) lookAhead(v pages, in *store, at position) {
+	rest := v.rest(at)
+	for offset := 0; offset < len(rest); offset += 512 {
+		v.prefetch(at + position(offset))
+	}
+	var slots [64]mem.Addr
+	n := 0
+	for offset := 0; offset < len(rest) && n < len(slots); {
+		e := v.header(at + position(offset))
+		if e.flags&isDead == 0 && offset+e.valueOffset() <= len(rest) {
+			h := in.hash(rest[offset+e.keyOffset() : offset+e.valueOffset()])
+			slots[n] = mem.AddrOf(s.index.at(v, s.index.home(slotFor(h, 0))))
+			n++
+		}
+		offset += e.size()
+	}
+	mem.Prefetch(slots[:n])
 }
 
 // requeue moves the entry at the front of a queue to the back of the main one, and returns where

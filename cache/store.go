@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tenure-gc/tenure"
@@ -20,7 +21,8 @@ type store struct {
 	blocks  tenure.Global[blockTable]
 	seed    maphash.Seed
 	shards  []shard
-	largest int // entry
+	charts  []atomic.Pointer[chart] // of each shard's index
+	largest int                     // entry
 	started time.Time
 	// ballast is never touched. Go paces its collector by the size of its own heap, of which
 	// a cache is no part, and would otherwise collect every few megabytes of values that Get returns.
@@ -58,7 +60,7 @@ func newStore(limit tenure.Bytes) (*store, error) {
 	blocks := int((limit - ballast - limit/100 - heap.Config().Generations.MaxYoung - 32*config.KB) / layout.Size())
 	shards := 1 << (bits.Len64(uint64(min(limit/bytesPerShard, mostShards))|1) - 1)
 	s := &store{heap: heap, seed: maphash.MakeSeed(), shards: make([]shard, shards), largest: int(min(limit/4, 2*config.GB)), started: time.Now()}
-	s.ballast = make([]byte, ballast)
+	s.charts, s.ballast = make([]atomic.Pointer[chart], shards), make([]byte, ballast)
 	s.pool.limit = blocks * blockPages
 	if err := heap.Do(func(m *tenure.Mutator) error {
 		s.blocks = tenure.NewGlobal(m, tenure.NewArray[tenure.WideField[block]](m, blocks))
@@ -75,6 +77,16 @@ func (s *store) now() instant { return instant(s.started.UnixNano() + int64(time
 func (s *store) hash(key []byte) hash { return hash(maphash.Bytes(s.seed, key)) }
 
 func (s *store) shardOf(h hash) int { return int(h) & (len(s.shards) - 1) }
+
+// announce returns the hash of a key, and starts to load its slot, which then arrives while the
+// caller waits for the lock.
+func (s *store) announce(key []byte) hash {
+	h := s.hash(key)
+	if c := s.charts[s.shardOf(h)].Load(); c != nil {
+		c.prefetch(h)
+	}
+	return h
+}
 
 // visit runs f, which must reach no safepoint, on the pages. The caller holds a shard's lock.
 func (s *store) visit(f func(v pages)) error {
@@ -103,10 +115,11 @@ func (s *store) tell(number int) {
 }
 
 func (s *store) get(key []byte) (value []byte, found bool) {
-	h := s.hash(key)
+	h := s.announce(key)
 	in := &s.shards[s.shardOf(h)]
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	expirations := in.expirations
 	_ = s.visit(func(v pages) { // a closed cache has nothing
 		var at position
 		if _, at, found = s.find(v, in, h, key); !found {
@@ -120,14 +133,14 @@ func (s *store) get(key []byte) (value []byte, found bool) {
 		}
 		value = v.read(v.skip(at, e.valueOffset()), int(e.valueLength))
 	})
-	if !found {
+	if in.expirations != expirations {
 		s.tell(s.shardOf(h))
 	}
 	return value, found
 }
 
 func (s *store) delete(key []byte) (found bool) {
-	h := s.hash(key)
+	h := s.announce(key)
 	in := &s.shards[s.shardOf(h)]
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -147,17 +160,16 @@ var errFull = errors.New("cache: full")
 // fewPages is the most that a Set waits to find in the pool all at once.
 const fewPages = 4
 
-func (s *store) put(key []byte, c contents) error {
+func (s *store) put(h hash, key []byte, c *contents) error {
 	if len(key) > math.MaxUint16 {
 		return fmt.Errorf("%w: the key has %d bytes, and the limit is %d", ErrTooLarge, len(key), math.MaxUint16)
 	}
 	if size := len(key) + c.length; size > s.largest {
 		return fmt.Errorf("%w: the entry has %d bytes, and the limit is %d", ErrTooLarge, size, s.largest)
 	}
-	h := s.hash(key)
 	var room [fewPages]pageID
 	for taken := room[:0]; ; {
-		shortage, err := s.offer(h, key, &c, taken)
+		shortage, err := s.offer(h, key, c, taken)
 		if shortage == 0 || err != nil {
 			if len(taken) > 0 {
 				s.tidy()
@@ -177,7 +189,15 @@ func (s *store) offer(h hash, key []byte, c *contents, ids []pageID) (shortage i
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.receive(ids)
-	err = s.visit(func(v pages) { shortage = in.put(v, h, key, c) })
+	err = s.visit(func(v pages) {
+		before := len(in.index.pages)
+		if shortage = in.put(v, h, key, c); len(in.index.pages) != before {
+			s.charts[s.shardOf(h)].Store(in.index.chart(v))
+		}
+	})
+	if c.rest != nil && shortage == 0 && err == nil {
+		err = s.complete(in, h, key, c.rest)
+	}
 	if shortage > 0 && in.surplus(0) > 0 {
 		shortage += in.surplus(0) + 1 // the pool is about to take those back, and others may fill a page
 	}

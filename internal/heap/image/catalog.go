@@ -108,10 +108,17 @@ func (t *Text) UnmarshalText(text []byte) error {
 // maxPart bounds a fixed part or an element, at more than any layout has.
 const maxPart = 128 * mem.MB
 
+func parseCatalog(text []byte) (c Catalog, err error) {
+	if err := json.Unmarshal(text, &c); err != nil {
+		return c, Damaged("its catalog: %v", err)
+	}
+	return c, nil
+}
+
 // readCatalog parses the catalog, and checks all that can be checked without the objects.
-func (m *Image) readCatalog() error {
-	if err := json.Unmarshal(m.Bytes()[m.header.Catalog:], &m.Catalog); err != nil {
-		return Damaged("its catalog: %v", err)
+func (m *Image) readCatalog() (err error) {
+	if m.Catalog, err = parseCatalog(m.Bytes()[m.header.Catalog:]); err != nil {
+		return err
 	}
 	next := object.FirstID
 	for i, l := range m.Layouts {

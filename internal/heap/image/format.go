@@ -72,6 +72,8 @@ func invalid(format string, args ...any) error {
 // Damaged returns an [ErrInvalid] for contents that no release writes.
 func Damaged(format string, args ...any) error { return invalid("it is damaged: "+format, args...) }
 
+var errChecksum = Damaged("its checksum is wrong")
+
 // startsEnd returns where the table of starts ends: it has four bytes for each card.
 func (h *header) startsEnd() Offset { return h.ObjectsEnd + (h.ObjectsEnd+card.Size-1)/card.Size*4 }
 

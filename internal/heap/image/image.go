@@ -26,12 +26,29 @@ type Options struct {
 	SkipChecksum bool
 }
 
-// Open reads a file.
-func Open(path string, options Options) (*Image, error) {
+// openFile returns a file whose header is sound.
+func openFile(path string) (_ *os.File, h header, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, invalid("it is not a file") // and to open a pipe would wait for a writer
+		return nil, h, invalid("it is not a file") // and to open a pipe would wait for a writer
 	}
 	f, err := os.Open(path)
+	if err != nil {
+		return nil, h, err
+	}
+	info, err := f.Stat()
+	if err == nil {
+		h, err = readHeader(f, info.Size())
+	}
+	if err != nil {
+		_ = f.Close() // it was only read
+		return nil, h, err
+	}
+	return f, h, nil
+}
+
+// Open reads a file.
+func Open(path string, options Options) (*Image, error) {
+	f, h, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,14 +58,6 @@ func Open(path string, options Options) (*Image, error) {
 			_ = f.Close() // it was only read
 		}
 	}()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	h, err := readHeader(f, info.Size())
-	if err != nil {
-		return nil, err
-	}
 	if options.Map {
 		memory, err := mem.MapTemplate(f, mem.Bytes(h.Size))
 		if mapped = err == nil; mapped {
@@ -103,7 +112,7 @@ func (m *Image) accept(fill func(at int, piece []byte) error, options Options) (
 		sum, err = checksum(m.Bytes(), fill)
 	}
 	if err == nil && sum != m.header.Checksum && !options.SkipChecksum {
-		err = Damaged("its checksum is wrong")
+		err = errChecksum
 	}
 	if err == nil {
 		err = m.readCatalog()

@@ -12,6 +12,10 @@ import (
 // Save replaces the file at path, or the one that it links to. Whenever the process or the
 // system stops, the path has either the whole of the old file or the whole of the new.
 func (m *Image) Save(path string) error {
+	return replace(path, func(f *os.File) error { return writeAll(f, m.Bytes()) })
+}
+
+func replace(path string, write func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -28,7 +32,10 @@ func (m *Image) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	err = m.write(f, mode)
+	_ = f.Chmod(mode) // some file systems have no modes, and the draft's is the safest
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
 	if err == nil {
 		err = giveName()
 	}
@@ -40,14 +47,6 @@ func (m *Image) Save(path string) error {
 		return err
 	}
 	return syncFolder(folder)
-}
-
-func (m *Image) write(f *os.File, mode os.FileMode) error {
-	_ = f.Chmod(mode) // some file systems have no modes, and the draft's is the safest
-	if err := writeAll(f, m.Bytes()); err != nil {
-		return err
-	}
-	return f.Sync()
 }
 
 func createNamed(path string) (f *os.File, giveName func() error, err error) {

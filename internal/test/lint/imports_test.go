@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"internal/gc/gen", "internal/gc/g1", "internal/gc/moving"},
 	{"internal/gc/cms"},
 	{"."},
-	{"inspect"},
+	{"inspect", "cache"},
 }
 
 const heap = "internal/heap/"

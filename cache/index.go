@@ -81,7 +81,14 @@ func (x *index) appendRange(v pages, found []position, from, to slot) []position
 	return found
 }
 
-func (x *index) at(v pages, i uint) *slot { return (*slot)(&v.page(x.pages[i/pageSlots])[i%pageSlots]) }
+func (x *index) place(i uint) position {
+	return startOf(x.pages[i/pageSlots]) + position(i%pageSlots*wordSize)
+}
+
+func (x *index) at(v pages, i uint) *slot { return (*slot)(v.pointer(x.place(i))) }
+
+// from returns the slots from one to the end of its page.
+func (x *index) from(v pages, i uint) []slot { return unsafe.Slice(x.at(v, i), pageSlots-i%pageSlots) }
 
 func (x *index) after(i uint) uint {
 	if i+1 == x.slots() {
@@ -97,12 +104,12 @@ func (x *index) find(v pages, h hash, key []byte) (i uint, at position, found bo
 	}
 	wanted := slotFor(h, 0)
 	for i = x.home(wanted); ; i = x.after(i - 1) {
-		for _, word := range v.page(x.pages[i/pageSlots])[i%pageSlots : pageSlots] {
+		for _, word := range x.from(v, i) {
 			if word == 0 {
 				return 0, 0, false
 			}
-			if slot(word).matches(wanted) {
-				at = slot(word).position()
+			if word.matches(wanted) {
+				at = word.position()
 				v.prefetch(at)
 				if e := v.header(at); int(e.keyLength) == len(key) && v.equal(v.skip(at, e.keyOffset()), key) {
 					return i, at, true
@@ -116,8 +123,8 @@ func (x *index) find(v pages, h hash, key []byte) (i uint, at position, found bo
 // search returns the place of the first slot from the home of s on that holds wanted.
 func (x *index) search(v pages, s, wanted slot) uint {
 	for i := x.home(s); ; i = x.after(i - 1) {
-		for _, word := range v.page(x.pages[i/pageSlots])[i%pageSlots : pageSlots] {
-			if slot(word) == wanted {
+		for _, word := range x.from(v, i) {
+			if word == wanted {
 				return i
 			}
 			i++
@@ -174,8 +181,7 @@ func (x *index) moveTo(v pages, ids []pageID) []pageID {
 
 // ghost returns where a key's mark goes, which is in the page of its slot, and the mark.
 func (x *index) ghost(v pages, h hash) (place *uint16, mark uint16) {
-	p := v.page(x.pages[x.home(slotFor(h, 0))/pageSlots])
-	ghosts := (*[pageGhosts]uint16)(unsafe.Pointer(&p[pageSlots]))
+	ghosts := v.pointer(startOf(x.pages[x.home(slotFor(h, 0))/pageSlots]) + pageSlots*wordSize)
 	h >>= bits.Len(mostShards - 1)
-	return &ghosts[h%pageGhosts], uint16(h/pageGhosts) | 1
+	return (*uint16)(unsafe.Add(ghosts, h%pageGhosts*2)), uint16(h/pageGhosts) | 1
 }

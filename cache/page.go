@@ -46,16 +46,21 @@ type pages struct {
 }
 
 func (v pages) block(id pageID) *block { return v.blocks.At(int(id / blockPages)).Get(v.m) }
-func (v pages) page(id pageID) *page   { return &v.block(id).pages[id%blockPages] }
 func (v pages) next(id pageID) *pageID { return &v.block(id).next[id%blockPages] }
 
+// pointer does its own arithmetic. Go would check for nil by reading the start of the block or
+// the page, which is one more cache miss.
+func (v pages) pointer(at position) unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(v.block(at.page())), at%(blockPages*pageSize))
+}
+
+func (v pages) page(id pageID) *page { return (*page)(v.pointer(startOf(id))) }
+
 // word returns the word at a position that is a multiple of its size.
-func (v pages) word(at position) *uint64 { return &v.page(at.page())[at%pageSize/wordSize] }
+func (v pages) word(at position) *uint64 { return (*uint64)(v.pointer(at)) }
 
 // rest returns the bytes from a position to the end of its page.
-func (v pages) rest(at position) []byte {
-	return (*[pageSize]byte)(unsafe.Pointer(v.page(at.page())))[at%pageSize:]
-}
+func (v pages) rest(at position) []byte { return unsafe.Slice((*byte)(v.pointer(at)), at.room()) }
 
 func (v pages) skip(at position, n int) position {
 	for n >= at.room() {
@@ -74,7 +79,7 @@ func (v pages) write(at position, data []byte) position {
 }
 
 // prefetch starts to load what is likely to be a whole entry.
-func (v pages) prefetch(at position) { mem.Prefetch512(mem.AddrOf(v.word(at))) }
+func (v pages) prefetch(at position) { mem.Prefetch512(mem.Addr(uintptr(v.pointer(at)))) }
 
 // appendTo appends a copy of n bytes.
 func (v pages) appendTo(to []byte, at position, n int) []byte {
@@ -123,7 +128,7 @@ const (
 	isDead        = 1 << 4 // it was deleted or replaced, and is not in the index
 )
 
-func (v pages) header(at position) *header { return (*header)(unsafe.Pointer(v.word(at))) }
+func (v pages) header(at position) *header { return (*header)(v.pointer(at)) }
 
 func (h header) reads() uint8 { return h.flags & maxReads }
 

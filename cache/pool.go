@@ -1,11 +1,9 @@
 package cache
 
-import "sync"
-
 // A pool has the pages that no shard owns, and decides whose entries go when there are none.
 // Its lock is taken after a shard's.
 type pool struct {
-	mu   sync.Mutex
+	mu   lock
 	free []pageID
 	// The pages from made up to limit have no block yet.
 	made, limit int

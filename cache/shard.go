@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
@@ -37,7 +36,7 @@ const (
 // however those lie in them. So moving an entry never waits for a page.
 type shard struct {
 	// All that a Get changes is in the first cache line.
-	mu                        sync.Mutex
+	mu                        lock
 	hits, misses, expirations uint64
 	index                     index
 
@@ -129,6 +128,11 @@ func (s *shard) bury(e *header) {
 // put stores an entry, unless it needs more pages. It then changes nothing, and returns how many.
 func (s *shard) put(v pages, h hash, key []byte, c *contents) (shortage int) {
 	e := c.header(key)
+	if s.index.pages != nil { // what a new entry needs arrives during the search
+		ghost, _ := s.index.ghost(v, h)
+		mem.Prefetch([]mem.Addr{mem.AddrOf(ghost)})
+		v.prefetch(s.queues[probation].back)
+	}
 	i, at, found := s.index.find(v, h, key)
 	if found {
 		if c.restored {
@@ -244,14 +248,15 @@ func (s *shard) lookAhead(v pages, in *store, at position) {
 	for offset := 0; offset < len(rest); offset += 512 {
 		v.prefetch(at + position(offset))
 	}
-	var slots [64]mem.Addr
+	var slots [64]mem.Addr // and ghosts
 	n := 0
 	for offset := 0; offset < len(rest) && n < len(slots); {
 		e := v.header(at + position(offset))
 		if e.flags&isDead == 0 && offset+e.valueOffset() <= len(rest) {
 			h := in.hash(rest[offset+e.keyOffset() : offset+e.valueOffset()])
-			slots[n] = mem.AddrOf(s.index.at(v, s.index.home(slotFor(h, 0))))
-			n++
+			ghost, _ := s.index.ghost(v, h)
+			slots[n], slots[n+1] = mem.AddrOf(s.index.at(v, s.index.home(slotFor(h, 0)))), mem.AddrOf(ghost)
+			n += 2
 		}
 		offset += e.size()
 	}

@@ -25,3 +25,10 @@ func (vm *VM) LogClass(name, source string) {
 		vm.log.Class(name, source)
 	}
 }
+
+// LogSharing writes a line of -Xlog:cds. One that warns is on stdout by default.
+func (vm *VM) LogSharing(warns bool, message string) {
+	if vm.log != nil {
+		vm.log.Sharing(warns, message)
+	}
+}

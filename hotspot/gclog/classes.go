@@ -17,6 +17,23 @@ func (l *Log) SetVerboseClasses(on bool) { l.setOnStdout(on, classLoad, classUnl
 // Class logs that a language's runtime has loaded a class from a source, or has unloaded it if
 // that is empty.
 func (l *Log) Class(name, source string) {
+	if source == "" {
+		l.note(info, classUnload, "unloading class "+name)
+	} else {
+		l.note(info, classLoad, name+" source: "+source)
+	}
+}
+
+// Sharing logs what a language's runtime does with its shared archive.
+func (l *Log) Sharing(warns bool, message string) {
+	if warns {
+		l.note(warning, cds, message)
+	} else {
+		l.note(info, cds, message)
+	}
+}
+
+func (l *Log) note(at level, set tagSet, message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.sinks == nil {
@@ -24,10 +41,6 @@ func (l *Log) Class(name, source string) {
 	}
 	u := &l.unified
 	u.now, u.prefix = time.Now(), ""
-	if source == "" {
-		u.printf(info, classUnload, "unloading class %s", name)
-	} else {
-		u.printf(info, classLoad, "%s source: %s", name, source)
-	}
+	u.printf(at, set, "%s", message)
 	l.flush(u.now)
 }

@@ -57,6 +57,7 @@ const (
 	safepoint
 	classLoad
 	classUnload
+	cds
 	tagSetCount
 )
 
@@ -95,6 +96,7 @@ var tagSetNames = [tagSetCount]string{
 	safepoint:     "safepoint",
 	classLoad:     "class,load",
 	classUnload:   "class,unload",
+	cds:           "cds",
 }
 
 // knownTags are the tags that JDK 17 accepts.

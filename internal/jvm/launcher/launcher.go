@@ -21,6 +21,7 @@ import (
 	"github.com/tenure-gc/tenure/internal/jvm/native/intrinsic"
 	"github.com/tenure-gc/tenure/internal/jvm/native/management"
 	"github.com/tenure-gc/tenure/internal/jvm/vm"
+	"github.com/tenure-gc/tenure/internal/process"
 )
 
 const usage = `Usage: tenure java [options] CLASS [args...]
@@ -37,6 +38,7 @@ var errHelp = errors.New("help was asked for")
 // process, since the program's daemon threads are still running. Agents see the VM
 // before it boots.
 func Main(args []string, agents ...func(*vm.VM)) (status int) {
+	process.HastenStartup()
 	c := newCommand()
 	beans := new(management.Beans)
 	opts := hotspot.Options{Launcher: c, Check: c.check, Adjust: func(cfg *config.Config) {
@@ -49,6 +51,15 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	}
 	if err != nil {
 		return opts.Report(err)
+	}
+	defer started.Abandon()
+	c.sharing.started = started
+	defer c.sharing.making.Wait()
+	if err := c.sharing.start(c.Installation); err != nil || c.sharing.mode == shareDump {
+		return reportSharing(err)
+	}
+	if err := c.sharing.offer(&c.Options, filepath.SplitList(c.searchPath())); err != nil {
+		return reportSharing(err)
 	}
 	beans.Attach(started)
 	c.Heap, c.Natives = started.Heap, natives(beans)
@@ -69,9 +80,9 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 	}
 	if status, err = machine.Run(func(t *vm.Thread) { tools.publish(t); c.run(t) }); err != nil {
 		fmt.Println(err)
+		return status
 	}
-	started.Abandon()
-	return status
+	return cmp.Or(reportSharing(c.sharing.finish(machine)), status)
 }
 
 // check takes what follows the options, and opens the class library.
@@ -114,6 +125,9 @@ func (c *command) addProperties() {
 	}
 	if c.executionMode() != interpreted {
 		all["sun.management.compiler"] = "Tenure 64-Bit Compiler"
+	}
+	if c.sharing.opened != nil {
+		all["java.vm.info"] += ", sharing"
 	}
 	maps.Copy(all, c.Properties)
 	all["java.class.path"] = c.searchPath()

@@ -36,7 +36,7 @@ var limits = map[string]string{
 
 // neverCalled are for other systems, are used by nothing, or depend on an answer that this VM never gives.
 const neverCalled = `com/sun/security/auth/module/NTSystem.* java/lang/invoke/LambdaProxyClassArchive.*
-	jdk/internal/misc/CDS.defineArchivedModules jdk/internal/misc/CDS.dump* jdk/internal/misc/CDS.logLambdaFormInvoker
+	jdk/internal/misc/CDS.dump* jdk/internal/misc/CDS.logLambdaFormInvoker
 	java/lang/invoke/MethodHandleNatives.copyOutBootstrapArguments java/lang/invoke/MethodHandleNatives.getMembers
 	jdk/internal/misc/Unsafe.getUncompressedObject sun/nio/ch/IOUtil.randomBytes sun/net/spi/DefaultProxySelector.getSystemProxies`
 

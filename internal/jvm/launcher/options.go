@@ -34,6 +34,7 @@ type command struct {
 	source                             bool     // --source was given
 	reports                            []string // the options that ask for one
 	reportOnly, dryRun, verboseClasses bool
+	sharing                            sharer
 	counts                             map[string]int // of the options that may be repeated
 }
 
@@ -57,7 +58,7 @@ var (
 	// A program would go wrong without these, so they are refused and not ignored.
 	unsupported = []string{"-javaagent:", "-agentlib:", "-agentpath:", "-Xrunjdwp:", "-Xbootclasspath:", "-Xbootclasspath/p:"}
 	// These ask for what is so anyway.
-	redundant = []string{"-server", "-Xshare:off", "-Xshare:auto"}
+	redundant = []string{"-server"}
 )
 
 func newCommand() *command {
@@ -129,7 +130,7 @@ func (c *command) setMain(args []string) error {
 	if len(args) > 0 {
 		c.main, c.args = args[0], args[1:]
 	}
-	if c.main == "" && !c.reportOnly {
+	if c.main == "" && !c.reportOnly && c.sharing.mode != shareDump {
 		return errors.New(usage)
 	}
 	switch _, err := os.Stat(c.main); {
@@ -179,6 +180,8 @@ func (c *command) setOption(arg string) (claimed bool, err error) {
 	case name == "-Xbootclasspath/a":
 		c.BootPath = append(c.BootPath, filepath.SplitList(target)...)
 		c.Properties["jdk.boot.class.path.append"] = strings.Join(c.BootPath, string(filepath.ListSeparator))
+	case isForSharing(arg):
+		return true, c.sharing.set(arg)
 	case isForCompiler(arg):
 		return true, c.setCompilerOption(arg)
 	case propertyOptions[strings.Split(arg, "=")[0]] != "":

@@ -19,6 +19,13 @@ func (vm *VM) ThreadCounts(resetPeak bool) ThreadCounts {
 	return vm.threadCounts
 }
 
+// HasStartedThreads reports whether there may be any beside those of the boot.
+func (vm *VM) HasStartedThreads() bool {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	return vm.threadCounts.Started > vm.bootThreads.Load() || vm.virtuals > 0
+}
+
 // PlatformThreads returns how many are alive.
 func (vm *VM) PlatformThreads() int64 {
 	vm.mu.Lock()

@@ -49,7 +49,7 @@ func (vm *VM) Run(main func(*Thread)) (status int, err error) {
 		return 1, errNoStack
 	}
 	go t.run(func() {
-		if err := t.boot(); err != nil {
+		if err := t.attempt(t.boot); err != nil {
 			vm.stop(outcome{1, fmt.Errorf("Error occurred during initialization of VM\n%w", err)})
 			return
 		}
@@ -57,6 +57,7 @@ func (vm *VM) Run(main func(*Thread)) (status int, err error) {
 		failed := make(chan bool)
 		vm.StartDaemon(t, "DestroyJavaVM", func(t *Thread) { t.destroy(failed) })
 		vm.compiler.booted.Store(true)
+		vm.bootThreads.Store(vm.ThreadCounts(false).Started)
 		ok := t.finishWith(func() { main(t) })
 		t.M.Blocking(func() { failed <- !ok })
 	})
@@ -101,7 +102,17 @@ func (t *Thread) report(uncaught Ref) {
 	}
 }
 
-func (t *Thread) boot() (err error) {
+func (t *Thread) boot() {
+	t.loadKnown()
+	if t.VM.Graph != nil {
+		t.loadGraph(t.VM.Graph)
+	}
+	t.startMainThread()
+	t.startLibrary()
+}
+
+// attempt is Catch for a VM that may not be able to make an exception yet.
+func (t *Thread) attempt(f func()) (err error) {
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:
@@ -111,12 +122,7 @@ func (t *Thread) boot() (err error) {
 			panic(fault)
 		}
 	}()
-	failure := t.Catch(func() {
-		t.loadKnown()
-		t.startMainThread()
-		t.startLibrary()
-	})
-	if failure != nil {
+	if failure := t.Catch(f); failure != nil {
 		return errors.New(t.describeFailure(failure))
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/archive"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
 )
@@ -38,10 +39,11 @@ type Class struct {
 	offsets       atomic.Pointer[map[string]tenure.Offset] // of the fields that natives have named
 	array         atomic.Pointer[Class]
 	nestHost      atomic.Pointer[Class]
-	privileged    bool // the annotations of the JDK's own methods count
-	unchecked     bool // a reflection accessor, which is neither verified nor denied access
-	trusted       bool // it comes from the JDK, and is not verified
-	patch         bool // it stands in for a class of the JDK, and is verified all the same
+	privileged    bool           // the annotations of the JDK's own methods count
+	unchecked     bool           // a reflection accessor, which is neither verified nor denied access
+	trusted       bool           // it comes from the JDK, and is not verified
+	patch         bool           // it stands in for a class of the JDK, and is verified all the same
+	archived      *archive.Class // if it comes from there
 	finalizable   bool
 	strength      tenure.Strength // of a java.lang.ref.Reference
 

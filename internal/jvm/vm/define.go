@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/internal/jvm/archive"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
 
@@ -18,7 +19,8 @@ type Definition struct {
 	Bytes  []byte // must never change
 	// FromImage says that Bytes lie in the JDK's runtime image.
 	FromImage bool
-	fromPath  bool // the user has given them to the boot loader
+	fromPath  bool           // the user has given them to the boot loader
+	archived  *archive.Class // if that is where they lie
 	// Source is what the log says of their origin.
 	Source string
 
@@ -39,11 +41,11 @@ func (t *Thread) derive(d Definition) *Class {
 	vm, l := t.VM, d.Loader
 	// What the library generates for itself is in a named module, and -Xbootclasspath in none.
 	trusted := d.FromImage && l.permanent || l == vm.Boot && d.Name != "" && vm.moduleOf(l, packageOf(d.Name)).Name != ""
-	file := t.parse(d, trusted && !d.fromPath)
+	file := t.parse(d, trusted && !d.fromPath || d.archived != nil)
 	c := &Class{
 		Name: file.Name, Flags: file.Flags, File: file, Loader: l, Module: vm.moduleOf(l, packageOf(file.Name)),
 		Hidden: d.Hidden, trusted: trusted, patch: trusted && d.fromPath, privileged: l == vm.Boot || l.platform || d.Privileged || trusted,
-		resolved: make([]atomic.Pointer[resolution], file.Pool.Len()),
+		resolved: make([]atomic.Pointer[resolution], file.Pool.Len()), archived: d.archived,
 	}
 	if d.Hidden {
 		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, vm.hiddenCount.Add(1))
@@ -76,6 +78,7 @@ func (t *Thread) derive(d Definition) *Class {
 	t.charge(c, d)
 	t.layOut(c)
 	t.logLoaded(c, d)
+	vm.program.noteLoaded(c, d)
 	return c
 }
 

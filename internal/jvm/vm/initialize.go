@@ -30,11 +30,25 @@ func (c *Class) markReady() {
 type hierarchy struct {
 	t      *Thread
 	loader *Loader
+	relied *[]*Class // all that it has answered, if that is wanted
 }
 
 func (h hierarchy) Load(name string) (*classfile.Class, verifier.Hierarchy, error) {
 	c := h.t.LoadClass(h.loader, name)
-	return c.File, hierarchy{h.t, c.Loader}, nil
+	if h.relied != nil && !slices.Contains(*h.relied, c) {
+		*h.relied = append(*h.relied, c)
+	}
+	return c.File, hierarchy{h.t, c.Loader, h.relied}, nil
+}
+
+func (t *Thread) verify(c *Class) {
+	if t.VM.NotesClasses {
+		var relied []*Class
+		t.check(verifier.Verify(c.File, hierarchy{t, c.Loader, &relied}))
+		t.VM.program.noteVerified(c, relied)
+	} else if !t.VM.vouchesFor(c) {
+		t.check(verifier.Verify(c.File, hierarchy{t, c.Loader, nil}))
+	}
 }
 
 // Link verifies a class and its supertypes.
@@ -49,7 +63,7 @@ func (t *Thread) Link(c *Class) {
 		t.Link(i)
 	}
 	if !c.trusted && !c.unchecked || c.patch {
-		t.check(verifier.Verify(c.File, hierarchy{t, c.Loader}))
+		t.verify(c)
 		t.constrainOverrides(c)
 	}
 	c.linked.Store(true)

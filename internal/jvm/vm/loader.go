@@ -15,6 +15,7 @@ type Loader struct {
 	object      *Ref // weak, unless the loader is permanent
 	permanent   bool
 	platform    bool
+	application bool
 	unnamed     *Module
 	constraints map[string]*constraint // guarded by VM.mu
 
@@ -57,6 +58,7 @@ func (t *Thread) LoaderOf(obj Ref) *Loader {
 		c := t.ClassOf(obj)
 		l := newLoader(nil, c.Loader == vm.Boot && strings.HasPrefix(c.Name, "jdk/internal/loader/ClassLoaders$"))
 		l.platform = l.permanent && strings.HasSuffix(c.Name, "PlatformClassLoader")
+		l.application = l.permanent && strings.HasSuffix(c.Name, "AppClassLoader")
 		if l.permanent {
 			l.object = vm.dictionary.add(obj)
 		} else {
@@ -216,7 +218,7 @@ func (t *Thread) Define(d Definition) *Class {
 	return tenure.Scope(t.M, func() *Class {
 		c := t.derive(d)
 		switch {
-		case !d.Hidden && t.record(d.Loader, c) != c:
+		case !d.Hidden && (!t.VM.program.allows(c, d) || t.record(d.Loader, c) != c):
 			t.Throwf(linkageError, "loader attempted duplicate class definition for %v.", c)
 		case d.Hidden && d.Strong && c.own != nil:
 			t.hold(d.Loader.Object(), c.Mirror())

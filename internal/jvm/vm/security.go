@@ -34,14 +34,15 @@ func (t *Thread) domainOf(mirror Ref) Ref {
 // CheckPackage lets a security manager refuse a class that a loader has found for the code
 // of another. What the manager itself needs meanwhile is not checked, or that would not end.
 func (t *Thread) CheckPackage(l *Loader, from, c *Class) {
-	if !t.VM.Release.SecurityManager || l == t.VM.Boot || from == nil || t.asking || t.domainOf(from.Mirror()) == nil {
-		return
-	}
-	if system := t.VM.system; t.M.LoadRef(system.Statics(), system.DeclaredField("security", "").Offset) == nil {
+	if l == t.VM.Boot || from == nil || t.asking || t.domainOf(from.Mirror()) == nil || !t.hasSecurityManager() {
 		return
 	}
 	t.asking = true
 	defer func() { t.asking = false }()
 	check := t.method(t.Class("java/lang/ClassLoader"), "checkPackageAccess", "("+classType+"Ljava/security/ProtectionDomain;)V")
 	t.Call(check, Object(l.Object()), Object(c.element().Mirror()), Object(t.domainOf(from.Mirror())))
+}
+
+func (t *Thread) hasSecurityManager() bool {
+	return t.VM.Release.SecurityManager && t.Static(t.VM.system, "security") != Null
 }

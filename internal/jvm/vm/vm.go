@@ -16,6 +16,7 @@ import (
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/event"
+	"github.com/tenure-gc/tenure/internal/jvm/archive"
 	"github.com/tenure-gc/tenure/internal/jvm/library"
 )
 
@@ -41,6 +42,11 @@ type Options struct {
 	BootPath []string
 	// Patches lists those in which it looks first, by module.
 	Patches map[string][]string
+	// Graph, if set, spares the library the making of its boot layer.
+	Graph *archive.Graph
+	// Program has classes for the application's loader. NotesClasses is for [VM.GatherProgram].
+	Program      archive.Program
+	NotesClasses bool
 	// LogClass is told of each class that is loaded, or unloaded if source is empty, while
 	// [VM.LogsClasses] is set. It is called outside the heap.
 	LogClass func(name, source string)
@@ -103,8 +109,13 @@ type VM struct {
 	idle         chan struct{} // signalled when the last of them ends
 	halted       chan outcome
 	threadCounts ThreadCounts // guarded by mu
+	bootThreads  atomic.Int64 // how many had started before main
 	systemGroup  tenure.Global[tenure.Object]
 	stacks       stackPool
+
+	program         program
+	graphImage      func() (*tenure.Image, error)
+	archivedModules *Ref // the objects of Graph.Modules
 
 	allocatedByEnded tenure.Bytes // guarded by mu
 	metersCPU        atomic.Bool
@@ -119,12 +130,16 @@ type VM struct {
 func New(o Options) *VM {
 	vm := &VM{Options: o, intrinsics: map[signature]*Method{}, byMutator: map[*tenure.Mutator]*Thread{},
 		staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
+	if o.Graph != nil {
+		vm.graphImage = openGraph(o.Graph)
+	}
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)
 	vm.Boot.used = map[string]bool{}
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot}
 	vm.monitors.byHash = map[uint32][]*monitor{}
 	vm.compiler.init(vm)
+	vm.program.init(o)
 	vm.appended.paths, vm.patches = o.BootPath, map[string]*classPath{}
 	for module, paths := range o.Patches {
 		vm.patches[module] = &classPath{paths: paths}

@@ -3,10 +3,20 @@ package jdktest
 import (
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tenure-gc/tenure/internal/jdk"
 )
+
+// Every test that runs Java needs this package, so none writes an archive to the user's cache folder.
+// A launcher that is a test binary keeps what its parent has chosen.
+func init() {
+	if folder, set := os.LookupEnv("TENURE_CACHE"); !set || folder != "" && !strings.HasPrefix(folder, os.TempDir()) {
+		_ = os.Setenv("TENURE_CACHE", filepath.Join(os.TempDir(), "tenure-test-archives-"+strconv.Itoa(os.Getuid()))) // the name is valid
+	}
+}
 
 // Environ returns the environment in which "tenure java" boots the library of j.
 func Environ(j jdk.JDK) []string {

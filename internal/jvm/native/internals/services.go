@@ -37,11 +37,12 @@ func addServices(n vm.Natives) {
 		return directBuffer(t, t.VM.Image.Bytes())
 	}
 	n.Add("java/lang/ProcessHandleImpl", vm.Natives{"initNative": vm.Nothing, "getCurrentPid0": id(os.Getpid)})
-	// There is no archive of shared classes.
+	// The library finds its archived objects in place, and is not told of sharing, or it would ask for lambdas too.
 	n.Add("jdk/internal/misc/CDS", vm.Natives{
 		"isDumpingClassList0": vm.Nothing, "isDumpingArchive0": vm.Nothing, "isSharingEnabled0": vm.Nothing,
 		"initializeFromArchive": vm.Nothing, "getRandomSeedForDumping": vm.Nothing,
 		"getCDSConfigStatus": vm.Nothing, "needsClassInitBarrier0": vm.Nothing,
+		"defineArchivedModules": vm.Do(func(t *vm.Thread, _ vm.Args) { t.DefineArchivedModules() }),
 	})
 	n["jdk/internal/misc/PreviewFeatures.isPreviewEnabled"] = func(t *vm.Thread, _ vm.Args) vm.Value { return vm.Bool(t.VM.Preview) }
 	n.Add("jdk/internal/vm/VMSupport", vm.Natives{

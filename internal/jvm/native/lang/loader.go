@@ -33,7 +33,7 @@ func addLoaders(n vm.Natives) {
 			return vm.Null
 		},
 		"findLoadedClass0": func(t *vm.Thread, a vm.Args) vm.Value {
-			return vm.MirrorOf(t.LoaderOf(a.Ref(0)).Find(t.InternalName(a.Ref(1))))
+			return vm.MirrorOf(t.FindLoaded(t.LoaderOf(a.Ref(0)), t.InternalName(a.Ref(1))))
 		},
 		"retrieveDirectives": assertionDirectives,
 	})

@@ -1,0 +1,79 @@
+package archive
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	// kept is how many default archives the folder holds, for a user who has several JDKs or builds.
+	kept = 8
+	// abandoned is the age at which a draft is taken for that of a process that was killed.
+	abandoned   = 10 * time.Minute
+	namePattern = "tenure-????????????????.jsa"
+)
+
+// DefaultPath returns where the default archive with a key belongs.
+func DefaultPath(key Key) (string, error) {
+	folder := os.Getenv("TENURE_CACHE")
+	if folder == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("There is no folder for the default archive: %w.", err)
+		}
+		folder = filepath.Join(cache, "tenure")
+	}
+	return filepath.Join(folder, "tenure-"+digest(fmt.Append(nil, key))+".jsa"), nil
+}
+
+// WriteDefault is [Write] for a [DefaultPath]. It makes the folder, and removes old archives.
+func WriteDefault(path string, create func() (*Archive, error)) error {
+	folder := filepath.Dir(path)
+	if err := makeFolder(folder, 2); err != nil { // .cache/tenure, but never a home
+		return unwritable(path, err)
+	}
+	defer prune(folder) // even after a failure, which may be for want of room
+	return Write(path, create)
+}
+
+// makeFolder makes at most some levels. Under sudo, it leaves nothing of root's in a user's home.
+func makeFolder(folder string, levels int) error {
+	info, err := os.Stat(folder)
+	if errors.Is(err, fs.ErrNotExist) && levels > 0 {
+		if err = makeFolder(filepath.Dir(folder), levels-1); err == nil {
+			err = os.Mkdir(folder, 0o700)
+		}
+		if errors.Is(err, fs.ErrExist) { // another launcher has made it
+			return makeFolder(folder, 0)
+		}
+	} else if err == nil && !isTrusted(info) {
+		return errUntrusted
+	}
+	return err
+}
+
+// prune ignores errors: another launcher may be doing the same.
+func prune(folder string) {
+	entries, _ := os.ReadDir(folder)
+	var archives []fs.FileInfo
+	for _, entry := range entries {
+		isArchive, _ := filepath.Match(namePattern, entry.Name())
+		isDraft, _ := filepath.Match(draftPattern, entry.Name())
+		switch info, err := entry.Info(); {
+		case err != nil:
+		case isArchive:
+			archives = append(archives, info)
+		case isDraft && time.Since(info.ModTime()) > abandoned:
+			_ = os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+	slices.SortFunc(archives, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range archives[min(len(archives), kept):] {
+		_ = os.Remove(filepath.Join(folder, old.Name()))
+	}
+}

@@ -1,0 +1,7 @@
+package lib;
+
+public class Base {
+    public static int answer() { return "answer".equals("Answer") ? 4 : 3; }
+
+    static class Versioned {}
+}

@@ -13,6 +13,8 @@ func (w *stubWriter) arraycopy(decline amd64.Label) {
 	alike, scalars := w.Label(), w.Label()
 	w.branchIfZero(source, decline)
 	w.branchIfZero(target, decline)
+	w.Op(amd64.Load, 4, count, amd64.R(count))
+	w.copyIfBytes(decline)
 	w.loadClass(target)
 	w.Move(class, amd64.AX)
 	w.Imm(amd64.Cmp, 8, amd64.At(class, w.Element), 0)
@@ -24,7 +26,6 @@ func (w *stubWriter) arraycopy(decline amd64.Label) {
 	w.Branch(amd64.NotEqual, decline)
 
 	w.Bind(alike)
-	w.Op(amd64.Load, 4, count, amd64.R(count))
 	w.Imm(amd64.Cmp, 4, amd64.R(count), mostCopied)
 	w.Branch(amd64.Above, decline)
 	for _, end := range [][2]amd64.Reg{{source, from}, {target, to}} {
@@ -61,6 +62,26 @@ func (w *stubWriter) arraycopy(decline amd64.Label) {
 	w.dirtyAll(target, count)
 	w.Bind(done)
 	w.Return()
+}
+
+// copyIfBytes is the short way for the commonest copy, which every string makes. It goes on for other arrays.
+func (w *stubWriter) copyIfBytes(decline amd64.Label) {
+	const most = 4 * mostCopied
+	count, other, done := argRegs[4], w.Label(), w.Label()
+	for _, array := range []amd64.Reg{argRegs[0], argRegs[2]} {
+		w.loadLayout(amd64.AX, array)
+		w.Imm(amd64.Cmp, 4, amd64.R(amd64.AX), int32(w.ByteArray))
+		w.Branch(amd64.NotEqual, other)
+	}
+	w.Imm(amd64.Cmp, 4, amd64.R(count), most)
+	w.Branch(amd64.Above, decline)
+	w.locate(sourceReg, 0, 1, count, decline)
+	w.locate(targetReg, 2, 1, count, decline)
+	w.branchIfZero(count, done)
+	w.copyBytes(targetReg, sourceReg, count)
+	w.Bind(done)
+	w.Return()
+	w.Bind(other)
 }
 
 // copyBytes copies at least one byte, between places that may overlap. It never splits an element,

@@ -117,6 +117,8 @@ type Machine struct {
 	Classes uintptr
 	// Cloneable is the address of that class.
 	Cloneable uintptr
+	// ByteArray is the layout id of that class.
+	ByteArray uint32
 	// StaticBit is set in an offset for Unsafe that does not count from its base, which is a Class.
 	StaticBit int64
 

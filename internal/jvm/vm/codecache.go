@@ -37,7 +37,10 @@ func (c *compiler) start() (*jit.Compiler, error) {
 		MirrorClass: int32(vm.mirrorClass), MemberTarget: int32(vm.memberTarget), HandleForm: int32(vm.handleForm),
 		FormEntry: int32(vm.formEntry), Referent: int32(vm.referent.Offset),
 	}
-	if err := vm.Observe(func(t *Thread) { machine.Heap = inspect.FastPathsOf(t.M) }); err != nil {
+	err := vm.Observe(func(t *Thread) {
+		machine.Heap, machine.ByteArray = inspect.FastPathsOf(t.M), uint32(vm.primitives['B'].array.Load().layout.ID())
+	})
+	if err != nil {
 		return nil, err
 	}
 	cache, err := jit.NewCache(int(c.CacheSize), machine)

@@ -85,6 +85,8 @@ const (
 	ToVector   Opcode = 0x66000F6E
 	LoadVector Opcode = 0x0F10
 	RepeatLow  Opcode = 0x66000F6C // of one register, the low word in both
+	Interleave Opcode = 0x66000F60 // the low eight bytes of each
+	Pack       Opcode = 0x66000F67 // sixteen bits into eight
 	XorVector  Opcode = 0x0F57
 )
 

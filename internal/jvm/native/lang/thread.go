@@ -19,6 +19,9 @@ func addThread(n vm.Natives) {
 		"holdsLock":     func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(t.HoldsLock(a.NonNull(0))) },
 		"isAlive":       func(t *vm.Thread, a vm.Args) vm.Value { return vm.Bool(t.VM.ThreadOf(a.Ref(0)) != nil) },
 		"start0": vm.Do(func(t *vm.Thread, a vm.Args) {
+			if t.IsInstance(a.Ref(0), "java/lang/BaseVirtualThread") && t.Get(a.Ref(0), "container") == nil {
+				addToRoot(t, a)
+			}
 			t.Start(a.Ref(0), func(t *vm.Thread) { t.CallVirtual("run", "()V", vm.Object(t.Object())) })
 		}),
 		"interrupt0": vm.Do(func(t *vm.Thread, a vm.Args) {
@@ -46,6 +49,19 @@ func addThread(n vm.Natives) {
 	// Without continuations, the library asks the VM for a thread for each virtual one.
 	n["jdk/internal/vm/ContinuationSupport.isSupported0"] = vm.Nothing
 	n["jdk/internal/vm/ThreadSnapshot.create"] = snapshot
+	// A stack walk on a virtual thread starts the thread that would unblock continuations.
+	n["java/lang/VirtualThread.takeVirtualThreadListToUnblock"] = func(t *vm.Thread, _ vm.Args) vm.Value {
+		t.Sleep(1 << 62)
+		return vm.Null
+	}
+}
+
+// addToRoot has a virtual thread that no executor owns appear in dumps, which the library does
+// only for those with continuations.
+func addToRoot(t *vm.Thread, a vm.Args) {
+	root := t.CallStatic("jdk/internal/vm/ThreadContainers", "root", "()Ljdk/internal/vm/ThreadContainer;")
+	t.Set(a.Ref(0), "container", root.Ref())
+	t.CallVirtual("onStart", "(Ljava/lang/Thread;)V", root, a.Value(0))
 }
 
 // snapshot describes a thread for HotSpotDiagnosticMXBean.dumpThreads.

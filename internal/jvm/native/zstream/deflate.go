@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/flate"
 	"encoding/binary"
+	"sync"
 )
 
 // A Flush says how much of the input the output must account for. The values are zlib's.
@@ -43,12 +44,22 @@ func must(err error) {
 	}
 }
 
+// idle has writers for each level. One takes a megabyte, and a server may deflate each short answer.
+var idle [flate.BestCompression - flate.HuffmanOnly + 1]sync.Pool
+
+func (z *Deflater) pool() *sync.Pool { return &idle[z.level-flate.HuffmanOnly] }
+
 func (z *Deflater) writer() *flate.Writer {
-	if z.w == nil {
-		var err error
-		z.w, err = flate.NewWriter(&z.pending, z.level)
-		must(err)
+	if z.w != nil {
+		return z.w
 	}
+	if z.w, _ = z.pool().Get().(*flate.Writer); z.w != nil {
+		z.w.Reset(&z.pending)
+		return z.w
+	}
+	var err error
+	z.w, err = flate.NewWriter(&z.pending, z.level)
+	must(err)
 	return z.w
 }
 
@@ -132,7 +143,8 @@ func (z *Deflater) flush(mode Flush) {
 		return
 	}
 	must(z.writer().Close())
-	if z.closed = true; z.wrapped {
+	z.pool().Put(z.w)
+	if z.w, z.closed = nil, true; z.wrapped {
 		z.checksum()
 	}
 }

@@ -170,9 +170,22 @@ public class Compiled {
             + (Arrays.equals(bytes, other) ? 1 : 0) + (text.equals(new String(bytes, n / 8, n - n / 8, java.nio.charset.StandardCharsets.ISO_8859_1)) ? 2 : 0);
     }
 
+    /** Bytes to chars and back, with a char that does not fit at each place in turn. */
+    static long recode(int i) {
+        int n = i % 43, at = i % 5;
+        char[] chars = new char[at + n + 2];
+        for (int k = 0; k < chars.length; k++) chars[k] = (char) (i + 37 * k & (i % 2 == 0 ? 0x7F : 0xFF));
+        if (i % 3 == 0) chars[i / 3 % chars.length] = (char) (0x80 << i % 9);
+        String text = new String(chars, at, n);
+        var bytes = java.nio.ByteBuffer.allocate(n + 9);
+        var result = java.nio.charset.StandardCharsets.US_ASCII.newEncoder().encode(java.nio.CharBuffer.wrap(chars, at, n), bytes.position(i % 7), true);
+        text.getChars(n / 9, n, chars, i % 3);
+        return text.hashCode() + 3L * Arrays.hashCode(chars) + 5L * Arrays.hashCode(bytes.array()) + bytes.position() + result.toString().length();
+    }
+
     static void bulk() {
         long sum = 0;
-        for (int i = 0; i < 3 * WARM; i++) sum = sum * 31 + bulk(i);
+        for (int i = 0; i < 3 * WARM; i++) sum = sum * 31 + bulk(i) + recode(i);
         System.out.println("bulk " + sum);
     }
 

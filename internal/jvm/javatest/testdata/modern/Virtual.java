@@ -1,3 +1,4 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.net.*;
 import java.util.*;
@@ -93,8 +94,25 @@ public class Virtual extends Check {
         }
     }
 
+    static boolean isDumped(String name, String file) throws Exception {
+        var path = java.nio.file.Path.of(file).toAbsolutePath();
+        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).dumpThreads(path.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.JSON);
+        return java.nio.file.Files.readString(path).contains(name);
+    }
+
+    static void dumped() throws Exception {
+        var gate = new Semaphore(0);
+        Thread thread = Thread.ofVirtual().name("unowned").start(gate::acquireUninterruptibly);
+        show(isDumped("unowned", "during"));
+        gate.release();
+        thread.join();
+        show(isDumped("unowned", "after"));
+    }
+
     public static void main(String[] args) throws Exception {
         inVirtual(() -> show(Thread.currentThread().isVirtual(), Thread.currentThread().isDaemon(), Thread.currentThread().getThreadGroup().getName(), depth(3000)));
+        inVirtual(() -> show(StackWalker.getInstance().walk(frames -> frames.findFirst()).get().getClassName()));
+        dumped();
         inVirtual(() -> depth(-1));
         stopped(() -> Thread.sleep(60_000));
         stopped(() -> { synchronized (Virtual.class) { Virtual.class.wait(); } });

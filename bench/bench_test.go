@@ -48,7 +48,7 @@ func TestBesideJDKs(t *testing.T) {
 
 func TestBadOptionsAreNamed(t *testing.T) {
 	for args, want := range map[string]string{
-		"-suites serial,zgc":           `"zgc" is not one of serial, parallel, cms, g1, defaults`,
+		"-suites serial,zgc":           `"zgc" is not one of serial, parallel, cms, g1, brief, defaults`,
 		"-rounds 0":                    "-rounds must be at least 1",
 		"serial":                       `unexpected argument "serial"`,
 		"-suites cms -workloads graph": "none of those suites runs",

@@ -14,12 +14,12 @@ func TestLogsGiveEveryStopAndNothingElse(t *testing.T) {
 	}{
 		"unified": {readGCLog, `[gc] Using G1
 [gc] GC(0) Pause Young (Normal) (G1 Evacuation Pause) 15M->5M(32M) 10.615ms
-[safepoint] Safepoint "G1CollectForAllocation", Time since last: 1 ns, Total: 10700000 ns
+[safepoint] Safepoint "G1CollectForAllocation", Time since last: 1 ns, Reaching safepoint: 1 ns, Total: 10700000 ns
 [gc       ] GC(1) Concurrent Mark Cycle
 [gc       ] GC(1) Pause Remark 9M->9M(32M) 0.500ms
-[safepoint] Safepoint "G1PauseRemark", Time since last: 1 ns, Total: 600000 ns
+[safepoint] Safepoint "G1PauseRemark", Time since last: 1 ns, Reaching safepoint: 1 ns, Total: 600000 ns
 [gc       ] GC(1) Concurrent Mark Cycle 25.000ms
-[safepoint] Safepoint "Cleanup", Time since last: 1 ns, Total: 3000 ns
+[safepoint] Safepoint "Cleanup", Time since last: 1 ns, Reaching safepoint: 1 ns, Total: 3000 ns
 [gc       ] GC(2) Pause Young (Normal) (G1 Evacuation Pause) 31M->31M(32M) 2.000ms
 [gc       ] GC(3) Pause Full (G1 Compaction Pause) 31M->12M(32M) 7.250ms
 `, pauses{millis: []float64{10.615, 0.5, 9.25}, full: 1}},

@@ -112,7 +112,7 @@ func NewGlobal[T any](m *Mutator, obj *T) Global[T] {
 }
 
 // Get returns the object where it is now.
-func (g Global[T]) Get(m *Mutator) *T { return bodyOf[T](g.use(m).Load()) }
+func (g Global[T]) Get(m *Mutator) *T { return bodyOf[T](g.load(m)) }
 
 // Set makes the handle hold another object, or nil.
 func (g Global[T]) Set(m *Mutator, obj *T) { g.table.Store(g.use(m), addrOf(m, obj)) }
@@ -131,11 +131,7 @@ func NewWeakGlobal[T any](m *Mutator, obj *T) WeakGlobal[T] {
 }
 
 // Get returns the object, or nil if it has died.
-func (g WeakGlobal[T]) Get(m *Mutator) *T {
-	obj := g.use(m).Load()
-	m.t.KeepAlive(obj)
-	return bodyOf[T](obj)
-}
+func (g WeakGlobal[T]) Get(m *Mutator) *T { return bodyOf[T](g.load(m)) }
 
 // Release is [Global.Release].
 func (g WeakGlobal[T]) Release() { g.release() }
@@ -158,6 +154,13 @@ func (g *global) use(m *Mutator) roots.Place {
 	}
 	g.explain(m)
 	return roots.Place{}
+}
+
+// load tells a concurrent trace of the object, since that may not have come to the handle yet.
+func (g *global) load(m *Mutator) mem.Addr {
+	obj := g.use(m).Load()
+	m.t.KeepAlive(obj)
+	return obj
 }
 
 func (g *global) explain(m *Mutator) {

@@ -57,9 +57,7 @@ func (o Owned[T]) find(m *Mutator) *ownedLink {
 	if o.link.core == nil || o.link.core == m.t.Core && !o.link.table.Find(o.link.cell).IsValid() {
 		return nil
 	}
-	link := o.link.use(m).Load()
-	m.t.KeepAlive(link)
-	return bodyOf[ownedLink](link)
+	return bodyOf[ownedLink](o.link.load(m))
 }
 
 func (o Owned[T]) use(m *Mutator) *ownedLink {

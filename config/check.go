@@ -14,8 +14,8 @@ const (
 	LargestRegion = 32 * MB
 	// NeverTenure is one more than the greatest age a header can hold.
 	NeverTenure = 16
-
-	minRegion = 1 * MB
+	// BriefGoal is the pause goal below which G1 pauses before eden is full, and has smaller regions.
+	BriefGoal = 10 * time.Millisecond
 )
 
 // within accepts an unset field, and refuses NaN.

@@ -70,8 +70,7 @@ func (r *resolver) sizeHeap() error {
 	unroundedMin, unroundedMax := r.MinHeap, r.MaxHeap
 	delta := r.Collector.Grain()
 	if r.Collector == G1 {
-		region := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/2048), minRegion, LargestRegion)
-		r.G1.RegionSize = 1 << bits.Len64(uint64(region-1))
+		r.G1.RegionSize = r.regionSize()
 		delta = r.G1.RegionSize
 	}
 	r.MaxHeap, r.InitialHeap, r.MinHeap = r.RoundLimit(r.MaxHeap), r.RoundLimit(r.InitialHeap), r.RoundLimit(r.MinHeap)
@@ -92,6 +91,16 @@ func (r *resolver) sizeHeap() error {
 		r.chosen.maxYoung = r.Generations.MaxYoung
 	}
 	return r.chooseCeiling()
+}
+
+// regionSize is smaller under a brief goal, since a mixed pause copies at least one region.
+func (r *resolver) regionSize() Bytes {
+	count, least := Bytes(2048), 1*MB
+	if r.Sizing.PauseGoal < BriefGoal {
+		count, least = 4096, 256*KB // which holds the largest reservation
+	}
+	size := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/count), least, LargestRegion)
+	return 1 << bits.Len64(uint64(size-1))
 }
 
 // RoundLimit rounds a limit up as MaxHeap is, in a resolved Config.

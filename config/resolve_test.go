@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 func mustResolve(t *testing.T, c Config) Config {
@@ -210,6 +211,26 @@ func TestDurationWithoutItsUnitIsRefused(t *testing.T) {
 	} {
 		if _, err := cfg.Resolve(); err == nil || err.Error() != want {
 			t.Errorf("got the error %v, want %s", err, want)
+		}
+	}
+}
+
+func TestBriefGoalsHaveSmallerRegions(t *testing.T) {
+	for _, c := range []struct {
+		heap, given Bytes
+		goal        time.Duration
+		want        Bytes
+	}{
+		{64 * MB, 0, 0, MB},
+		{64 * MB, 0, BriefGoal, MB},
+		{64 * MB, 0, time.Millisecond, 256 * KB},
+		{64 * MB, 4 * MB, time.Millisecond, 4 * MB},
+		{8 * GB, 0, 0, 4 * MB},
+		{8 * GB, 0, time.Millisecond, 2 * MB},
+	} {
+		got, err := Config{Collector: G1, MaxHeap: c.heap, G1: G1Tuning{RegionSize: c.given}, Sizing: Sizing{PauseGoal: c.goal}}.Resolve()
+		if err != nil || got.G1.RegionSize != c.want {
+			t.Errorf("%+v: got %d and %v", c, got.G1.RegionSize, err)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
 	"github.com/tenure-gc/tenure/internal/heap/trace"
 	"github.com/tenure-gc/tenure/internal/heap/work"
 )
@@ -136,11 +137,11 @@ func (y *Cycle) report(phase event.ConcurrentPhase, body func() bool) bool {
 
 func (y *Cycle) mustEnd() bool { return y.aborted || y.core.World.IsClosing() }
 
-// Phase calls step, which must be brief, until it returns true. It returns false
+// Phase calls each step in turn, which must be brief, until it returns true. It returns false
 // if the cycle was cut short first.
-func (y *Cycle) Phase(phase event.ConcurrentPhase, step func() (done bool)) bool {
+func (y *Cycle) Phase(phase event.ConcurrentPhase, steps ...func() (done bool)) bool {
 	return !y.mustEnd() && y.report(phase, func() bool {
-		for {
+		for len(steps) > 0 {
 			if stepper := y.core.Stepper; stepper != nil {
 				y.thread.Blocking(func() { stepper(phase) })
 			}
@@ -148,10 +149,11 @@ func (y *Cycle) Phase(phase event.ConcurrentPhase, step func() (done bool)) bool
 			if y.mustEnd() {
 				return false
 			}
-			if step() {
-				return true
+			if steps[0]() {
+				steps = steps[1:]
 			}
 		}
+		return true
 	})
 }
 
@@ -160,17 +162,27 @@ func (y *Cycle) interrupted() bool {
 	return y.thread.Wanted() || y.thread.isTired() || y.core.World.IsClosing() || y.core.Stepper != nil
 }
 
+// doubtful is the rank of a weak handle whose object has not been reached so far.
+const doubtful roots.Rank = 1
+
+// mark takes the global handles while the mutators run, since there may be millions. Reading one
+// shades its object, so it does not matter whether the survey gets there in time. It then finds the
+// weak ones that remark has to look at: what is live now stays so, as is whatever can be stored.
 func (y *Cycle) mark() bool {
-	marker := y.core.Marker
-	precleaned := false
-	return y.Phase(event.Mark, func() bool { return marker.Step(&y.gang, y.interrupted) }) &&
-		(y.core.Config.NoPrecleaning || y.Phase(event.Preclean, func() bool {
-			if !precleaned {
-				precleaned = marker.Preclean(y.interrupted)
-				return false
-			}
-			return marker.Step(&y.gang, y.interrupted)
-		}))
+	c, marker := y.core, y.core.Marker
+	step := func() bool { return marker.Step(&y.gang, y.interrupted) }
+	shade := roots.Survey(func(obj mem.Addr) roots.Rank {
+		marker.Shade(obj)
+		return roots.Never
+	}, &c.Globals)
+	sift := roots.Survey(func(obj mem.Addr) roots.Rank {
+		if marker.IsLive(obj) {
+			return roots.Never
+		}
+		return doubtful
+	}, c.weakTables()...)
+	preclean := func() bool { return marker.Preclean(y.interrupted) }
+	return y.Phase(event.Mark, shade, step, sift) && (c.Config.NoPrecleaning || y.Phase(event.Preclean, preclean, step))
 }
 
 // Pause runs a step of the cycle with the world stopped. It returns false if the

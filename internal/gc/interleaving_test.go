@@ -155,6 +155,16 @@ var interleavings = map[string]interleaving{
 		s.weakly(tenure.Weak, nil)
 		return func() { r := s.m.AsReference(s.hidden()); s.keep(r.Get(s.m)); r.Clear(s.m) }
 	},
+	"get from a global, and release it": func(s *stage) func() {
+		global := tenure.NewGlobal(s.m, s.prize())
+		return func() { s.keep(global.Get(s.m)); global.Release() }
+	},
+	"set a global": func(s *stage) func() {
+		global := tenure.NewGlobal[tenure.Object](s.m, nil)
+		s.hide(s.prize())
+		s.then = func() { s.keep(global.Get(s.m)); global.Release() }
+		return func() { global.Set(s.m, s.hidden()); s.hide(nil) }
+	},
 	"get from a weak global": func(s *stage) func() {
 		weak := tenure.NewWeakGlobal(s.m, s.prize())
 		s.spare(weak.Get(s.m))

@@ -14,7 +14,8 @@ type Provider struct {
 	Name  string
 	Weak  bool
 	Visit func(roots.Visitor)
-	// Aged, if set, is what collections call instead. It is like [roots.Table.Visit].
+	// Aged, if set, is what collections call instead. Unless all is set, it may leave out the roots
+	// for which isYoung was false the last time. A nil isYoung is always true.
 	Aged func(v roots.Visitor, all bool, isYoung func(mem.Addr) bool)
 
 	place int // among the providers, or -1 once it is removed
@@ -59,9 +60,9 @@ type scope int
 
 const (
 	youngRoots   scope = iota // those that may refer to young objects
-	mixedRoots                // all, in an evacuation
+	mixedRoots                // all, in an evacuation, but for handles that have not been woken
 	everyRoot                 // all, only to be read
-	cycleRoots                // markingRoots, for a concurrent cycle
+	cycleRoots                // markingRoots, for a concurrent cycle, which surveys the handles
 	markingRoots              // all, with the owners of layouts weak unless they are to be kept
 )
 
@@ -88,8 +89,9 @@ func (c *Core) roots(s scope) *roots.Set {
 		})
 	}
 	var isYoung func(mem.Addr) bool
+	var rank roots.Ranker
 	if s <= mixedRoots {
-		isYoung = c.evacuator.IsYoung
+		isYoung, rank = c.evacuator.IsYoung, c.evacuator.Rank
 	}
 	type aged func(v roots.Visitor, all bool, isYoung func(mem.Addr) bool)
 	either := func(inspect func(roots.Visitor), visit aged) func(roots.Visitor) {
@@ -98,10 +100,21 @@ func (c *Core) roots(s scope) *roots.Set {
 		}
 		return func(v roots.Visitor) { visit(v, s != youngRoots, isYoung) }
 	}
-	add("Global handles", false, either(c.Globals.Inspect, c.Globals.Visit))
-	for _, table := range [...]*roots.Table{&c.Weaks, &c.Hosts, &c.Cleanups} {
+	handles := func(table *roots.Table) func(roots.Visitor) {
+		switch s {
+		case everyRoot:
+			return table.Inspect
+		case cycleRoots:
+			return func(v roots.Visitor) { table.VisitRanked(v, doubtful) }
+		}
+		return func(v roots.Visitor) { table.Visit(v, s == markingRoots, rank) }
+	}
+	if s != cycleRoots { // see [Cycle.mark]
+		add("Global handles", false, handles(&c.Globals))
+	}
+	for _, table := range c.weakTables() {
 		if table == &c.Weaks || !table.IsEmpty() {
-			add("Weak handles", true, either(table.Inspect, table.Visit))
+			add("Weak handles", true, handles(table))
 		}
 	}
 	keep := c.Config.Permanent.KeepOwners || s == cycleRoots && c.Config.Permanent.CyclesKeepOwners
@@ -126,6 +139,32 @@ func (c *Core) roots(s scope) *roots.Set {
 		})
 	}
 	return set
+}
+
+// tables returns those of the global handles, the strong one first.
+func (c *Core) tables() []*roots.Table {
+	return []*roots.Table{&c.Globals, &c.Weaks, &c.Hosts, &c.Cleanups}
+}
+
+func (c *Core) weakTables() []*roots.Table { return c.tables()[1:] }
+
+// RankHandles returns the steps of a [roots.Survey] of all the global handles.
+func (c *Core) RankHandles(rank roots.Ranker) func() (done bool) {
+	return roots.Survey(rank, c.tables()...)
+}
+
+// WakeHandles has the step's evacuation visit those of the given rank or less.
+func (s *Step) WakeHandles(rank roots.Rank) {
+	for _, table := range s.pause.core.tables() {
+		table.Wake(rank)
+	}
+}
+
+// AgeHandles is [roots.Table.Age], for a step that has made everything old without tracing it.
+func (s *Step) AgeHandles() {
+	for _, table := range s.pause.core.tables() {
+		table.Age()
+	}
 }
 
 // Keep adds a scoped handle for an object, nil or a tagged value, and returns its
@@ -159,7 +198,7 @@ func (t *Thread) AddGlobal(table *roots.Table, ref mem.Addr, attached roots.Atta
 // trimTables refunds released handles, in a pause, and reports whether it left any. Compacting
 // a table makes its handles slower, so unless thorough is set it has to gain a lot.
 func (c *Core) trimTables(thorough bool) (left bool) {
-	for _, table := range [...]*roots.Table{&c.Globals, &c.Weaks, &c.Hosts, &c.Cleanups} {
+	for _, table := range c.tables() {
 		c.Refund(table.Trim())
 		worthwhile := 256*mem.KB + c.Limit()/32 // more than one chunk
 		switch unused := table.Unused(); {

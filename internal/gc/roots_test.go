@@ -1,6 +1,7 @@
 package gc_test
 
 import (
+	"slices"
 	"sync"
 	"testing"
 
@@ -81,6 +82,59 @@ func TestMixedPausesUpdateEveryKindOfRoot(t *testing.T) {
 		for _, got := range []*Vertex{global.Get(m), weak.Get(m), provided[0], provided[1]} {
 			Equal(t, "a root", got, kept.Get())
 		}
+	})
+}
+
+// A cycle surveys the tables of handles in steps, and its pauses visit only the blocks that it names.
+func TestHandlesChangeAtEveryStepOfACycle(t *testing.T) {
+	heaptest.Each(t, SteppedSetups(), func(t *testing.T, cfg tenure.Config) {
+		cfg = Fixed(cfg, 32*MB)
+		cfg.G1.FixedInitiating, cfg.G1.WastePercent = true, new(0)
+		h, stepper := heaptest.OpenStepped(t, cfg)
+		h.Run(func(m *tenure.Mutator) {
+			const n, scatter = 3000, 67
+			strong, weak := make([]tenure.Global[Vertex], n), make([]tenure.WeakGlobal[Vertex], n)
+			for i := range n {
+				strong[i] = tenure.NewGlobal(m, NewVertex(m, int64(i)))
+				weak[i] = tenure.NewWeakGlobal(m, strong[i].Get(m))
+				for range 50 { // padding, which dies later
+					next := NewVertex(m, 0)
+					next.Next.Set(m, strong[i].Get(m).Next.Get(m))
+					strong[i].Get(m).Next.Set(m, next)
+				}
+			}
+			m.Collect()
+			stepper.Finish(m)
+			for i, g := range strong {
+				if g.Get(m).Next.Set(m, nil); i%100 == 0 {
+					g.Set(m, nil)
+				}
+			}
+			m.CollectYoung() // no block is fresh after this
+			heaptest.StartCycle(m)
+			held := slices.Clone(strong)
+			for i := 1; stepper.Advance(m, 1) != event.Cycle; i = (i + scatter) % n {
+				if j := n - 1 - i; i%100 != 0 && j%100 != 0 { // the two exchange handles
+					a, b := held[i].Get(m), held[j].Get(m)
+					held[i], held[j] = held[j], held[i]
+					held[i].Set(m, a)
+					held[j].Set(m, b)
+				}
+				weak[1].Release() // its block has a dead one too
+				weak[1] = tenure.NewWeakGlobal(m, held[1].Get(m))
+				m.CollectYoung()
+			}
+			for range 10 {
+				m.CollectYoung()
+			}
+			Equal(t, "there were mixed pauses", len(h.Steps(event.YoungMixed)) > 1, cfg.Collector == config.G1)
+			for i, g := range held {
+				Equal(t, "the weak handle", weak[i].Get(m), g.Get(m))
+				if i%100 != 0 {
+					Equal(t, "the key", g.Get(m).Key, int64(i))
+				}
+			}
+		})
 	})
 }
 

@@ -57,6 +57,7 @@ func cache[W tenure.Width](heap *tenure.Heap, args *arguments, _ io.Writer) (sum
 		}
 		sum = maker.replace(m, table, ops)
 		for i := range size {
+			m.Poll()
 			e := table.Get().At(i).Get(m)
 			sum += e.key + e.items.Get(m).next.Get(m).next.Get(m).key
 		}

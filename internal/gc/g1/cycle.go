@@ -79,7 +79,7 @@ func (h *Heap) snapshot(s *gc.Step) {
 		RemarkCause: event.NoCause,
 		Remarked:    func(*gc.Step) { h.edenFrom = 0 },
 		Reclaim: func(y *gc.Cycle) bool {
-			return y.Phase(event.Rebuild, h.rebuild(marked)) && y.Pause(event.Cleanup, event.NoCause, func(*gc.Step) {
+			return y.Phase(event.Rebuild, h.rebuild(marked), h.rankHandles()) && y.Pause(event.Cleanup, event.NoCause, func(*gc.Step) {
 				h.cleanup(marked, cause)
 				h.forecast.Cycled(time.Since(start))
 			})

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 )
@@ -22,11 +23,11 @@ type pacer struct {
 	notBefore time.Time
 	count     int // of traced pauses
 	wasBrief  bool
-	inPlace   bool // the next pause is likely to promote in place
+	inPlace   bool // the next pause has been planned to promote in place
 }
 
 // longGoal is the least goal that is kept by eden's size alone. A shorter one has that as its fallback.
-const longGoal = 10 * time.Millisecond
+const longGoal = config.BriefGoal
 
 // The time that the program gets between pauses, as a multiple of the last. If a brief pause would
 // come sooner it is put off, and so becomes longer.
@@ -61,7 +62,7 @@ func (h *Heap) paced(s *gc.Step, brief bool, interval time.Duration) {
 // planBrief sets when the next brief pause is due, at the end of any step.
 func (h *Heap) planBrief() {
 	t, p := &h.regions, &h.pace
-	p.inPlace = h.inPlace.IsNext() && h.remembered.state != mixing
+	p.inPlace = false
 	if p.goal == 0 || t.available() < 4 { // each pause takes a region or two to copy into
 		p.at.Store(math.MaxInt64 / 2) // humongous objects add to it
 		return
@@ -77,7 +78,7 @@ func (h *Heap) planBrief() {
 	young, _ := h.model.Brief(p.goal, h.remembered.state == mixing)
 	p.eden = max(min(mem.Less(young, survivors), 2*max(p.eden, 256*mem.KB)), 32*mem.KB)
 	due := min(p.eden, t.bytes(h.edenTarget))
-	if h.isInPlaceNext() {
+	if p.inPlace = h.remembered.state != mixing && h.promotesInPlace(); p.inPlace {
 		due = t.bytes(h.edenTarget)
 	}
 	// What is left has to last through a round of Go's scheduler, unless pauses have been left to
@@ -87,8 +88,6 @@ func (h *Heap) planBrief() {
 	}
 	p.at.Store(h.used.Load() + int64(mem.Less(due, inEden)))
 }
-
-func (h *Heap) isInPlaceNext() bool { return h.remembered.state != mixing && h.promotesInPlace() }
 
 // isDue reports whether a request is to fail for the sake of a brief pause.
 func (h *Heap) isDue(req gc.Request) bool {
@@ -120,5 +119,5 @@ func (h *Heap) Postpone() {
 func (h *Heap) IsBrief() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.pace.wasBrief && h.regions.available() > h.regions.most/16
+	return (h.pace.wasBrief || h.Config.Sizing.PauseGoal < longGoal) && h.regions.available() > h.regions.most/16
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenure-gc/tenure/internal/gc"
 	"github.com/tenure-gc/tenure/internal/heap/card"
 	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
+	"github.com/tenure-gc/tenure/internal/heap/roots"
 	"github.com/tenure-gc/tenure/internal/heap/trace"
 )
 
@@ -59,14 +61,23 @@ func (h *Heap) chooseCandidates(marked []*region) bool {
 	for n := len(list); n > 0 && t.size-list[n-1].live <= waste; n-- {
 		waste, list = waste-(t.size-list[n-1].live), list[:n-1]
 	}
-	if h.pace.wasBrief {
-		list = list[:min(len(list), highestRank)] // so that a pause scans the cards of its own regions only
+	// A pause scans the cards of whole ranks, so these get equal shares of the work. For brief pauses
+	// that is about a region's, and more as the heap fills up.
+	var total, done mem.Bytes
+	most := highestRank * t.size / 2 * mem.Bytes(max(2, t.most/max(1, t.available()))) / 2
+	for i, r := range list {
+		if h.pace.wasBrief && total > most {
+			list = list[:i]
+			break
+		}
+		total += r.live
 	}
 	if len(list) == 0 {
 		return false
 	}
-	for i, r := range list {
-		r.interest.Store(uint32(1 + i*highestRank/len(list)))
+	for _, r := range list {
+		r.interest.Store(uint32(1 + done*highestRank/total))
+		done += r.live
 	}
 	h.remembered = remembered{state: building, candidates: list, share: (len(list) + cfg.MixedCountTarget - 1) / cfg.MixedCountTarget, lowest: 1}
 	return true
@@ -87,9 +98,9 @@ func (h *Heap) dropCandidates() {
 }
 
 // takeCandidates removes from the list as many regions as a pause has time and
-// room for, and dirties the cards that may refer to them.
-func (h *Heap) takeCandidates(young mem.Bytes, goal time.Duration) []*region {
-	t, rem := &h.regions, &h.remembered
+// room for, and dirties the cards and wakes the handles that may refer to them.
+func (h *Heap) takeCandidates(s *gc.Step, goal time.Duration) []*region {
+	t, rem, young := &h.regions, &h.remembered, s.Before.Young.Used
 	survivors := h.model.Survivors(young)
 	room, budget := t.bytes(max(0, t.available()-2-t.holding(survivors))), h.model.Old(young)
 	if goal < longGoal {
@@ -102,7 +113,8 @@ func (h *Heap) takeCandidates(young mem.Bytes, goal time.Duration) []*region {
 	}
 	n, live := 1, rem.candidates[0].live
 	for most := min(len(rem.candidates), max(rem.share, h.percentOfCapacity(*h.Config.G1.MixedOldPercent))); n < most; n++ {
-		if more := live + rem.candidates[n].live; more > room || more > budget && t.bytes(n)-live >= debt {
+		more, isRankDone := live+rem.candidates[n].live, rem.candidates[n].interest.Load() != rem.candidates[n-1].interest.Load()
+		if more > room || more > budget && isRankDone && t.bytes(n)-live >= debt {
 			break
 		}
 		live += rem.candidates[n].live
@@ -112,6 +124,7 @@ func (h *Heap) takeCandidates(young mem.Bytes, goal time.Duration) []*region {
 
 	// The entry can go: scanning notes the next rank that the card refers to.
 	rank := byte(taken[n-1].interest.Load())
+	s.WakeHandles(roots.Rank(rank))
 	for r := range t.of(old, humongous) {
 		ranks, cards := mem.Slice[byte](h.Ranks.Entries(r.Used())), mem.Slice[byte](h.Cards.Entries(r.Used()))
 		if rank-rem.lowest >= 4 {
@@ -133,6 +146,19 @@ func (h *Heap) takeCandidates(young mem.Bytes, goal time.Duration) []*region {
 		rem.lowest = byte(rem.candidates[0].interest.Load())
 	}
 	return taken
+}
+
+// rankHandles returns the steps that do for the global handles what rebuild does for the cards.
+func (h *Heap) rankHandles() func() bool {
+	step := h.RankHandles(func(obj mem.Addr) roots.Rank {
+		if h.Heap.Contains(obj) {
+			if rank := h.regions.at(obj).interest.Load(); rank != noInterest && rank != everyPause {
+				return roots.Rank(rank)
+			}
+		}
+		return roots.Never // if it is young, its block is fresh
+	})
+	return func() bool { return len(h.remembered.candidates) == 0 || step() }
 }
 
 // scanStep is how much of a region concurrent work scans between safepoints.

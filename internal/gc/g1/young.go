@@ -77,7 +77,7 @@ func (h *Heap) young(p *gc.Pause, req youngRequest) {
 		}
 		if req.mayPromote && kind != event.YoungMixed && h.promotesInPlace() {
 			h.inPlace.Spend(s.Before.Young.Used)
-			s.Phase("Promote In Place", h.promoteInPlace)
+			s.Phase("Promote In Place", func() { h.promoteInPlace(s) })
 			s.Promoted = s.Before.Young.Used
 		} else {
 			h.evacuate(s, h.goalOf(p))
@@ -121,13 +121,18 @@ func (h *Heap) goalOf(p *gc.Pause) time.Duration {
 func (h *Heap) neverTenures() bool { return h.Config.Generations.NeverTenures() }
 
 // promotesInPlace reports whether the next pause may. That gives up on finding humongous objects
-// dead before the next cycle, so it will not do while they are much of what is allocated.
+// dead before the next cycle, so it will not do while they are much of what is allocated. A brief pause
+// that was planned so has too large an eden to trace, and keeps to the plan while there is room.
 func (h *Heap) promotesInPlace() bool {
-	return h.inPlace.IsNext() && h.newHumongous <= h.regions.bytes(h.edenTarget)/4
+	regions := h.edenTarget
+	if h.pace.inPlace {
+		regions = max(regions, h.regions.available())
+	}
+	return h.inPlace.IsNext() && h.newHumongous <= h.regions.bytes(regions)/4
 }
 
 // promoteInPlace makes every young region old, without looking inside.
-func (h *Heap) promoteInPlace() {
+func (h *Heap) promoteInPlace(s *gc.Step) {
 	t := &h.regions
 	for r := range t.of(eden, survivor) {
 		if t.kind(r) == survivor && len(h.remembered.candidates) > 0 {
@@ -142,6 +147,7 @@ func (h *Heap) promoteInPlace() {
 	// for dirty cards. Rather than have every new card scanned for the sake of
 	// the latter, leave them to the next cycle.
 	if len(h.remembered.candidates) == 0 {
+		s.AgeHandles()
 		for r := range t.of(old, humongous) {
 			if !h.Cards.IsClean(r.Used()) {
 				h.Cards.CleanRange(r.Used())
@@ -172,14 +178,14 @@ func (h *Heap) evacuate(s *gc.Step, goal time.Duration) {
 	}
 	var set []*region
 	var oldLive mem.Bytes
-	// From then on, the roots that refer to candidates are visited as those to young objects are.
+	// From then on, the other roots that refer to candidates are visited as those to young objects are.
 	isFirstMixed := s.Kind == event.YoungMixed && !h.remembered.begun
 	s.Phase("Pre Evacuate Collection Set", func() {
 		for r := range t.of(eden, survivor) {
 			set = append(set, r)
 		}
 		if s.Kind == event.YoungMixed {
-			for _, r := range h.takeCandidates(s.Before.Young.Used, goal) {
+			for _, r := range h.takeCandidates(s, goal) {
 				set, oldLive = append(set, r), oldLive+r.live
 			}
 		}

@@ -38,7 +38,7 @@ func (t *Table) grow(charge func(mem.Bytes)) {
 	}
 	for i := range c.blocks {
 		b := &c.blocks[i]
-		b.cells, b.first = (*[blockCells]Cell)(c.cells[i*blockCells:]), len(all)*blockCells
+		b.cells, b.first, b.rank = (*[blockCells]Cell)(c.cells[i*blockCells:]), len(all)*blockCells, Never
 		if t.Attaches {
 			b.attached = (*[blockCells]Attachment)(c.attached[i*blockCells:])
 		}

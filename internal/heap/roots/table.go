@@ -47,7 +47,9 @@ type block struct {
 	first    int                     // the index of its first cell
 	// fresh says that a cell may refer to a young object. Young collections skip
 	// the other blocks, so their cost does not grow with long-lived handles.
-	fresh                atomic.Bool
+	fresh atomic.Bool
+	// rank is at most that of any cell, as of the last survey. See ranks.go.
+	rank                 Rank
 	nextSpare, nextFresh *block
 }
 
@@ -106,9 +108,13 @@ func (t *Table) Store(p Place, ref mem.Addr) {
 	if !p.block.fresh.Load() {
 		t.freshening.Lock()
 		defer t.freshening.Unlock()
-		if !p.block.fresh.Swap(true) {
-			p.block.nextFresh, t.fresh = t.fresh, p.block
-		}
+		t.freshen(p.block)
+	}
+}
+
+func (t *Table) freshen(b *block) {
+	if !b.fresh.Swap(true) {
+		b.nextFresh, t.fresh = t.fresh, b
 	}
 }
 
@@ -170,9 +176,9 @@ func (t *Table) release(p Place) {
 }
 
 // Visit passes the handles to v. Unless all is set, it leaves out blocks that
-// are known to refer to nothing young. isYoung tells which those are afterwards;
+// are known to refer to nothing young. rank tells which those are afterwards;
 // if it is nil, none is.
-func (t *Table) Visit(v Visitor, all bool, isYoung func(mem.Addr) bool) {
+func (t *Table) Visit(v Visitor, all bool, rank Ranker) {
 	if all {
 		t.freshenAll()
 	}
@@ -181,9 +187,12 @@ func (t *Table) Visit(v Visitor, all bool, isYoung func(mem.Addr) bool) {
 		fresh := b.used != 0
 		if fresh {
 			v(words(b.cells[:]))
-			fresh = isYoung == nil || slices.ContainsFunc(b.cells[:], func(c Cell) bool {
-				return isYoung(c.Ref) || t.Attaches && c.Ref == 0 && c.isLive() // for Reap
-			})
+		}
+		if fresh && rank != nil {
+			lowest := t.lowest(b, rank)
+			if fresh = lowest == Young; !fresh {
+				b.rank = min(b.rank, lowest)
+			}
 		}
 		if b.fresh.Store(fresh); fresh {
 			link = &b.nextFresh

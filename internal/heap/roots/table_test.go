@@ -11,7 +11,12 @@ import (
 const young, old mem.Addr = 8, 16
 
 func visited(t *Table, all bool) (blocks int) {
-	t.Visit(func([]mem.Addr) { blocks++ }, all, func(a mem.Addr) bool { return a == young })
+	t.Visit(func([]mem.Addr) { blocks++ }, all, func(a mem.Addr) Rank {
+		if a == young {
+			return Young
+		}
+		return Never
+	})
 	return blocks
 }
 

@@ -77,6 +77,9 @@ func NewMap(cfg *config.Config, saved *image.Image) (*Map, error) {
 
 	if *cfg.Memory.HugePages {
 		huge := m.Heap.Start.Span(size + allTables)
+		if cfg.Collector == config.G1 && cfg.Sizing.PauseGoal < config.BriefGoal {
+			huge = m.Heap // the first touch of a table's huge page would be most of a pause
+		}
 		if m.Init.HugePages = m.Reservation.SetHugePages(huge, true); m.Init.HugePages {
 			m.Huge = huge
 		}

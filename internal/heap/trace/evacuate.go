@@ -150,6 +150,17 @@ func (e *Evacuator) hasWork() bool { return !e.surplus.IsEmpty() || !e.slices.Is
 // visited by the next one too.
 func (e *Evacuator) IsYoung(a mem.Addr) bool { return e.zone(a) != space.Ignored }
 
+// Rank is IsYoung for roots that keep ranks, as cards do.
+func (e *Evacuator) Rank(a mem.Addr) roots.Rank {
+	switch e.zone(a) {
+	case space.Ignored:
+		return roots.Never
+	case space.Ranked:
+		return roots.Rank(e.Ranks[a.Minus(e.heap.Heap.Start)>>e.RegionShift])
+	}
+	return roots.Young
+}
+
 func (e *Evacuator) zone(a mem.Addr) space.Zone {
 	if !e.heap.Heap.Contains(a) {
 		return space.Ignored

@@ -128,6 +128,7 @@ type TryLocker interface {
 // collection. Lock may reach a safepoint, but is never interrupted. Unlock in a
 // deferred call, since an allocation may unwind.
 func (m *Mutator) Lock(l TryLocker) {
+	m.t.MayMove()
 	if !l.TryLock() {
 		m.t.Acquire(l.TryLock, l.Lock)
 	}
@@ -135,6 +136,7 @@ func (m *Mutator) Lock(l TryLocker) {
 
 // RLock is [Mutator.Lock] for reading. It may reach a safepoint.
 func (m *Mutator) RLock(l *sync.RWMutex) {
+	m.t.MayMove()
 	if !l.TryRLock() {
 		m.t.Acquire(l.TryRLock, l.RLock)
 	}

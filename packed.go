@@ -3,9 +3,11 @@ package tenure
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/tenure-gc/tenure/internal/gc"
+	"github.com/tenure-gc/tenure/internal/heap/mem"
 	"github.com/tenure-gc/tenure/internal/heap/object"
 	"github.com/tenure-gc/tenure/internal/pack"
 )
@@ -19,7 +21,8 @@ type Packed[T any] struct {
 // packedBase is where the bytes start.
 const packedBase = object.HeaderSize + 4
 
-// Pack copies v, and all that it leads to, into the heap. It may reach a safepoint.
+// Pack copies v, and all that it leads to, into the heap. It may reach a safepoint, which a view
+// of the heap in v survives.
 //
 // T may be made of numbers, booleans, strings, arrays, slices, maps, pointers, structs,
 // [time.Time] and [net/netip.Addr], in exported fields or not. The error names a field of any
@@ -35,6 +38,11 @@ func Pack[T any](m *Mutator, v T) (*Packed[T], error) {
 	}
 	l := m.layoutFor(reflect.TypeFor[builtinKey[Packed[T]]](), describePacked[T])
 	encoded := codec.Encode(v)
+	for i, part := range encoded.Parts() {
+		if m.t.Heap.Contains(mem.AddrOf(unsafe.SliceData(part))) { // a view, which the allocation may move
+			encoded.Parts()[i] = slices.Clone(part)
+		}
+	}
 	p := (*Packed[T])(gc.Array(&m.t, l, encoded.Len()))
 	rest := p.bytes()
 	for _, part := range encoded.Parts() {

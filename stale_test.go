@@ -4,12 +4,14 @@ import (
 	"errors"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 
 	. "github.com/tenure-gc/tenure/internal/test/fixture"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
+	"github.com/tenure-gc/tenure/container"
 	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
 
@@ -114,5 +116,39 @@ func TestObjectsOfAnImageMoveToo(t *testing.T) {
 			readKey(root)
 			return nil
 		})
+	})
+}
+
+//tenure:ignore the mistakes are deliberate
+func TestCallsThatSeldomReachASafepointAlwaysMove(t *testing.T) {
+	h := heaptest.Open(t, moving(1))
+	h.Run(func(m *tenure.Mutator) {
+		list, sorted := tenure.Keep(m, container.NewList[int](m)), tenure.Keep(m, container.NewSortedMap[int, int](m))
+		ints, texts := tenure.Keep(m, container.NewIntMap[int, int](m)), tenure.Keep(m, container.NewStringMap[int](m))
+		values := tenure.Keep(m, container.NewValueMap[int](m))
+		for what, call := range map[string]func(n int){
+			"Lock":          func(int) { m.Lock(new(sync.Mutex)) },
+			"RLock":         func(int) { m.RLock(new(sync.RWMutex)) },
+			"Push":          func(int) { list.Get().Push(m) },
+			"Insert":        func(int) { list.Get().Insert(m, 0) },
+			"SortedMap.Put": func(n int) { sorted.Get().Put(m, n) },
+			"IntMap.Put":    func(n int) { ints.Get().Put(m, n) },
+			"StringMap.Put": func(n int) { texts.Get().Put(m, strings.Repeat("k", n)) },
+			"ValueMap.Put":  func(n int) { values.Get().Put(m, tenure.Int(int64(n))) },
+		} {
+			for n := range 3 {
+				before := Address(list.Get())
+				call(n)
+				Equal(t, "the objects move at "+what, Address(list.Get()) != before, true)
+			}
+		}
+	})
+}
+
+func TestPackTakesAView(t *testing.T) {
+	heaptest.Open(t, moving(1)).Run(func(m *tenure.Mutator) {
+		text := strings.Repeat("view", 2000)
+		packed := Must(tenure.Pack(m, container.NewString(m, text).View()))
+		Equal(t, "the copy is whole", string(packed.Unpack()) == text, true)
 	})
 }

@@ -34,7 +34,7 @@ func (l *List[E]) At(m *tenure.Mutator, i int) *E {
 
 // Push adds a zero element at the end, and returns it. It may reach a safepoint.
 func (l *List[E]) Push(m *tenure.Mutator) *E {
-	if l.length == l.capacity {
+	if l.length == l.capacity || m.PollDue() {
 		l = l.withRoom(m, 1)
 	}
 	l.length++
@@ -114,6 +114,9 @@ func eachElement[E any](m *tenure.Mutator, cursor tenure.Cursor[List[E]], yield 
 
 // withRoom returns l, wherever it is once there is room for n more.
 func (l *List[E]) withRoom(m *tenure.Mutator, n int) *List[E] {
+	if m.PollDue() {
+		l = rehearsed(m, l)
+	}
 	need, capacity := needed(l.Len(), n), int(l.capacity)
 	if need <= capacity {
 		return l

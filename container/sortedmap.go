@@ -89,6 +89,9 @@ func (t *SortedMap[K, V]) Get(m *tenure.Mutator, key K) *V {
 // Put returns the value for a key, after adding a zero one if there was none. It may
 // reach a safepoint.
 func (t *SortedMap[K, V]) Put(m *tenure.Mutator, key K) *V {
+	if m.PollDue() {
+		t = rehearsed(m, t)
+	}
 	if t.root.IsNil() {
 		t.number, t.plain = numberOf[K](), isPlain(reflect.TypeFor[V]())
 	}

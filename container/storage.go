@@ -20,6 +20,19 @@ func extended[E any](m *tenure.Mutator, old *tenure.Array[E], count, length int)
 	})
 }
 
+// rehearsed returns a container, wherever it is by then. An addition seldom has to allocate, so
+// under Checks.MoveEvery each is a safepoint all the same. Call it only if a poll is due.
+func rehearsed[C any](m *tenure.Mutator, c *C) *C {
+	if m.Heap().Config().Checks.MoveEvery == 0 {
+		return c
+	}
+	return tenure.Scope(m, func() *C {
+		kept := tenure.Keep(m, c)
+		m.Poll()
+		return kept.Get()
+	})
+}
+
 // needed returns length+extra, or else a length that no array can have.
 func needed(length, extra int) int {
 	if extra < 0 {

@@ -146,6 +146,9 @@ func each[K, V any](m *tenure.Mutator, cursor tenure.Cursor[table[K, V]], visit 
 // withRoom returns t, wherever it is once there is room for n more entries. It may
 // reach a safepoint, and changes nothing until the last is past.
 func (t *table[K, V]) withRoom(m *tenure.Mutator, n int) *table[K, V] {
+	if m.PollDue() {
+		t = rehearsed(m, t)
+	}
 	need := needed(int(t.length), n)
 	if t.isSparse() && need < int(t.capacity)/4 {
 		return t.compacted(m, need+t.Len())

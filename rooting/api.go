@@ -2,6 +2,7 @@ package rooting
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -34,6 +35,9 @@ var callbacks = map[string]param{
 	"Mutator.Walk":     {Called: true, Repeats: true, Preceded: true},
 }
 
+// waiting lists the calls besides Do that wait for mutators, or for a disk.
+var waiting = []string{"Heap.Close", "Heap.Flush", "Heap.SetLimit", "Heap.Trim", "Image.Save", "OpenImage"}
+
 func isRuntime(pkg *types.Package) bool { return strings.HasPrefix(pkg.Path(), apiPath+"/internal/") }
 
 func summarizeAPI(pass *analysis.Pass) {
@@ -52,7 +56,7 @@ func describeAPI(fn *types.Func, s *summary) {
 	name, sig := funcName(fn), fn.Signature()
 	callback, hasCallback := callbacks[name]
 	switch {
-	case callback.Where == inDo, name == "Heap.Close", name == "Heap.Flush":
+	case callback.Where == inDo, slices.Contains(waiting, name):
 		s.Safepoint, s.Waits = never, name
 	case !takes(sig, isMutator):
 		s.Safepoint = never // it can only have started a collector's own thread
@@ -84,7 +88,7 @@ func describeAPI(fn *types.Func, s *summary) {
 			p.Unread = isValue(t) && len(s.Results) > 0 && !s.Results[0].Heap
 		case isFunc(t) && hasCallback:
 			*p = callback
-		case isFunc(t), isTypeParam(t) && !isScalar(t):
+		case isFunc(t), isTypeParam(t) && !isScalar(t) && name != "Pack":
 			p.Escapes = true
 		case elem != nil:
 			p.Whole = isAPI(elem, "Object") || isTypeParam(elem) && !isScalar(elem)

@@ -61,6 +61,12 @@ func (w *walker) checkByName(call ssa.CallInstruction, fn *types.Func, args []ss
 	switch name := fullName(fn); {
 	case name == apiPath+".NewHost":
 		w.checkHosted(call, args[1])
+	case name == apiPath+".Mutator.GetValues" && w.ownerOf(args[3]) != borrowed && !isZero(args[3]): // the first is taken to be rooted
+		w.storePart(call, args[3], "[]", args[1], ref{heap: true})
+	case name == apiPath+".Image.WriteTo":
+		if w.streamWaits(args[1]) {
+			w.wait(call, w.calleeOf(call), "")
+		}
 	case streamNames.MatchString(name):
 		if w.streamWaits(args[0]) || strings.HasPrefix(fn.Name(), "Copy") && w.streamWaits(args[1]) {
 			w.wait(call, w.calleeOf(call), "")
@@ -273,7 +279,7 @@ func (w *walker) builtin(call ssa.CallInstruction, name string) {
 		}
 	case "copy":
 		if pointsToGo(args[0].Type()) {
-			w.store(call, args[0], "[]", args[1])
+			w.storePart(call, args[0], "[]", args[1], w.copiedOut(args[1]).behind(-1))
 		} else {
 			w.use(call, args[0])
 			w.use(call, args[1])

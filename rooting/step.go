@@ -150,10 +150,12 @@ func (w *walker) load(at ssa.Instruction, from ssa.Value, step string, t types.T
 
 // store puts a value in the Go memory one step on from a pointer.
 func (w *walker) store(instr ssa.Instruction, to ssa.Value, step string, v ssa.Value) {
-	at, r := w.locate(to).then(step), w.eval(v)
-	if call, ok := instr.(*ssa.Call); ok && isBuiltin(call, "copy") {
-		r = w.copiedOut(v).behind(-1)
-	}
+	w.storePart(instr, to, step, v, w.eval(v))
+}
+
+// storePart is store for what r describes, which was read from v.
+func (w *walker) storePart(instr ssa.Instruction, to ssa.Value, step string, v ssa.Value, r ref) {
+	at := w.locate(to).then(step)
 	if !strings.Contains(at.path, "[]") {
 		w.state.forget(at)
 	}

@@ -25,32 +25,34 @@ type sortedTimes struct {
 	sum  int
 }
 
-// A sortedLoad has keys in random order, which are added and deleted so many times.
+// A sortedLoad has keys that are added and deleted so many times. They come in enough random
+// orders that the processor cannot learn the branches of a small map by heart.
 type sortedLoad[K cmp.Ordered] struct {
-	keys, probes []K
-	fills        int
+	orders [][]K
+	probes []K
+	fills  int
 }
 
-func (l *sortedLoad[K]) measure(fill, empty func(), lookUp, scan func([]K) int) (t sortedTimes) {
+func (l *sortedLoad[K]) measure(fill, empty func([]K), lookUp, scan func([]K) int) (t sortedTimes) {
 	for round := range l.fills {
-		t.each[0] += timed(fill)
+		t.each[0] += timed(func() { fill(l.orders[round%len(l.orders)]) })
 		if round == 0 {
 			t.each[1] = timed(func() { t.sum += lookUp(l.probes) })
 			t.each[2] = timed(func() { t.sum += scan(l.probes[:len(l.probes)/10]) })
 		}
-		t.each[3] += timed(empty)
+		t.each[3] += timed(func() { empty(l.orders[round%len(l.orders)]) })
 	}
 	return t
 }
 
 func (l *sortedLoad[K]) inGo() sortedTimes {
 	var tree btree.Map[K, int]
-	return l.measure(func() {
-		for i, key := range l.keys {
+	return l.measure(func(keys []K) {
+		for i, key := range keys {
 			tree.Set(key, i)
 		}
-	}, func() {
-		for _, key := range l.keys {
+	}, func(keys []K) {
+		for _, key := range keys {
 			tree.Delete(key)
 		}
 	}, func(keys []K) (sum int) {
@@ -70,12 +72,12 @@ func (l *sortedLoad[K]) inGo() sortedTimes {
 
 func (l *sortedLoad[K]) inHeap(m *tenure.Mutator) sortedTimes {
 	tree := tenure.Keep(m, container.NewSortedMap[K, int](m))
-	return l.measure(func() {
-		for i, key := range l.keys {
+	return l.measure(func(keys []K) {
+		for i, key := range keys {
 			*tree.Get().Put(m, key) = i
 		}
-	}, func() {
-		for _, key := range l.keys {
+	}, func(keys []K) {
+		for _, key := range keys {
 			tree.Get().Delete(m, key)
 		}
 	}, func(keys []K) (sum int) {
@@ -117,8 +119,11 @@ func compareSortedMaps(out io.Writer, s settings) error {
 func compareSorted[K cmp.Ordered](out io.Writer, s settings, name string, entries int, key func(int) K) error {
 	random, operations := rand.New(rand.NewPCG(5, 6)), min(s.entries, 500_000)
 	l := &sortedLoad[K]{fills: max(1, operations/entries)}
-	for _, i := range random.Perm(entries) {
-		l.keys = append(l.keys, key(i))
+	l.orders = make([][]K, min(l.fills, 64))
+	for n := range l.orders {
+		for _, i := range random.Perm(entries) {
+			l.orders[n] = append(l.orders[n], key(i))
+		}
 	}
 	for range operations {
 		l.probes = append(l.probes, key(random.IntN(entries)))

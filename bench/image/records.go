@@ -109,7 +109,7 @@ func records(out io.Writer, o options) {
 			var image *tenure.Image
 			capturing := timed(func() { image = must(tenure.Capture(m, x.Get())) })
 			note("image: Capture", capturing)
-			note("image: Capture and Save", capturing+timed(func() { check(image.Save(saved)) }))
+			note("image: Capture and Save", capturing+timed(func() { m.Blocking(func() { check(image.Save(saved)) }) }))
 			if round == 0 {
 				fmt.Fprintf(out, "%d records: %d MB as an image, and %d MB coded\n", x.Get().Len(), image.Size()/config.MB, must(os.Stat(coded)).Size()>>20) //tenure:ignore the heap has no other mutator
 			}

@@ -42,6 +42,14 @@ func (t *Thread) move(safepoints int) {
 	}
 }
 
+// MayMove stands for a safepoint that a call reaches only now and then, and so seldom in a test.
+func (t *Thread) MayMove() {
+	if t.Core.Config.Checks.MoveEvery > 0 {
+		t.MustBeRunning()
+		t.move(int(t.Core.safepoints.Add(1)))
+	}
+}
+
 // overrun follows the safepoint of an allocation that was so many bytes more than a Reserve had
 // left. That is a mistake only if a pointer is held across it, which moving the objects shows.
 func (t *Thread) overrun(by mem.Bytes) {

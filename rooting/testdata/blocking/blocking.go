@@ -112,3 +112,13 @@ func (vm *machine) program(heap *tenure.Heap, g *guarded) error {
 	g.bump()
 	return heap.Do(func(m M) error { vm.m = m; vm.statement(g); return nil })
 }
+
+func images(m M, image *tenure.Image) {
+	_ = image.Save("a")             // want blocking: image.Save
+	_, _ = tenure.OpenImage("a")    // want blocking: tenure.OpenImage
+	_, _ = image.WriteTo(os.Stdout) // want blocking: image.WriteTo
+	_, _ = image.WriteTo(new(bytes.Buffer))
+	_ = m.Heap().Trim()      // want blocking: Trim
+	_ = m.Heap().SetLimit(1) // want blocking: SetLimit
+	m.Blocking(func() { _ = image.Save("a") })
+}

@@ -153,3 +153,16 @@ func resumes(m M, n *lib.Node) {
 	next()
 	n.Key++ // want stale: n is used after next
 }
+
+func copiedInBulk(m M, array tenure.Ref, n tenure.Handle[lib.Node]) {
+	var few [4]Value
+	m.GetValues(array, 0, few[:])
+	n.Get().Value.Set(m, few[0])
+	m.Poll()
+	n.Get().Value.Set(m, few[1]) // want stale: is used after m.Poll
+}
+
+func packsAView(m M, s *container.String) error {
+	_, err := tenure.Pack(m, s.View())
+	return err
+}

@@ -20,6 +20,7 @@ func probeGo(machine *vm.VM) {
 		var stats runtime.MemStats
 		t.M.Blocking(func() {
 			runtime.GC()
+			runtime.GC() // the first leaves what is in a sync.Pool, such as the collectors' workers
 			runtime.ReadMemStats(&stats)
 		})
 		return vm.Value(stats.HeapAlloc)
@@ -35,7 +36,10 @@ func checkUnloading(t *testing.T, classes string) {
 		return read(t, filepath.Join(dir, "gc.log"))
 	}
 	for _, c := range collectors {
-		t.Run("churn under "+c.name, func(t *testing.T) { loaders(t, c.flag(), "-XX:+ExplicitGCInvokesConcurrent", "Loaders", "churn") })
+		t.Run("churn under "+c.name, func(t *testing.T) {
+			// Without -Xbatch, the records of code that the first round asked for may be made in the second.
+			loaders(t, c.flag(), "-Xbatch", "-XX:+ExplicitGCInvokesConcurrent", "Loaders", "churn")
+		})
 		if c.name != "G1" && c.name != "ConcMarkSweep" {
 			continue
 		}

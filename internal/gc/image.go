@@ -61,8 +61,10 @@ func (c *Core) eachImageCard(all bool, visit func(mem.Range)) {
 		if bytes.Equal(part, clean[:len(part)]) {
 			continue
 		}
-		for i, state := range part {
-			if state != card.Clean {
+		for i := 0; i < len(part); i++ {
+			if rest := part[i:]; len(rest) >= 64 && [64]byte(rest) == [64]byte{} {
+				i += 63
+			} else if part[i] != card.Clean {
 				visit(first.Plus(mem.Bytes(at+i) * card.Size).Span(card.Size).Clip(objects))
 			}
 		}

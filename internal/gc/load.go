@@ -58,6 +58,7 @@ const linkBatch = 64
 type loadedKind struct {
 	layout *Layout
 	*image.Conversion
+	isUnmoved bool // the two forms are the same
 }
 
 // loadBatch is how much of an image is copied between two safepoints, at most.
@@ -118,29 +119,38 @@ func (l *loader) visit(v roots.Visitor, all bool, isYoung func(mem.Addr) bool) {
 	}
 }
 
+type numbered struct {
+	n  int
+	at image.Offset
+}
+
 func (l *loader) run() {
 	end := image.First + image.Offset(l.Size())
+	var coming []numbered
 	for at := image.Offset(image.First); at < end; l.poll() {
-		start, first := at, len(l.copies)
-		for fetched := l.At(at); at < min(end, batchEnd(start)); {
-			if fetched < l.At(at)+2048 {
+		coming = coming[:0]
+		for fetched, limit := l.At(at), min(end, batchEnd(at)); at < limit; {
+			from := l.At(at)
+			if fetched < from+2048 {
 				fetched += 512
 				mem.Prefetch512(fetched)
 			}
-			obj, size := l.allocate(at)
+			extent := l.ExtentAt(from)
+			obj, size := l.allocate(at), extent.Of(from)
+			if k := &l.kinds[l.Place(at)]; extent.IsPlain && k.isUnmoved && size <= loadBatch {
+				mem.Move(obj+object.HeaderSize, from+object.HeaderSize, size-object.HeaderSize)
+			} else {
+				coming = append(coming, numbered{len(l.copies), at})
+			}
 			l.copies, at = append(l.copies, obj), at+image.Offset(size)
 		}
-		for n := first; start < at; n++ {
-			start += image.Offset(l.fill(n, start))
+		for _, obj := range coming {
+			l.fill(obj.n, obj.at)
 		}
 	}
 	l.finishing = true
 	// A few objects are fetched together, and then gone over.
-	type numbered struct {
-		n  int
-		at image.Offset
-	}
-	coming := make([]numbered, 0, 32)
+	coming = make([]numbered, 0, 32)
 	finish := func() {
 		for _, obj := range coming {
 			l.fill(obj.n, obj.at)
@@ -166,30 +176,29 @@ func (l *loader) poll() {
 	l.t.Poll()
 }
 
-// allocate returns an object that has only its header and length, and its size in the image.
-func (l *loader) allocate(at image.Offset) (obj mem.Addr, size mem.Bytes) {
+// allocate returns an object that has only its header and length.
+func (l *loader) allocate(at image.Offset) (obj mem.Addr) {
 	place, from := l.Place(at), l.At(at)
 	saved, k := l.Layouts[place], &l.kinds[place]
-	length := saved.Length(from)
 	if k.layout == nil && saved.Role != image.HostRole {
 		l.define(place)
 	}
 	if len(l.early) > 0 {
 		if cell, ok := l.early[at]; ok {
-			return l.t.Locals.Cells[cell].Ref, saved.Size(length)
+			return l.t.Locals.Cells[cell].Ref
 		}
 	}
 	identity := *object.HeaderOf(from) & image.Identity
 	switch {
 	case saved.Role == image.HostRole:
-		return l.Host(l.HostAt(at), identity), saved.Size(0)
+		return l.Host(l.HostAt(at), identity)
 	case saved.Element == 0:
 		obj = mem.Addr(Instance(l.t, k.layout, InstanceSlow)) - object.HeaderSize
 	default:
-		obj = mem.Addr(Array(l.t, k.layout, length)) - object.HeaderSize
+		obj = mem.Addr(Array(l.t, k.layout, saved.Length(from))) - object.HeaderSize
 	}
 	image.Identify(obj, identity)
-	return obj, saved.Size(length)
+	return obj
 }
 
 // define makes a layout, after its owner. The census has found no circle of owners.
@@ -198,20 +207,20 @@ func (l *loader) define(place int) {
 	if at := l.Layouts[place].Owner; at != 0 && l.Number(at) < len(l.copies) {
 		owner = l.copies[l.Number(at)]
 	} else if at != 0 {
-		owner, _ = l.allocate(at)
+		owner = l.allocate(at)
 		l.early[at], _ = l.t.Keep(owner)
 	}
 	k := &l.kinds[place]
 	k.layout, k.Conversion = l.Layout(place, owner)
+	k.isUnmoved = k.Heap.Equal(&k.Form)
 }
 
-// fill gives object n its contents, but for references beyond its batch, or else only those. It
-// returns the object's size in the image.
-func (l *loader) fill(n int, at image.Offset) mem.Bytes {
+// fill gives object n its contents, but for references beyond its batch, or else only those.
+func (l *loader) fill(n int, at image.Offset) {
 	place, from := l.Place(at), l.At(at)
 	k := &l.kinds[place]
 	if k.layout == nil {
-		return l.Layouts[place].Size(0) // a host
+		return // a host
 	}
 	length := k.Length(from)
 	l.filling, l.limit = n, batchEnd(at)
@@ -236,7 +245,6 @@ func (l *loader) fill(n int, at image.Offset) mem.Bytes {
 			l.fillPart(k.Heap.At(l.copies[n], i), k.Form.At(from, i), k.EachScalars, &k.Heap.Each, &k.Each)
 		}
 	}
-	return k.Form.Size(length)
 }
 
 func (l *loader) fillPart(to, from mem.Addr, scalars []image.Run, slots, saved *image.Slots) {

@@ -191,7 +191,8 @@ func (c *copier) copyRun(r run) {
 			fetched = max(fetched, obj) + 512
 			mem.Prefetch512(fetched)
 		}
-		size := c.copyObject(to, obj)
+		size := c.tracer.extents[object.HeaderOf(obj).ID()].Of(obj)
+		c.copyObject(to, obj)
 		for a := mem.RoundUp(to, card.Size); a < to.Plus(size); a += card.Size {
 			*own.start(a) = uint32((to - c.memory.Start) >> Shift)
 		}
@@ -212,7 +213,7 @@ func (c *capture) nextLive(a mem.Addr) mem.Addr {
 	}
 }
 
-func (c *copier) copyObject(to, obj mem.Addr) mem.Bytes {
+func (c *copier) copyObject(to, obj mem.Addr) {
 	h := *object.HeaderOf(obj)
 	k := c.byID[h.ID()]
 	length := k.Length(obj)
@@ -222,7 +223,9 @@ func (c *copier) copyObject(to, obj mem.Addr) mem.Bytes {
 		h = h.WithHash(max(1, uint32((high^low)*0xD6E8FEB86659FD93>>33)))
 	}
 	*object.HeaderOf(to), *object.Length(to) = object.Header(k.ID)<<idShift|h&Identity, uint32(length)
-	c.copyPart(to, obj, k.FixedScalars, &k.Fixed, &k.Heap.Fixed)
+	if len(k.FixedScalars) > 0 || !k.Fixed.IsEmpty() {
+		c.copyPart(to, obj, k.FixedScalars, &k.Fixed, &k.Heap.Fixed)
+	}
 	if k.Each.IsEmpty() {
 		mem.Move(to.Plus(k.Base), obj.Plus(k.Heap.Base), mem.Bytes(length)*k.Element)
 	} else {
@@ -236,7 +239,6 @@ func (c *copier) copyObject(to, obj mem.Addr) mem.Bytes {
 	if k.Strength != object.Strong && !mem.At[object.Reference](obj).IsEnqueued() {
 		mem.At[object.Reference](to).Next = 0 // a concurrent cycle may have a link there
 	}
-	return k.Form.Size(length)
 }
 
 func (c *copier) copyPart(to, from mem.Addr, scalars []Run, slots, heap *Slots) {

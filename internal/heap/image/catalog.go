@@ -127,9 +127,9 @@ func (m *Image) readCatalog() (err error) {
 		}
 		next = l.ID + 1
 	}
-	m.places = make([]int32, next)
+	m.places, m.extents = make([]int32, next), make([]Extent, next)
 	for i, l := range m.Layouts {
-		m.places[l.ID] = int32(i + 1)
+		m.places[l.ID], m.extents[l.ID] = int32(i+1), l.Extent()
 	}
 	if m.Place(m.header.Root) < 0 {
 		return Damaged("its root has no layout")

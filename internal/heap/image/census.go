@@ -78,10 +78,8 @@ func (c *Census) parse() (special []Offset, err error) {
 		if place < 0 || *object.HeaderOf(obj)&(1<<idShift-1)&^Identity != 0 || !c.header.couldBeObject(at) {
 			return nil, Damaged("the header at %d is impossible", at)
 		}
-		l := c.Layouts[place]
-		length := l.Length(obj)
-		end := obj.Plus(l.Size(length))
-		if length > object.MaxLength || end > own.Objects.End {
+		l, end := c.Layouts[place], obj.Plus(c.ExtentAt(obj).Of(obj))
+		if l.Length(obj) > object.MaxLength || end > own.Objects.End {
 			return nil, Damaged("the object at %d is too long", at)
 		}
 		for ; nextCard < end; nextCard = mem.RoundDown(nextCard, card.Size) + card.Size {

@@ -84,6 +84,24 @@ func (f *Form) Size(length int) mem.Bytes {
 	return max(object.MinSize, mem.RoundUp(f.Base+mem.Bytes(length)*f.Element, mem.Word))
 }
 
+// An Extent is what it takes to step over an object. A walk waits for each size before it can
+// read the next header, so it keeps these in a table of their own, one load away.
+type Extent struct {
+	base, element uint32
+	// IsPlain says that the objects are nothing but scalars.
+	IsPlain bool
+}
+
+// Extent returns that of the layout's objects in an image.
+func (l *Layout) Extent() Extent {
+	return Extent{uint32(l.Base), uint32(l.Element), l.Role == "" && l.Fixed.IsEmpty() && l.Each.IsEmpty()}
+}
+
+// Of is [Form.Size] for an object in a heap or an image. It has no branch to mispredict.
+func (e Extent) Of(obj mem.Addr) mem.Bytes {
+	return max(object.MinSize, (mem.Bytes(e.base)+mem.Bytes(*object.Length(obj))*mem.Bytes(e.element)+7)&^7)
+}
+
 // At returns where an element of obj lies.
 func (f *Form) At(obj mem.Addr, i int) mem.Addr { return obj.Plus(f.Base + mem.Bytes(i)*f.Element) }
 

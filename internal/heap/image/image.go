@@ -15,9 +15,10 @@ import (
 // use it at once.
 type Image struct {
 	Catalog
-	header header
-	memory *mem.Template
-	places []int32 // by id: one more than the layout's place in the catalog
+	header  header
+	memory  *mem.Template
+	places  []int32  // by id: one more than the layout's place in the catalog
+	extents []Extent // by id
 }
 
 // Options say how a file is opened.
@@ -149,6 +150,9 @@ func (m *Image) Place(obj Offset) int {
 	}
 	return -1
 }
+
+// ExtentAt returns that of an object whose layout is in the catalog.
+func (m *Image) ExtentAt(obj mem.Addr) Extent { return m.extents[*object.HeaderOf(obj)>>idShift] }
 
 // A Mapping is a heap's own copy of an image's objects, and of their starts.
 type Mapping struct {

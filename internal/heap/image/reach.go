@@ -27,8 +27,9 @@ type tracer struct {
 	blocks uint64     // those of it that may hold grey objects
 	far    []mem.Addr // objects of other pages wait here, so that their cache misses overlap
 
-	byID    []*kind // by the heap's ids
-	kinds   []*kind // in the order in which they were met
+	byID    []*kind  // by the heap's ids
+	extents []Extent // likewise
+	kinds   []*kind  // in the order in which they were met
 	count   uint64
 	size    mem.Bytes // of the objects so far
 	draft   draft
@@ -186,8 +187,8 @@ func (t *tracer) notePage(a mem.Addr) {
 
 func (t *tracer) scan(obj mem.Addr, block *bitmap.Block) {
 	k := t.kindOf(obj)
-	length := k.Length(obj)
-	live := obj.Span(k.Size(length))
+	extent := t.extents[object.HeaderOf(obj).ID()]
+	live := obj.Span(extent.Of(obj))
 	if (live.Start^live.End)>>bitmap.BlockShift == 0 {
 		block.Live |= bitmap.Bit(live.End) - bitmap.Bit(obj)
 	} else {
@@ -202,6 +203,9 @@ func (t *tracer) scan(obj mem.Addr, block *bitmap.Block) {
 		delete(t.waiting, obj)
 	}
 
+	if extent.IsPlain {
+		return
+	}
 	slots := &k.Heap.Fixed
 	if k.Strength > object.Soft && referent(obj) != 0 && !mem.At[object.Reference](obj).IsEnqueued() {
 		t.pending[k.Strength] = append(t.pending[k.Strength], obj)
@@ -212,7 +216,7 @@ func (t *tracer) scan(obj mem.Addr, block *bitmap.Block) {
 	}
 	t.reachAll(obj, slots)
 	if !k.Each.IsEmpty() {
-		for i := range length {
+		for i := range k.Length(obj) {
 			t.reachAll(k.Heap.At(obj, i), &k.Heap.Each)
 		}
 	}
@@ -239,6 +243,8 @@ func (t *tracer) meet(obj mem.Addr) *kind {
 	k := &kind{*t.Layout(id), t.ShapeOf(obj).Owner}
 	k.Layout = new(*k.Layout) // to be given an id and an owner
 	t.byID = append(t.byID, make([]*kind, max(0, int(id)+1-len(t.byID)))...)
+	t.extents = append(t.extents, make([]Extent, len(t.byID)-len(t.extents))...)
+	t.extents[id] = k.Extent()
 	t.byID[id], t.kinds = k, append(t.kinds, k)
 	t.reach(k.owner)
 	return k

@@ -156,13 +156,14 @@ func (p *Parser) openRecord(before, text []byte, c cursor, kind Kind) (used int)
 	stamp := p.dated(legacyStamp(before))
 
 	plain := kind == Young && !g1 && len(cause) == 0
+	nested := l.onLine && !l.doubtful || l.marking && !doubtful && l.stamp.clock == stamp.clock
 	switch {
 	case !l.open:
 	case doubtful && (!l.doubtful || l.stamp.clock > stamp.clock):
 		l.asides++
 		return 0
 	case l.remarking && (plain || string(cause) == "CMS Final Remark"), // -XX:+CMSScavengeBeforeRemark
-		plain && l.onLine && !l.doubtful && l.Kind == Young && l.Cause == "" && !l.sized && l.space == noSpace && !l.Young.Known():
+		plain && nested && l.Kind == Young && l.Cause == "" && !l.sized && l.space == noSpace && !l.Young.Known():
 		l.become(Remark)
 		l.remarking = false
 		return used

@@ -235,6 +235,9 @@ func (s *sequence) addSpan(span Span, end stamp, inOrder bool) {
 	if end.doubtful && end.reading > s.plausibleUptime() {
 		end = stamp{}
 	}
+	if inOrder && end.clock == uptimeClock && !end.doubtful {
+		s.release(end.reading)
+	}
 	if inOrder && end.clock != noClock {
 		if s.begun || s.facts.Runs == 0 {
 			s.flush()

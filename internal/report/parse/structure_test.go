@@ -155,3 +155,19 @@ func TestDockersLinesReadAsTheProgramWroteThem(t *testing.T) {
 		}
 	}
 }
+
+func TestRemarkWithNoNameAndTextBeforeItsYoungCollection(t *testing.T) {
+	const mark, rest = "[GC  500K(4000K), 0.0010000 secs]\n[GC ", "[GC  800K->200K(4000K), 0.0200000 secs]\n 200K(4000K), 0.0700000 secs]\n"
+	want := read(t, mark+rest)
+	if got := read(t, mark+"Before GC:\nTree      Height: 1\n"+rest); got != want || !strings.Contains(got, "Remark//0 70ms") {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAStopMendsTheStampOfItsPause(t *testing.T) {
+	const rest = "0.124: [GC  800K->200K(4000K), 0.0040000 secs]\n0.128: Total time for which application threads were stopped: 0.0041000 seconds\n" +
+		"0.157: [GC  800K->200K(4000K), 0.0040000 secs]\n"
+	if got, want := read(t, "step 5000"+rest), read(t, rest); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	connections      = 16
-	warmUp, measured = 15 * time.Second, 5 * time.Second
+	connections, runs = 16, 3
+	warmUp, measured  = 15 * time.Second, 5 * time.Second
 )
 
 // BenchmarkJetty asks a servlet for 1 KB of JSON over loopback. Each connection sends its next
@@ -31,15 +31,21 @@ func BenchmarkJetty(b *testing.B) {
 	t := newTrack(b)
 	path := javatest.Servers(b, t.root+"/internal/jvm/javatest/testdata/servers")
 	table := "| VM | Requests a second | Median, ms | p99, ms |\n|---|--:|--:|--:|\n"
-	for i, launcher := range [][]string{t.tenure, t.hotSpot} {
-		times := t.serve(slices.Concat(launcher, []string{"-Xmx256m", "-XX:+UseG1GC", "-cp", path, "Web"}))
+	var all [2][]time.Duration
+	for range runs {
+		for i, launcher := range [][]string{t.tenure, t.hotSpot} {
+			all[i] = append(all[i], t.serve(slices.Concat(launcher, []string{"-Xmx256m", "-XX:+UseG1GC", "-cp", path, "Web"}))...)
+		}
+	}
+	for i, times := range all {
+		slices.Sort(times)
 		millis := func(percent int) float64 { return times[len(times)*percent/100].Seconds() * 1000 }
-		table += fmt.Sprintf("| %s | %.0f | %.2f | %.2f |\n", []string{"Tenure", "HotSpot"}[i], float64(len(times))/measured.Seconds(), millis(50), millis(99))
+		table += fmt.Sprintf("| %s | %.0f | %.2f | %.2f |\n", []string{"Tenure", "HotSpot"}[i], float64(len(times))/runs/measured.Seconds(), millis(50), millis(99))
 	}
 	fmt.Printf("\n%s\n", table)
 }
 
-// serve returns how long each request took after the warm-up, in order.
+// serve returns how long each request took after the warm-up.
 func (t track) serve(command []string) []time.Duration {
 	server := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	server.Env = jdktest.Environ(jdktest.Need(t, 17))
@@ -61,7 +67,7 @@ func (t track) serve(command []string) []time.Duration {
 	if err := errors.Join(errors.Join(errs...), input.Close(), server.Wait()); err != nil {
 		t.Fatal(err)
 	}
-	return slices.Sorted(slices.Values(slices.Concat(times...)))
+	return slices.Concat(times...)
 }
 
 func ask(address string, start time.Time) (times []time.Duration, err error) {

@@ -52,7 +52,10 @@ func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signa
 	if deadline.IsZero() {
 		status |= forever * int32(Bool(status != blocked))
 	} else {
-		status, timeout = status|timed, time.After(time.Until(deadline))
+		left := time.Until(deadline)
+		if status, timeout = status|timed, time.After(left); 0 < left && left < 2*time.Millisecond {
+			defer setAlarm(left)()
+		}
 	}
 	delay := &t.waited
 	if status == blocked {

@@ -14,3 +14,5 @@ func releasePages([]byte)      {}
 
 func futexWait(*atomic.Uint32, uint32, time.Duration) {}
 func futexWake(*atomic.Uint32)                        {}
+
+func setAlarm(time.Duration) (release func()) { return func() {} }

@@ -112,6 +112,17 @@ func TestShrinkingFlags(t *testing.T) {
 	}
 }
 
+func TestAdaptingToARequestShrinksBothGenerations(t *testing.T) {
+	_, steps := under(t, "-Xms8m -Xmx256m -XX:+UseParallelGC -XX:+UseAdaptiveSizePolicyWithSystemGC", func(_ *hotspot.VM, m *tenure.Mutator) {
+		fixture.NewChain(m).Grow(m, 8<<20)
+		fixture.NewChain(m).Grow(m, 100<<20).Drop()
+		m.Collect()
+	})
+	if last := steps[len(steps)-1]; last.After.Capacity > 40<<20 {
+		t.Errorf("the heap went from %d MB to %d", last.Before.Capacity>>20, last.After.Capacity>>20)
+	}
+}
+
 func TestFlagsThatSizeYoung(t *testing.T) {
 	eden := func(flags string) tenure.Bytes {
 		_, steps := under(t, "-Xms8m -Xmx256m "+flags, func(_ *hotspot.VM, m *tenure.Mutator) {

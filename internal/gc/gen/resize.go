@@ -64,6 +64,9 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (ove
 	least := h.least(cfg.Generations.InitialOld)
 	if h.adaptive != nil && (forced || cfg.Sizing.AdaptToExplicit) {
 		free := max(h.adaptive.AfterFull(c, mem.Less(capacity, used)), used/2, mem.Bytes(h.nextPromotion()))
+		if !forced { // old was not full, so the room that the goals asked for has gone unused
+			free = min(free, used)
+		}
 		capacity = min(max(used+free, least), old.Reserved.Size())
 	}
 	ratios := cfg.Sizing
@@ -83,7 +86,7 @@ func (h *Heap) resizeAfterFull(s *gc.Step, forced bool, req gc.FullRequest) (ove
 	if req.Trim {
 		eden, survivor = h.spacesFor(0)
 	} else if h.adaptive != nil && !h.stuck {
-		if !forced && cfg.Sizing.AdaptToExplicit && *ratios.MaxFreePercent < 100 { // which then bounds young too
+		if !forced && cfg.Sizing.AdaptToExplicit { // young follows old down
 			h.adaptive.Eden, h.adaptive.Survivor = min(h.adaptive.Eden, eden), min(h.adaptive.Survivor, survivor)
 		}
 		eden, survivor = h.adaptiveSpaces()

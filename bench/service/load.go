@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"log"
 	"math"
 	"math/rand/v2"
@@ -46,8 +47,13 @@ func (h *histogram) millis(share float64) float64 {
 func serve(s store) {
 	key := rand.Uint64N(uint64(*records))
 	get := func(key uint64) {
-		if r := s.get(key); r != nil && !r.isFor(key) {
+		r := s.get(key)
+		if r != nil && !r.isFor(key) {
 			log.Fatalf("key %d has the record %+v", key, r)
+		}
+		if *replies {
+			_, err := json.Marshal(r)
+			check(err)
 		}
 	}
 	switch kind := rand.IntN(100); {

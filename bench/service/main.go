@@ -28,6 +28,7 @@ var (
 	rate    = flag.Float64("rate", 100_000, "requests a second; up to 1, a share of the most that the store can serve")
 	length  = flag.Duration("for", 20*time.Second, "the length of a run")
 	workers = flag.Int("workers", 0, "goroutines that take requests from a queue; with none, each request starts one")
+	replies = flag.Bool("replies", false, "encode each record that is read as JSON, as a server would for its reply")
 	goal    = flag.Duration("goal", 0, "Tenure's pause goal")
 	clock   = flag.Bool("clock", false, "have a goroutine time Tenure's stops, to compare with what it reports")
 	logTo   = flag.String("log", "", "a file for Tenure's GC log")

@@ -20,6 +20,8 @@ const (
 	idleTick = 100 * time.Millisecond
 	// starved is how late a timer is when no goroutine gives way to it.
 	starved = 2 * time.Millisecond
+	// starvedTicks is how many must be late in a row. Another process can make one late.
+	starvedTicks = 3
 	// The extra processors are taken back after a while, which doubles if they are missed at once.
 	shortestLoan, longestLoan = time.Second, time.Minute
 	mostProcessors            = 256
@@ -32,6 +34,7 @@ func shareProcessors(machine *vm.VM) {
 	cores := runtime.GOMAXPROCS(0)
 	processors, loan, tick := cores, shortestLoan, idleTick
 	var changed time.Time
+	lateTicks := 0
 	for {
 		due := time.Now().Add(tick)
 		time.Sleep(tick)
@@ -41,8 +44,11 @@ func shareProcessors(machine *vm.VM) {
 		if tick = busyTick; demand <= 1 && late < starved {
 			tick = idleTick
 		}
+		if lateTicks++; late < starved || demand <= processors {
+			lateTicks = 0
+		}
 		wanted := processors
-		if late >= starved && demand > processors {
+		if lateTicks >= starvedTicks {
 			// Virtual threads do not count: they are promised no turn.
 			wanted = max(processors, min(demand+1, cores+int(machine.PlatformThreads()), mostProcessors))
 		} else if time.Since(changed) > loan {

@@ -185,21 +185,21 @@ func (t *Thread) Wait(obj Ref, timeout time.Duration) {
 	}
 }
 
-// Notify wakes up to that many of the threads that wait on an object, and reports whether any did.
-func (t *Thread) Notify(obj Ref, most int) (woken bool) {
+// Notify wakes up to that many of the threads that wait on an object, and returns the last, or nil.
+func (t *Thread) Notify(obj Ref, most int) (woken *Thread) {
 	if !t.HoldsLock(obj) {
 		t.throwNotOwner()
 	}
 	if !t.VM.monitors.mayHave(t.M.IdentityHash(obj)) {
-		return false
+		return nil
 	}
 	t.withMonitor(obj, func(m *monitor) {
 		n := min(most, len(m.waiting))
 		for _, waiter := range m.waiting[:n] {
 			waiter.wokenByBusy.Store(t.hasWoken)
 			waiter.dequeue()
+			woken = waiter
 		}
-		woken = n > 0
 		m.waiting = m.waiting[n:]
 	})
 	return woken

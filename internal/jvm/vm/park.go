@@ -14,8 +14,16 @@ func signal(c chan struct{}) {
 	}
 }
 
+// The values of Thread.rest, which is only a hint for [Thread.Woke].
+const (
+	awake = iota
+	resting
+	roused // but Go has yet to run it
+)
+
 // rouse signals one of the thread's channels. Any thread may call it.
 func (t *Thread) rouse(c chan struct{}) {
+	t.rest.CompareAndSwap(resting, roused)
 	signal(c)
 	// This pairs with sleepInKernel: either that sees the signal, or this sees it asleep.
 	if t.asleep.Load() != 0 && t.asleep.Swap(0) != 0 {
@@ -67,6 +75,8 @@ func (t *Thread) block(status int32, c chan struct{}, deadline time.Time) (signa
 	t.setStatus(status)
 	t.hasWoken = false
 	t.M.Blocking(func() {
+		t.rest.Store(resting)
+		defer t.rest.Store(awake)
 		if t.VM.Crowded.Load() && t.wokenByBusy.Swap(false) && !t.virtual {
 			signalled = t.sleepInKernel(c, deadline)
 			return
@@ -135,16 +145,19 @@ func (t *Thread) Park(timeout time.Duration) {
 func (t *Thread) Unpark(other *Thread) {
 	other.wokenByBusy.Store(t.hasWoken)
 	other.rouse(other.permit)
-	t.Woke()
+	t.Woke(other)
 }
 
 // Woke follows the waking of another thread. Go keeps that one for the waker's own processor,
 // which is best if the waker is about to wait, and lets an idle one have it only after a nap of
 // 50 µs or more. So a thread that wakes others without waiting in between gives way to them,
 // as the kernel would make it.
-func (t *Thread) Woke() {
-	if t.hasWoken && !t.VM.Crowded.Load() {
-		t.M.Blocking(runtime.Gosched)
+// Once in 61 turns Go prefers the thread that gave way, so that may have to do it twice.
+func (t *Thread) Woke(other *Thread) {
+	for range 2 {
+		if t.hasWoken && !t.VM.Crowded.Load() && other.rest.Load() == roused {
+			t.M.Blocking(runtime.Gosched)
+		}
 	}
 	t.hasWoken = true
 }

@@ -42,9 +42,10 @@ type Thread struct {
 	place        int   // in VM.threads, or -1
 	number       int64 // how many started before it
 	fence        atomic.Uint32
-	queued       atomic.Bool   // on a monitor
-	hasWoken     bool          // another, since it last waited
-	wokenByBusy  atomic.Bool   // by one that had
+	queued       atomic.Bool // on a monitor
+	hasWoken     bool        // another, since it last waited
+	wokenByBusy  atomic.Bool // by one that had
+	rest         atomic.Uint32
 	asleep       atomic.Uint32 // a futex
 	wake, permit chan struct{} // permit is LockSupport's
 

@@ -47,8 +47,8 @@ func addObject(n vm.Natives) {
 
 func notify(most int) vm.Native {
 	return vm.Do(func(t *vm.Thread, a vm.Args) {
-		if t.Notify(a.Ref(0), most) {
-			t.Woke()
+		if woken := t.Notify(a.Ref(0), most); woken != nil {
+			t.Woke(woken)
 		}
 	})
 }

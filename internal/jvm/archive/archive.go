@@ -16,7 +16,15 @@ import (
 type Archive struct {
 	Key     Key
 	Graph   Graph
+	Boot    []BootClass
 	Program Program
+}
+
+// A BootClass is one of java.base that every run needs.
+type BootClass struct {
+	Name    string
+	Slots   int   // how many methods it has
+	Methods []int // the slots of those that run
 }
 
 // A Graph is the boot layer of modules, as the library makes it when no option alters it.
@@ -52,6 +60,7 @@ type Export struct {
 
 func (a *Archive) code(c *coder) {
 	a.Program.code(c)
+	list(c, &a.Boot, func(b *BootClass) { c.text(&b.Name); c.number(&b.Slots); list(c, &b.Methods, c.number) })
 	g := &a.Graph
 	c.bytes(&g.Image)
 	c.text(&g.Absent)

@@ -21,6 +21,7 @@ var sample = &Archive{
 		Image: []byte("image"), Absent: "why", Classes: []string{"a", "b"}, Statics: []Static{{"a", "f"}},
 		Modules: []Module{{"m", "1", "jrt:/m", true, []string{"p"}, []int{300}, []Export{{"p", 2}}}},
 	},
+	Boot: []BootClass{{"a", 9, []int{3, 8}}},
 	Program: Program{
 		Jars:    []Jar{{Manifest: []byte("A: b"), listed: "l.jar", referrer: 1, size: 1 << 33, tail: 1 << 32, sum: 1<<32 - 1}},
 		Classes: []Class{{"C", []byte{0xCA, 0xFE}, 1, true, []int{0}}},

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"net/url"
@@ -66,21 +65,22 @@ func (p *Program) code(c *coder) {
 func (p *Program) Bind(classPath []string) error {
 	for i := range p.Jars {
 		j := &p.Jars[i]
-		if j.listed == "" && len(classPath) == 0 {
-			return fmt.Errorf("%w the class path is shorter than it was.", errPaths)
-		} else if j.listed == "" {
-			j.Path, classPath = realPath(classPath[0]), classPath[1:]
-		} else {
+		switch {
+		case j.listed != "":
 			j.Path = p.beside(j.referrer, j.listed)
+		case len(classPath) > 0:
+			j.Path, classPath = realPath(classPath[0]), classPath[1:]
+		default:
+			return errors.New(mismatch + "the class path is shorter than it was.")
 		}
 		if size, sum := measure(j.Path, j.tail); size != j.size || sum != j.sum {
-			return fmt.Errorf("%w %s is not what the archive was made from.", errPaths, j.Path)
+			return errors.New(mismatch + j.Path + " is not what the archive was made from.")
 		}
 	}
 	return nil
 }
 
-var errPaths = errors.New("shared class paths mismatch:")
+const mismatch = "shared class paths mismatch: "
 
 func realPath(path string) string {
 	path, _ = filepath.Abs(path) // without a working directory, it is not found
@@ -109,7 +109,7 @@ func measure(path string, tail int) (size, sum int) {
 	if err != nil {
 		return -1, 0
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // nothing was written
 	hash := crc32.NewIEEE()
 	if _, err := io.Copy(hash, io.NewSectionReader(file, int64(tail), info.Size())); err != nil {
 		return -1, 0
@@ -149,7 +149,7 @@ func (s *search) visit(j Jar) bool {
 	if err != nil {
 		return false
 	}
-	defer jar.Close()
+	defer jar.Close() //nolint:errcheck // nothing was written
 	if !j.describe(jar) {
 		return false
 	}
@@ -189,7 +189,7 @@ func contents(f *zip.File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
+	defer r.Close() //nolint:errcheck // nothing was written
 	return io.ReadAll(r)
 }
 

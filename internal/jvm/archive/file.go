@@ -21,7 +21,7 @@ func Open(path string, key Key) (*Archive, error) {
 	} else if err != nil {
 		return nil, unreadable(path, err)
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // nothing was written
 	info, err := file.Stat()
 	switch {
 	case err != nil:

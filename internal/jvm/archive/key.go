@@ -43,7 +43,7 @@ func buildOfProgram() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer program.Close()
+	defer program.Close() //nolint:errcheck // nothing was written
 	page := make([]byte, 4096)
 	if _, err := io.ReadFull(program, page); err != nil {
 		return "", err

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 )
@@ -81,8 +82,11 @@ func (e *Error) Error() string { return fmt.Sprintf("%s at offset %d", e.Reason,
 
 // Load is [Decode], and then replaces subroutines by copies, so that the result
 // has no Jsr or Ret. The copies of an instruction share its PC.
-func Load(method *classfile.Code) (*Body, error) {
-	b, err := Decode(method)
+func Load(method *classfile.Code) (*Body, error) { return new(Body).Reload(method) }
+
+// Reload is [Load] with the memory of b, which it overwrites.
+func (b *Body) Reload(method *classfile.Code) (*Body, error) {
+	b, err := b.decode(method)
 	if err != nil || !b.HasSubroutines() {
 		return b, err
 	}
@@ -91,9 +95,11 @@ func Load(method *classfile.Code) (*Body, error) {
 
 // Decode checks that every branch and handler lands on an instruction. The
 // error is an [*Error].
-func Decode(method *classfile.Code) (*Body, error) {
+func Decode(method *classfile.Code) (*Body, error) { return new(Body).decode(method) }
+
+func (b *Body) decode(method *classfile.Code) (*Body, error) {
 	code := method.Bytes
-	b := &Body{Instructions: make([]Instruction, 0, len(code)/2+2), position: make([]int32, len(code)+1)}
+	*b = Body{Instructions: slices.Grow(b.Instructions[:0], len(code)/2+2), position: append(b.position[:0], make([]int32, len(code)+1)...)}
 	d := decoder{code: code}
 	for d.pc < len(code) {
 		pc := d.pc

@@ -3,6 +3,8 @@ package code
 import (
 	"errors"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/tenure-gc/tenure/internal/jvm/bytecode"
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
@@ -46,16 +48,32 @@ type label struct {
 // spare is the registers beyond the stack: for swap, or the appendix of a call site.
 const spare = 1
 
+// A scratch is the memory that translating needs, which is several times that of the result.
+type scratch struct {
+	translator
+	decoded bytecode.Body
+	instrs  []Instr
+	sites   []Site
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 // Translate returns the method in the interpreter's form.
 func Translate(src Source) (*Body, error) {
-	decoded, err := bytecode.Load(src.Code)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	decoded, err := s.decoded.Reload(src.Code)
 	if err != nil {
 		return nil, err
 	}
 	n := len(decoded.Instructions)
-	b := &Body{Locals: src.Code.MaxLocals, Instrs: make([]Instr, 0, n*2/3+3), Sites: make([]Site, 0, n*2/3+3)}
+	b := &Body{Locals: src.Code.MaxLocals, Instrs: s.instrs[:0], Sites: s.sites[:0]}
 	b.class, b.bytes = src.Class, src.Code.Bytes
-	x := &translator{Source: src, decoded: decoded, body: b, labels: make([]label, n+1), stack: make([]operand, src.Code.MaxStack+spare+1)}
+	x := &s.translator
+	*x = translator{
+		Source: src, decoded: decoded, body: b, jumps: x.jumps[:0],
+		labels: append(x.labels[:0], make([]label, n+1)...), stack: append(x.stack[:0], make([]operand, src.Code.MaxStack+spare+1)...),
+	}
 	x.prologue()
 	if b.Registers = b.Stack + src.Code.MaxStack + spare; b.Registers > math.MaxUint16 {
 		return nil, errors.New("its locals and operand stack are above 65535 slots")
@@ -72,6 +90,7 @@ func Translate(src Source) (*Body, error) {
 			live = in.Op.FallsThrough()
 		}
 	}
+	s.instrs, s.sites, b.Sites = b.Instrs, b.Sites, slices.Clone(b.Sites)
 	b.Instrs = append(make([]Instr, 1, 1+len(b.Instrs)), b.Instrs...)[1:] // for Instr.Previous
 	for _, i := range x.jumps {
 		b.Instrs[i].L = (x.labels[b.Instrs[i].L].instr - int32(i)) * int32(Size)

@@ -44,7 +44,7 @@ func (u user) run(command ...string) string {
 func (u user) java(args ...string) string { return u.run(append([]string{self(u)}, args...)...) }
 
 // sees runs Tenure, whose account must have all the parts of want between bars.
-func (u user) sees(want string, args ...string) string {
+func (u user) sees(want string, args ...string) {
 	u.Helper()
 	got := u.java(args...)
 	for part := range strings.SplitSeq(want, "|") {
@@ -52,7 +52,6 @@ func (u user) sees(want string, args ...string) string {
 			u.Errorf("java %s: no %q in\n%s", args, part, got)
 		}
 	}
-	return got
 }
 
 // agrees compares Tenure, with more options, to HotSpot without an archive: that of JDK 17 has a second
@@ -102,7 +101,8 @@ func testLayer(u user, classes string) {
 	u.sees("[info][cds] full module graph: enabled|"+shares, "-Xlog:cds", "-version")
 	layer := []string{"-Dmine=run", "-ea", "-esa", "-Djava.lang.Integer.IntegerCache.high=999", "-cp", classes, "Layer"}
 	u.agrees(nil, layer...)
-	if u.java("-cp", classes, "Layer", "order") == u.java("-cp", classes, "Layer", "order") {
+	order := []string{"-cp", classes, "Layer", "order"}
+	if once := u.java(order...); u.java(order...) == once {
 		u.Error("two runs have the same seed")
 	}
 	opened := append([]string{"--add-opens=java.base/java.lang=ALL-UNNAMED"}, layer...)

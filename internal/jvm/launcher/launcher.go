@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/config"
@@ -38,11 +40,16 @@ var errHelp = errors.New("help was asked for")
 // process, since the program's daemon threads are still running. Agents see the VM
 // before it boots.
 func Main(args []string, agents ...func(*vm.VM)) (status int) {
-	process.HastenStartup()
 	c := newCommand()
 	beans := new(management.Beans)
+	tables := sync.OnceValues(func() (vm.Natives, vm.Intrinsics) { return natives(beans), intrinsic.All() })
 	opts := hotspot.Options{Launcher: c, Check: c.check, Adjust: func(cfg *config.Config) {
 		cfg.Memory.HugePages = cmp.Or(cfg.Memory.HugePages, new(true))
+		process.HastenStartup(*cfg.Memory.HugePages)
+		go func() { // on another core
+			tables()
+			_, _ = user.Current() // which remembers its answer for the boot
+		}()
 	}}
 	started, err := hotspot.Start(args, opts)
 	if errors.Is(err, errHelp) {
@@ -62,9 +69,9 @@ func Main(args []string, agents ...func(*vm.VM)) (status int) {
 		return reportSharing(err)
 	}
 	beans.Attach(started)
-	c.Heap, c.Natives = started.Heap, natives(beans)
+	c.Heap = started.Heap
+	c.Natives, c.Intrinsics = tables()
 	obeyCodeDetails(c.Natives, started)
-	c.Intrinsics = intrinsic.All()
 	c.addProperties()
 	c.LogClass = started.LogClass
 	machine := vm.New(c.Options)

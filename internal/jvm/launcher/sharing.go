@@ -62,10 +62,7 @@ func (s *sharer) start(jdk library.Installation) error {
 		return err
 	}
 	memory := s.started.Config().Memory
-	s.fresh = sync.OnceValues(func() (*archive.Archive, error) {
-		graph, err := captureGraph(jdk, memory)
-		return &archive.Archive{Key: s.key, Graph: graph}, err
-	})
+	s.fresh = sync.OnceValues(func() (*archive.Archive, error) { return capture(s.key, jdk, memory) })
 	var err error
 	switch s.key, err = archive.KeyFor(jdk.Home, memory); {
 	case err != nil && s.atExit != "":
@@ -160,6 +157,7 @@ func (s *sharer) offer(o *vm.Options, classPath []string) error {
 	if s.opened == nil {
 		return nil
 	}
+	o.Ahead = s.opened.Boot
 	if why := cmp.Or(s.opened.Graph.Absent, alteredBy(library.AltersLayer)); why != "" {
 		s.logf("full module graph: disabled because %s", why)
 	} else {
@@ -213,7 +211,7 @@ func (s *sharer) writeAtExit(machine *vm.VM) error {
 			s.started.LogSharing(true, "No application classes are archived, because "+s.otherSearch)
 		}
 		s.logf("Number of application classes %d", len(program.Classes))
-		return &archive.Archive{Key: s.key, Graph: base.Graph, Program: program}, nil
+		return &archive.Archive{Key: s.key, Graph: base.Graph, Boot: base.Boot, Program: program}, nil
 	})
 	if err != nil {
 		return archiveError{err}
@@ -221,14 +219,14 @@ func (s *sharer) writeAtExit(machine *vm.VM) error {
 	return nil
 }
 
-// captureGraph boots a second VM, which no option of the run's reaches.
-func captureGraph(jdk library.Installation, like config.Memory) (archive.Graph, error) {
+// capture boots a second VM, which no option of the run's reaches.
+func capture(key archive.Key, jdk library.Installation, like config.Memory) (*archive.Archive, error) {
 	heap, err := tenure.New(tenure.Config{
-		Collector: config.Serial, MaxHeap: 32 << 20, InitialHeap: 32 << 20,
+		Collector: config.Serial, MaxHeap: 32 << 20, InitialHeap: 32 << 20, Permanent: config.Permanent{Max: 32 << 20},
 		Memory: config.Memory{WideReferences: like.WideReferences, Alignment: like.Alignment},
 	})
 	if err != nil {
-		return archive.Graph{}, err
+		return nil, err
 	}
 	c := newCommand()
 	c.Installation, c.Heap, c.Compilation, c.classPath = jdk, heap, vm.Compilation{}, new("")
@@ -237,9 +235,10 @@ func captureGraph(jdk library.Installation, like config.Memory) (archive.Graph, 
 		c.Natives[noticeable] = vm.Nothing
 	}
 	c.addProperties()
-	graph, err := vm.New(c.Options).CaptureGraph()
-	if err == nil { // otherwise its thread may never leave
-		err = heap.Close()
+	made, err := vm.New(c.Options).Capture()
+	if err != nil {
+		return nil, err // its thread may never leave the heap
 	}
-	return graph, err
+	made.Key = key
+	return made, heap.Close()
 }

@@ -102,7 +102,16 @@ func (t *Thread) report(uncaught Ref) {
 	}
 }
 
+// growStack spares the boot the copying of a deep Go stack at each doubling.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [120 << 10]byte
+	return room[i]
+}
+
 func (t *Thread) boot() {
+	growStack(0)
 	t.loadKnown()
 	if t.VM.Graph != nil {
 		t.loadGraph(t.VM.Graph)
@@ -219,4 +228,5 @@ func (t *Thread) startLibrary() {
 		t.Halt(1) // the library has said why
 	}
 	t.CallStatic(system, "initPhase3", "()V")
+	t.Class("java/lang/Shutdown") // or the last thread would take a buffer for that alone, and perhaps cause a collection
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/tenure-gc/tenure/internal/jvm/library"
 )
 
-// CaptureGraph is in place of [VM.Run]. It boots the library, and returns what [Options.Graph]
-// takes. The natives must start no thread.
-func (vm *VM) CaptureGraph() (archive.Graph, error) {
+// Capture is in place of [VM.Run]. It boots the library, and returns an archive that lacks a key
+// and a program. The natives must start no thread.
+func (vm *VM) Capture() (*archive.Archive, error) {
 	t := vm.newThread(nil, false, false, 0)
 	if t == nil {
-		return archive.Graph{}, errNoStack
+		return nil, errNoStack
 	}
 	c := &capture{Thread: t, seen: map[Ref]bool{}, classes: map[*Class]bool{}}
 	go t.run(func() { vm.stop(outcome{err: c.run()}) })
@@ -26,12 +26,13 @@ func (vm *VM) CaptureGraph() (archive.Graph, error) {
 	if end.err == nil && end.status != 0 {
 		end.err = errors.New("the library did not boot")
 	}
-	return c.graph, end.err
+	return &archive.Archive{Graph: c.graph, Boot: c.needed}, end.err
 }
 
 type capture struct {
 	*Thread
-	graph archive.Graph
+	graph  archive.Graph
+	needed []archive.BootClass
 	// These are filled by a walk that reaches no safepoint.
 	seen    map[Ref]bool
 	classes map[*Class]bool
@@ -43,10 +44,11 @@ func (c *capture) run() error {
 	if err := c.attempt(c.boot); err != nil {
 		return err
 	}
+	c.needed = c.VM.bootClasses()
 	var root *Ref
 	if unfit := c.attempt(func() { root = c.VM.Permanent(c.gather()) }); unfit != nil {
 		c.graph = archive.Graph{Absent: unfit.Error()}
-		return nil
+		return nil //nolint:nilerr // it is archived, so that no run tries again
 	}
 	image, err := tenure.Capture(c.M, *root)
 	if err != nil {

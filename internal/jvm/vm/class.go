@@ -44,6 +44,7 @@ type Class struct {
 	trusted       bool           // it comes from the JDK, and is not verified
 	patch         bool           // it stands in for a class of the JDK, and is verified all the same
 	archived      *archive.Class // if it comes from there
+	ahead         *ahead         // or nil
 	finalizable   bool
 	strength      tenure.Strength // of a java.lang.ref.Reference
 

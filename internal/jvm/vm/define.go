@@ -41,11 +41,11 @@ func (t *Thread) derive(d Definition) *Class {
 	vm, l := t.VM, d.Loader
 	// What the library generates for itself is in a named module, and -Xbootclasspath in none.
 	trusted := d.FromImage && l.permanent || l == vm.Boot && d.Name != "" && vm.moduleOf(l, packageOf(d.Name)).Name != ""
-	file := t.parse(d, trusted && !d.fromPath || d.archived != nil)
+	file, ahead := t.parseOnce(d, trusted && !d.fromPath || d.archived != nil)
 	c := &Class{
 		Name: file.Name, Flags: file.Flags, File: file, Loader: l, Module: vm.moduleOf(l, packageOf(file.Name)),
 		Hidden: d.Hidden, trusted: trusted, patch: trusted && d.fromPath, privileged: l == vm.Boot || l.platform || d.Privileged || trusted,
-		resolved: make([]atomic.Pointer[resolution], file.Pool.Len()), archived: d.archived,
+		resolved: make([]atomic.Pointer[resolution], file.Pool.Len()), archived: d.archived, ahead: ahead,
 	}
 	if d.Hidden {
 		c.Name = fmt.Sprintf("%s+0x%016x", d.Name, vm.hiddenCount.Add(1))

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"errors"
-	"sync"
 
 	"github.com/tenure-gc/tenure"
 	"github.com/tenure-gc/tenure/internal/jvm/archive"
@@ -24,13 +23,6 @@ const (
 // standIns follow the modules of a graph, among those that one can name.
 var standIns = []*Module{Everyone, AllUnnamed}
 
-// openGraph reads the image on another core, while the first classes are loaded.
-func openGraph(g *archive.Graph) func() (*tenure.Image, error) {
-	open := sync.OnceValues(func() (*tenure.Image, error) { return tenure.ReadImage(g.Image) })
-	go func() { _, _ = open() }() // loadGraph gets the results
-	return open
-}
-
 // loadGraph comes before any class is initialized, and any string interned.
 func (t *Thread) loadGraph(g *archive.Graph) {
 	vm := t.VM
@@ -41,13 +33,12 @@ func (t *Thread) loadGraph(g *archive.Graph) {
 	for i, s := range g.Statics {
 		holders[i] = t.LoadClass(vm.Boot, s.Class)
 	}
-	var root Ref
 	image, err := vm.graphImage() // no other thread could be waiting for a safepoint yet
-	if err == nil {
-		root, err = tenure.LoadImage[tenure.Object](t.M, image)
-		err = errors.Join(err, image.Close())
-	}
 	if err != nil {
+		return // the system has refused it memory, so the library makes its own layer
+	}
+	root, err := tenure.LoadImage[tenure.Object](t.M, image)
+	if err := errors.Join(err, image.Close()); err != nil {
 		panic(bootFailure(err.Error()))
 	}
 	for i, c := range holders {

@@ -1,10 +1,6 @@
 package vm
 
-import (
-	"slices"
-
-	"github.com/tenure-gc/tenure"
-)
+import "github.com/tenure-gc/tenure"
 
 var fieldKinds = map[byte]tenure.Kind{
 	'Z': tenure.Scalar8, 'B': tenure.Scalar8, 'C': tenure.Scalar16, 'S': tenure.Scalar16,
@@ -33,6 +29,7 @@ const (
 	classCharge    = 1024
 	memberCharge   = 128
 	constantCharge = 16
+	chargeBatch    = 256 << 10
 )
 
 // charge makes collections come often enough to bound what dead classes keep in Go.
@@ -40,6 +37,13 @@ func (t *Thread) charge(c *Class, d Definition) {
 	size := classCharge + memberCharge*(len(c.Fields)+len(c.Methods)) + constantCharge*len(c.resolved)
 	if !d.FromImage {
 		size += len(d.Bytes)
+	}
+	// The first classes pay in batches, or the charges would leave each layout a page of its own.
+	if vm := t.VM; c.own == nil && !vm.compiler.booted.Load() {
+		if vm.unpaid.Add(int64(size)) < chargeBatch {
+			return
+		}
+		size = int(vm.unpaid.Swap(0))
 	}
 	t.M.AllocatePermanent(tenure.Bytes(size), c.owner())
 }
@@ -112,7 +116,9 @@ func (t *Thread) newLayout(owner, class *Class, spec tenure.Spec) *tenure.Dynami
 	defer vm.mu.Unlock()
 	if int(id) >= len(vm.layouts) {
 		// Readers of the old table have no object of a layout that it lacks.
-		vm.layouts = slices.Concat(vm.layouts, make([]*Class, int(id)+1<<14))
+		grown := make([]*Class, max(int(id)+1<<14, 1<<16))
+		copy(grown, vm.layouts)
+		vm.layouts = grown
 		vm.byLayout.Store(&vm.layouts[0])
 	}
 	if vm.layouts[id] = class; owner != class {

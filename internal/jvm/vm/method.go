@@ -6,7 +6,6 @@ import (
 
 	"github.com/tenure-gc/tenure/internal/jvm/classfile"
 	"github.com/tenure-gc/tenure/internal/jvm/code"
-	"github.com/tenure-gc/tenure/internal/jvm/verifier"
 )
 
 // A Method is a method of a class.
@@ -41,10 +40,7 @@ type prepared struct {
 	// reaches no safepoint unless it throws.
 	redirect func(t *Thread, args regs) *Method
 
-	body *code.Body
-	code *classfile.Code
-	// types is needed only for a method that a collection finds on a stack.
-	types func() *verifier.Method
+	translation
 	// hidden says that stack traces leave the method out.
 	hidden func() bool
 

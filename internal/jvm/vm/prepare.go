@@ -32,7 +32,7 @@ func (t *Thread) prepareFirst(m *Method) *prepared {
 	case m.Flags.Has(classfile.Native):
 		t.Throw("java/lang/UnsatisfiedLinkError", m.String())
 	default:
-		t.translate(m, p)
+		p.translation = *t.translate(m)
 		registers = p.body.Registers
 	}
 	t.VM.quickening.Lock()
@@ -82,25 +82,44 @@ func (vm *VM) nativeFor(m *Method) Native {
 	return native
 }
 
-func (t *Thread) translate(m *Method, p *prepared) {
-	file := m.Class.File
-	p.code = file.Code(m.Member)
-	p.types = sync.OnceValue(func() *verifier.Method {
-		types, err := verifier.Analyze(file, m.Member)
-		if err != nil {
-			panic(fmt.Sprintf("vm: %v is ill typed, and was not refused: %v", m, err))
-		}
-		return types
-	})
-	var err error
-	p.body, err = code.Translate(code.Source{
-		Class: file, Flags: m.Flags, Code: p.code, Pinned: m.Class.own != nil,
-		Depth: func(position int) (int, bool) {
-			slots := p.types().Frame(position)
-			return len(slots) - p.code.MaxLocals, slots != nil
-		},
-	})
+// A translation is a method's bytecode as the interpreter runs it.
+type translation struct {
+	body *code.Body
+	code *classfile.Code
+	// types is needed only for a method that a collection finds on a stack.
+	types func() *verifier.Method
+}
+
+func (t *Thread) translate(m *Method) (done *translation) {
+	if done = m.Class.ahead.take(m.Slot); done != nil {
+		return done
+	}
+	done, err := translate(m.Class.File, m.Member, m.Class.own != nil)
 	if err != nil {
 		t.Throwf(linkageError, "cannot run %v: %v", m, err)
 	}
+	return done
+}
+
+// translate's pinned is that of [code.Source].
+func translate(file *classfile.Class, m *classfile.Member, pinned bool) (_ *translation, err error) {
+	x := &translation{code: file.Code(m)}
+	x.types = sync.OnceValue(func() *verifier.Method {
+		types, err := verifier.Analyze(file, m)
+		if err != nil {
+			panic(fmt.Sprintf("vm: %s.%s%s is ill typed, and was not refused: %v", file.Name, m.Name, m.Descriptor, err))
+		}
+		return types
+	})
+	x.body, err = code.Translate(code.Source{
+		Class: file, Flags: m.Flags, Code: x.code, Pinned: pinned,
+		Depth: func(position int) (int, bool) {
+			slots := x.types().Frame(position)
+			return len(slots) - x.code.MaxLocals, slots != nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return x, nil
 }

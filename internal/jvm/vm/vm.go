@@ -44,6 +44,8 @@ type Options struct {
 	Patches map[string][]string
 	// Graph, if set, spares the library the making of its boot layer.
 	Graph *archive.Graph
+	// Ahead lists what another core is to prepare for the boot.
+	Ahead []archive.BootClass
 	// Program has classes for the application's loader. NotesClasses is for [VM.GatherProgram].
 	Program      archive.Program
 	NotesClasses bool
@@ -102,8 +104,9 @@ type VM struct {
 	mapsFiles atomic.Bool // mappings has had an entry
 	mappings  sync.Map    // the size of each mapped file, by its address
 
-	modular      atomic.Bool // java.base has been defined
-	booted       atomic.Bool // exceptions can be constructed
+	modular      atomic.Bool  // java.base has been defined
+	booted       atomic.Bool  // exceptions can be constructed
+	unpaid       atomic.Int64 // see Thread.charge
 	hiddenCount  atomic.Uint64
 	userThreads  atomic.Int64  // those that are no daemons
 	idle         chan struct{} // signalled when the last of them ends
@@ -114,6 +117,7 @@ type VM struct {
 	stacks       stackPool
 
 	program         program
+	ahead           map[string]*ahead // never changed
 	graphImage      func() (*tenure.Image, error)
 	archivedModules *Ref // the objects of Graph.Modules
 
@@ -130,11 +134,10 @@ type VM struct {
 func New(o Options) *VM {
 	vm := &VM{Options: o, intrinsics: map[signature]*Method{}, byMutator: map[*tenure.Mutator]*Thread{},
 		staticsOf: map[tenure.LayoutID]*Class{}, halted: make(chan outcome, 1), idle: make(chan struct{}, 1)}
-	if o.Graph != nil {
-		vm.graphImage = openGraph(o.Graph)
-	}
+	vm.graphImage = sync.OnceValues(func() (*tenure.Image, error) { return tenure.ReadImage(o.Graph.Image) })
 	vm.wide = o.Heap.Placement().Mode == event.Wide
 	vm.Boot = newLoader(new(Ref), true)
+	vm.Boot.classes, vm.Boot.packages = make(map[string]*Class, 512), make(map[string]*Module, 512)
 	vm.Boot.used = map[string]bool{}
 	vm.javaBase = &Module{Name: "java.base", Loader: vm.Boot}
 	vm.monitors.byHash = map[uint32][]*monitor{}
@@ -145,6 +148,7 @@ func New(o Options) *VM {
 		vm.patches[module] = &classPath{paths: paths}
 	}
 	vm.addRootGroups()
+	vm.workAhead(o.Ahead)
 	return vm
 }
 

@@ -66,10 +66,10 @@ func Int(i int64) Value {
 
 // Float returns a float. Every NaN becomes the same one.
 func Float(f float64) Value {
-	if math.IsNaN(f) {
-		return Value{bits: 0x7FF8<<object.TagShift + floatOffset}
+	if f >= f { //nolint:gocritic,staticcheck // one branch, where IsNaN takes two
+		return Value{bits: mem.Addr(math.Float64bits(f)) + floatOffset}
 	}
-	return Value{bits: mem.Addr(math.Float64bits(f)) + floatOffset}
+	return Value{bits: 0x7FF8<<object.TagShift + floatOffset}
 }
 
 // Constant returns a value whose meaning is the client's, such as true or undefined.

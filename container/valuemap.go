@@ -18,9 +18,20 @@ type ValueMap[V any] struct {
 // NewValueMap returns an empty map, as its [tenure.Layout] does. It may reach a safepoint.
 func NewValueMap[V any](m *tenure.Mutator) *ValueMap[V] { return tenure.NewObject[ValueMap[V]](m) }
 
+// fewKeys can be compared in less time than one is hashed. Most of a script's objects have no more.
+const fewKeys = 8
+
 // Get returns the value for a key, or nil if there is none.
 func (t *ValueMap[V]) Get(m *tenure.Mutator, key tenure.Value) *V {
 	if t.length == 0 {
+		return nil
+	}
+	if t.used <= fewKeys && !key.IsNil() { // an entry that is not in use has a nil key
+		for entries, i := t.entries.Get(m), 0; i < int(t.used); i++ {
+			if e := entries.At(i); e.key.Get() == key {
+				return &e.value
+			}
+		}
 		return nil
 	}
 	var h hash

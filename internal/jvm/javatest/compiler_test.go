@@ -104,6 +104,11 @@ func TestCompiledCode(t *testing.T) {
 		if _, got = onTenure(t, slices.Concat([]string{"-Xint"}, spin)...); strings.Contains(got, "bytes)") {
 			t.Errorf("-Xint compiles:\n%s", got)
 		}
+		// weight is called twice, or more, and change once.
+		_, got = onTenure(t, slices.Concat([]string{"-Xcomp"}, spin)...)
+		if !strings.Contains(got, "Compiled$Heavy::weight (") || strings.Contains(got, "Compiled::change (") {
+			t.Errorf("-Xcomp does not compile at the second call:\n%s", got)
+		}
 	})
 	t.Run("Go", func(t *testing.T) {
 		_, got := onTenure(t, slices.Concat(eager, []string{"-Dendless=true", "-cp", classes, "Endless"})...)

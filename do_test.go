@@ -14,6 +14,7 @@ import (
 	. "github.com/tenure-gc/tenure/internal/test/fixture"
 
 	"github.com/tenure-gc/tenure"
+	"github.com/tenure-gc/tenure/config"
 	"github.com/tenure-gc/tenure/event"
 	"github.com/tenure-gc/tenure/internal/test/heaptest"
 )
@@ -219,6 +220,36 @@ func TestLockLetsCollectionsGoOn(t *testing.T) {
 		wg.Wait()
 		h.Run(func(m *tenure.Mutator) { Equal(t, "increments", shared.Get(m).Key, 80) })
 	})
+}
+
+func TestLockServesACrowd(t *testing.T) {
+	h := heaptest.OpenUnverified(t, tenure.Config{Collector: config.G1})
+	for _, held := range []time.Duration{0, 200 * time.Millisecond} { // which outlasts every nap
+		var mu sync.Mutex
+		var arrived, done sync.WaitGroup
+		count := 0
+		mu.Lock()
+		for range 500 {
+			arrived.Add(1)
+			done.Go(func() {
+				h.Run(func(m *tenure.Mutator) {
+					arrived.Done()
+					m.Lock(&mu)
+					defer mu.Unlock()
+					before := count
+					Litter(m, 16*KB)
+					count = before + 1
+				})
+			})
+		}
+		arrived.Wait()
+		h.Run(func(m *tenure.Mutator) { m.Collect() })
+		time.Sleep(held)
+		Equal(t, "those who had the lock while it was held", count, 0)
+		mu.Unlock()
+		done.Wait()
+		Equal(t, "those who had it", count, 500)
+	}
 }
 
 func waitWithoutBlocking(reported <-chan event.SlowSafepoint) event.SlowSafepoint { return <-reported }

@@ -60,6 +60,7 @@ type pausing struct {
 	// critical is held for reading by each critical section.
 	critical    sync.RWMutex
 	pins        atomic.Int32 // open critical sections, if the policy pins
+	performing  atomic.Bool  // a pause has stopped the world
 	lockWaiters atomic.Int32 // see [Thread.Acquire]
 	// The counts change only in a pause.
 	collections, fulls, nextID int
@@ -145,7 +146,7 @@ func New(cfg config.Config, saved *image.Image, newThread func() *Thread) (*Core
 	c.estate = newEstate(c.Map)
 	c.World.Init()
 	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow
-	c.World.Arriving = mustNotBeInPause
+	c.World.Arriving = c.arriving
 	c.World.New = func() *safepoint.Thread[*Thread] { return newThread().init(c) }
 	if saved != nil {
 		c.addImageRoots()

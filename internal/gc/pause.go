@@ -99,6 +99,7 @@ func (p *Pause) perform(t *Thread, op func(*Pause)) {
 	c := p.core
 	p.mark, p.report.TimeToStop = p.report.At, time.Since(p.report.At)
 	p.Pinned = c.pins.Load() > 0
+	c.performing.Store(true)
 	p.run(t, op)
 	c.buffers.giveBack()
 	c.trimBallast()
@@ -117,6 +118,7 @@ func (p *Pause) end(t *Thread) {
 	p.report.Duration = time.Since(p.report.At)
 	p.guard(func() { c.recordPause(&p.report) })
 	c.Cause.Store(nil)
+	c.performing.Store(false)
 	c.events.order.Lock()
 	c.Stopped.Unlock()
 	c.World.Resume(&t.Thread)

@@ -16,6 +16,13 @@ func (c *Core) HoldPauses() {
 	}
 }
 
+// arriving spares those who come while the world is only stopping, who may be very many.
+func (c *Core) arriving() {
+	if c.performing.Load() {
+		mustNotBeInPause()
+	}
+}
+
 // mustNotBeInPause panics if the caller, which is about to wait for a pause, is a part of it.
 // Only the stack can tell, so this is for slow paths.
 func mustNotBeInPause() {

@@ -27,6 +27,7 @@ func (w *World[T]) TryStop(brief bool) (asked time.Time, stopped bool) {
 	if w.spinUntil.Store(0); brief && canSpin {
 		w.spinUntil.Store(clock() + int64(briefly))
 	}
+	w.resumed.Store(new(make(chan struct{})))
 	w.gate.Or(stopping)
 	w.stopped = w.threads
 	for _, t := range w.stopped {

@@ -82,6 +82,8 @@ type World[T any] struct {
 
 	gate  atomic.Uint32
 	count atomic.Int32 // of threads
+	// resumed is closed at the end of the latest pause.
+	resumed atomic.Pointer[chan struct{}]
 	// spinUntil is when those who wait for the present pause are to park, by [clock].
 	spinUntil atomic.Int64
 	// recent only suggests a thread: it is claimed through its state. So it does
@@ -91,11 +93,10 @@ type World[T any] struct {
 	mu      sync.Mutex
 	left    sync.Cond // a thread has stopped running
 	threads []*Thread[T]
-	stopped []*Thread[T]  // threads, as it was when the pause began
-	held    []*Thread[T]  // those that are waiting for the pause to end
-	resumed chan struct{} // is then closed; it is nil while nobody waits
-	brief   bool          // the present pause is
-	grace   atomic.Int64  // for each of those that the last pause held
+	stopped []*Thread[T] // threads, as it was when the pause began
+	held    []*Thread[T] // those that are waiting for the pause to end
+	brief   bool         // the present pause is
+	grace   atomic.Int64 // for each of those that the last pause held
 	cursor  int
 	lastID  int
 	damage  error
@@ -237,32 +238,24 @@ func (w *World[T]) hold(t *Thread[T]) <-chan struct{} {
 	t.state.Store(blocked)
 	w.left.Broadcast()
 	w.held = append(w.held, t)
-	return w.end()
-}
-
-// end returns the channel that the present pause closes. The caller holds mu.
-func (w *World[T]) end() <-chan struct{} {
-	if w.resumed == nil {
-		w.resumed = make(chan struct{})
-	}
-	return w.resumed
+	return *w.resumed.Load()
 }
 
 // arrive waits for the pause to end before the caller takes a thread. Otherwise each of
 // thousands would take one, and then a buffer, and the next pause would wait for them all. One
-// that wakes to find another pause does take a thread, so that it cannot starve.
+// that keeps waking to find another pause does take a thread, so that it cannot starve.
 func (w *World[T]) arrive() {
 	if w.Arriving != nil {
 		w.Arriving()
 	}
-	w.mu.Lock()
-	if w.gate.Load()&(stopping|closing) != stopping {
-		w.mu.Unlock()
-		return
+	const patience = 8 // pauses, in a crowd
+	for i := 0; i == 0 || i < patience && w.IsCrowded(); i++ {
+		// The channel is set before the gate closes, so it is this pause's or a later one's.
+		if w.gate.Load()&(stopping|closing) != stopping {
+			return
+		}
+		w.spinFor(*w.resumed.Load())
 	}
-	resumed := w.end()
-	w.mu.Unlock()
-	w.spinFor(resumed)
 }
 
 // Stop returns once no thread is running, with the time at which it asked them
@@ -358,10 +351,7 @@ func (w *World[T]) Resume(requester *Thread[T]) {
 		clear(w.held)
 		w.held = w.held[:0]
 	}
-	if w.resumed != nil {
-		close(w.resumed)
-		w.resumed = nil
-	}
+	close(*w.resumed.Load())
 }
 
 // Break makes every thread fail with err from its next safepoint on.

@@ -116,7 +116,7 @@ func (t *Thread) newLayout(owner, class *Class, spec tenure.Spec) *tenure.Dynami
 	defer vm.mu.Unlock()
 	if int(id) >= len(vm.layouts) {
 		// Readers of the old table have no object of a layout that it lacks.
-		grown := make([]*Class, max(int(id)+1<<14, 1<<16))
+		grown := make([]*Class, max(2*int(id), 1<<16))
 		copy(grown, vm.layouts)
 		vm.layouts = grown
 		vm.byLayout.Store(&vm.layouts[0])

@@ -61,6 +61,7 @@ func BenchmarkCollectors(b *testing.B) {
 		"512m WordIndex " + runtime.GOROOT() + "/src/cmd", //nolint:staticcheck // the benchmark runs where it is built
 	} {
 		heap, program, _ := strings.Cut(workload, " ")
+		t.race(1, append([]string{"-Xmx" + heap, "-cp", t.classes}, strings.Fields(program)...), t.tenure) // or the first would read from the disk
 		for _, collector := range []string{"Serial", "Parallel", "CMS", "G1"} {
 			flag, classes, peer := collector, t.classes, slices.Concat(t.hotSpot, unified)
 			if collector == "CMS" {

@@ -12,7 +12,7 @@ func TestTheLoopInlinesItsHelpers(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, report)
 	}
-	for _, name := range []string{"Get", "Set", "New", "ClassOf", "LayoutID", "displays", "recent", "lookup", "finish", "pop", "passFirst"} {
+	for _, name := range []string{"Get", "Set", "New", "ClassOf", "LayoutID", "displays", "chosen", "lookup", "finish", "pop", "passFirst"} {
 		if !regexp.MustCompile(`(?m)loop\.go:\d+:\d+: inlining call to (.*\.)?` + name + `$`).Match(report) {
 			t.Errorf("%s is not inlined", name)
 		}

@@ -60,12 +60,12 @@ func BenchmarkSpeed(b *testing.B) {
 	commands := javatest.Applications(b)
 
 	table := "| Program | Tenure | With `-Xint` | Ratio | JDK 17 | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
-	row := func(name string, rounds int, args []string) {
-		ms := t.race(rounds, args, t.tenure, slices.Concat(t.tenure, []string{"-Xint"}), t.hotSpot)
+	row := func(name string, args []string) {
+		ms := t.race(2, args, t.tenure, slices.Concat(t.tenure, []string{"-Xint"}), t.hotSpot)
 		table += fmt.Sprintf("| %s | %.0f | %.0f | %.2f | %.0f | %.2f |\n", name, ms[0], ms[1], ms[1]/ms[0], ms[2], ms[2]/ms[0])
 	}
 	for _, name := range []string{"javac", "ecj", "Rhino", "H2InMemory", "H2OnDisk", "Guava"} {
-		row(name, 2, commands[name])
+		row(name, commands[name])
 	}
 	for _, workload := range [][]string{
 		{"BinaryTrees", "16"},
@@ -75,9 +75,36 @@ func BenchmarkSpeed(b *testing.B) {
 		{"Window", "20000", "500000"},
 		{"WordIndex", t.root},
 	} {
-		row(workload[0], 2, append([]string{"-cp", t.classes}, workload...))
+		row(workload[0], append([]string{"-cp", t.classes}, workload...))
 	}
-	row("Hello world", 20, []string{"-cp", t.classes, "Hello"})
+	fmt.Printf("\n%s\n", table)
+}
+
+// BenchmarkStart shows what shared archives save.
+func BenchmarkStart(b *testing.B) {
+	t := newTrack(b)
+	table := "| Program | `-Xshare:off` | First run | Default archive | Its own | JDK 17, default | JDK 17, its own |\n|---|--:|--:|--:|--:|--:|--:|\n"
+	row := func(name string, rounds int, args ...string) {
+		own := func(launcher []string) []string {
+			file := filepath.Join(b.TempDir(), "own.jsa")
+			if !strings.HasSuffix(args[1], ".jar") { // neither archives a folder's classes
+				return launcher
+			}
+			t.race(1, args, slices.Concat(launcher, []string{"-XX:ArchiveClassesAtExit=" + file}))
+			return slices.Concat(launcher, []string{"-Xshare:on", "-XX:SharedArchiveFile=" + file})
+		}
+		first := append([]string{"sh", "-c", `TENURE_CACHE=$0/$$ exec "$@"`, b.TempDir()}, t.tenure...)
+		table += "| " + name
+		for _, ms := range t.race(rounds, args, slices.Concat(t.tenure, []string{"-Xshare:off"}), first, t.tenure, own(t.tenure), t.hotSpot, own(t.hotSpot)) {
+			table += fmt.Sprintf(" | %.1f", ms)
+		}
+		table += " |\n"
+	}
+	hello := filepath.Join(b.TempDir(), "hello.jar")
+	javatest.Time(b, t.hotSpot[0], "-m", "jdk.jartool/sun.tools.jar.Main", "cf", hello, "-C", t.classes, "Hello.class")
+	row("Hello world", 100, "-cp", t.classes, "Hello")
+	row("Hello world in a jar", 100, "-cp", hello, "Hello")
+	row("One query in H2", 10, "-cp", jdktest.Jar(b, "h2", "libh2-java"), "org.h2.tools.Shell", "-url", "jdbc:h2:mem:", "-sql", "select 1")
 	fmt.Printf("\n%s\n", table)
 }
 

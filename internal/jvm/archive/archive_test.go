@@ -3,6 +3,8 @@
 package archive
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -99,5 +101,39 @@ func TestOldArchivesAndDraftsAreRemoved(t *testing.T) {
 	}
 	if got, _ := filepath.Glob(dir + "/*"); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyWhatASearchWouldFindIsGathered(t *testing.T) {
+	dir := t.TempDir()
+	jar := func(entries ...string) string { // each holds its own name
+		var file bytes.Buffer
+		w := zip.NewWriter(&file)
+		for _, name := range entries {
+			entry, err := w.Create(name)
+			must(t, err)
+			_, err = entry.Write([]byte(name))
+			must(t, err)
+		}
+		path := filepath.Join(dir, digest(fmt.Append(nil, entries)))
+		must(t, w.Close(), os.WriteFile(path, file.Bytes(), 0o600))
+		return path
+	}
+	last := jar("A.class", "B.class", "C.class")
+	for first, want := range map[string]string{
+		jar("A.class"): "AB", dir + "/absent": "AB", jar("A.class", "META-INF/k.sf"): "B",
+		jar("META-INF/versions/11/B.class"): "A", jar("META-INF/INDEX.LIST"): "", dir: "",
+	} {
+		program := Gather([]string{first, last}, map[string][]byte{"A": []byte("A.class"), "B": []byte("B.class"), "C": []byte("other bytes")})
+		var got string
+		for _, c := range program.Classes {
+			got += c.Name
+		}
+		if err := program.Bind([]string{first, last, "more"}); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+		if want != "" && program.Bind([]string{first}) == nil {
+			t.Error("a shorter class path was taken")
+		}
 	}
 }

@@ -34,24 +34,26 @@ func DefaultPath(key Key) (string, error) {
 // WriteDefault is [Write] for a [DefaultPath]. It makes the folder, and removes old archives.
 func WriteDefault(path string, create func() (*Archive, error)) error {
 	folder := filepath.Dir(path)
-	if err := makeFolder(folder, 2); err != nil { // .cache/tenure, but never a home
+	if err := makeFolder(folder); err != nil {
 		return unwritable(path, err)
 	}
 	defer prune(folder) // even after a failure, which may be for want of room
 	return Write(path, create)
 }
 
-// makeFolder makes at most some levels. Under sudo, it leaves nothing of root's in a user's home.
-func makeFolder(folder string, levels int) error {
+// makeFolder never makes a home. Under sudo, it leaves nothing of root's in that of a user.
+func makeFolder(folder string) error {
 	info, err := os.Stat(folder)
-	if errors.Is(err, fs.ErrNotExist) && levels > 0 {
-		if err = makeFolder(filepath.Dir(folder), levels-1); err == nil {
+	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder && folder != filepath.Clean(os.Getenv("HOME")) {
+		if err = makeFolder(parent); err == nil {
 			err = os.Mkdir(folder, 0o700)
 		}
-		if errors.Is(err, fs.ErrExist) { // another launcher has made it
-			return makeFolder(folder, 0)
+		if !errors.Is(err, fs.ErrExist) {
+			return err
 		}
-	} else if err == nil && !isTrusted(info) {
+		info, err = os.Stat(folder) // another launcher has made it
+	}
+	if err == nil && !isTrusted(info) {
 		return errUntrusted
 	}
 	return err

@@ -26,7 +26,7 @@ type user struct {
 }
 
 func newUser(t *testing.T, j jdk.JDK) user {
-	cache := filepath.Join(t.TempDir(), "cache")
+	cache := filepath.Join(t.TempDir(), "a/deep/cache")
 	return user{t, j, cache, []string{"TENURE_CACHE=" + cache}}
 }
 
@@ -159,7 +159,9 @@ func testProgram(u user, classes string) {
 		return
 	}
 	u.sees("app.App"+top, "-Xshare:on", "-XX:SharedArchiveFile="+u.hasArchives(1)[0]+":"+saved, "-verbose:class", "-cp", app+":"+classes, "app.App")
-	u.sees("app.App source: file:", append(use, "-verbose:class", "-Xbootclasspath/a:"+home, "-jar", app)...)
+	for _, option := range []string{"-Xbootclasspath/a:" + home, "-Djava.security.manager", "--limit-modules=java.base"} {
+		u.sees("app.App source: file:", append(use, "-verbose:class", option, "-jar", app)...)
+	}
 
 	// No verdict of the verifier's is trusted once a class that it rests on is another.
 	stranger := altered(u.T, classes, "app/App$Derived", "\x00\x08lib/Base", "\x00\x10java/lang/Object") + "/app/App$Derived.class"
@@ -183,6 +185,9 @@ func testProgram(u user, classes string) {
 	u.sees("[warning][cds]|"+mismatch+"|exit status 4", use[1], "-jar", app)
 
 	u.sees("Number of application classes 0", "-Xlog:cds", "-XX:ArchiveClassesAtExit="+saved, "-cp", other+":"+app, "app.App")
+	writeJar(u.T, lib, "A: b", altered(u.T, classes, "lib/Base", "\xCA\xFE\xBA\xBE\x00\x00", "\xCA\xFE\xBA\xBE\xFF\xFF"), "lib/Base")
+	u.sees("Number of application classes 3", "-Xlog:cds", "--enable-preview", "-XX:ArchiveClassesAtExit="+saved, "-jar", app)
+	u.sees("Preview features are not enabled", append(use, "-jar", app)...)
 }
 
 func TestSharingOptions(t *testing.T) {

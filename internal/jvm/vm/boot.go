@@ -215,6 +215,7 @@ func (t *Thread) startLibrary() {
 	*Scalar[int32](t, constants, "PAGE_SIZE") = int32(os.Getpagesize())
 	*Scalar[bool](t, constants, "UNALIGNED_ACCESS") = true
 	t.Class("java/lang/reflect/Method")
+	t.Class("jdk/internal/misc/VM") // before the finalizer's thread can: see Shutdown below
 	t.Class("java/lang/ref/Finalizer")
 	t.preallocateErrors()
 	t.VM.booted.Store(true)

@@ -85,9 +85,10 @@ func BenchmarkStart(b *testing.B) {
 	t := newTrack(b)
 	table := "| Program | `-Xshare:off` | First run | Default archive | Its own | JDK 17, default | JDK 17, its own |\n|---|--:|--:|--:|--:|--:|--:|\n"
 	row := func(name string, rounds int, args ...string) {
+		inJar := strings.HasSuffix(args[1], ".jar") // neither VM archives a folder's classes
 		own := func(launcher []string) []string {
 			file := filepath.Join(b.TempDir(), "own.jsa")
-			if !strings.HasSuffix(args[1], ".jar") { // neither archives a folder's classes
+			if !inJar {
 				return launcher
 			}
 			t.race(1, args, slices.Concat(launcher, []string{"-XX:ArchiveClassesAtExit=" + file}))
@@ -95,8 +96,10 @@ func BenchmarkStart(b *testing.B) {
 		}
 		first := append([]string{"sh", "-c", `TENURE_CACHE=$0/$$ exec "$@"`, b.TempDir()}, t.tenure...)
 		table += "| " + name
-		for _, ms := range t.race(rounds, args, slices.Concat(t.tenure, []string{"-Xshare:off"}), first, t.tenure, own(t.tenure), t.hotSpot, own(t.hotSpot)) {
-			table += fmt.Sprintf(" | %.1f", ms)
+		for i, ms := range t.race(rounds, args, slices.Concat(t.tenure, []string{"-Xshare:off"}), first, t.tenure, own(t.tenure), t.hotSpot, own(t.hotSpot)) {
+			if table += " |"; inJar || i != 3 && i != 5 {
+				table += fmt.Sprintf(" %.1f", ms)
+			}
 		}
 		table += " |\n"
 	}

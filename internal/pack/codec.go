@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -21,18 +22,35 @@ type planned[T any] struct {
 	err   error
 }
 
-var codecs sync.Map // from a reflect.Type to its planned
+var (
+	codecs sync.Map // from a reflect.Type to its planned
+	// recent spares most calls that map. It goes by a hash of the type.
+	recent [64]atomic.Pointer[recentCodec]
+)
+
+type recentCodec struct {
+	typ   reflect.Type
+	codec unsafe.Pointer
+}
 
 // For returns the codec of T, which is made on the first call. The error names a field that
 // cannot be copied.
 func For[T any]() (*Codec[T], error) {
 	t := reflect.TypeFor[T]()
+	place := &recent[reflect.ValueOf(t).Pointer()*0x9E3779B97F4A7C15>>58]
+	first := place.Load()
+	if first != nil && first.typ == t {
+		return (*Codec[T])(first.codec), nil
+	}
 	found, ok := codecs.Load(t)
 	if !ok {
 		codec, err := newCodec[T]()
 		found, _ = codecs.LoadOrStore(t, planned[T]{codec, err})
 	}
 	known := found.(planned[T])
+	if first == nil && known.err == nil { // two types that took turns would make garbage
+		place.Store(&recentCodec{t, unsafe.Pointer(known.codec)})
+	}
 	return known.codec, known.err
 }
 

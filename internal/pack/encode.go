@@ -45,7 +45,9 @@ func (e *encoder) isSmall() bool {
 }
 
 func (e *encoder) reset() {
-	clear(e.parts)
+	for i := 0; i < len(e.parts); i++ { // there is seldom more than one, for which clear would be a call
+		e.parts[i] = nil
+	}
 	e.seen.clear()
 	e.parts, e.buffer, e.start, e.before, e.hasInner = e.parts[:0], e.buffer[:0], 0, 0, false
 }
@@ -137,6 +139,17 @@ func appendText(to []byte, s string) []byte {
 }
 
 func (e *encoder) text(s string) {
+	if n, b := len(s), e.buffer; n >= 4 && n <= 16 && cap(b)-len(b) > 16 {
+		// Most strings are so short that two overlapping words take less than a call of copy.
+		to, from := b[len(b):len(b)+17], unsafe.Slice(unsafe.StringData(s), n)
+		if to[0] = byte(2 * n); n >= 8 {
+			*(*[8]byte)(to[1:]), *(*[8]byte)(to[n-7:]) = [8]byte(from), [8]byte(from[n-8:])
+		} else {
+			*(*[4]byte)(to[1:]), *(*[4]byte)(to[n-3:]) = [4]byte(from), [4]byte(from[n-4:])
+		}
+		e.buffer = e.buffer[:len(b)+1+n]
+		return
+	}
 	if len(s) < sharedText {
 		e.buffer = appendText(e.buffer, s)
 		return
@@ -219,7 +232,7 @@ func (e *encoder) block(b block) {
 	e.number(newBlock + b.count)
 	switch {
 	case l.isFlatSlice():
-		for e.len()%l.element.align != 0 {
+		for e.len()&(l.element.align-1) != 0 {
 			e.buffer = append(e.buffer, 0)
 		}
 		e.bytes(bytesAt(b.at, b.size()))
@@ -234,11 +247,19 @@ func (e *encoder) block(b block) {
 
 func (e *encoder) contents(b block) {
 	l := b.link
-	if l.kind != reflect.Map {
+	if l.kind == reflect.Pointer && !l.element.flat {
+		e.value(l.element, b.at)
+		return
+	}
+	if l.kind != reflect.Map && l.special != texts {
 		e.values(l.element, b.at, b.count)
 		return
 	}
 	switch l.special {
+	case texts:
+		for _, s := range unsafe.Slice((*string)(b.at), b.count) {
+			e.text(s)
+		}
 	case textToText:
 		for key, element := range asMap[string, string](b.at) {
 			e.text(key)

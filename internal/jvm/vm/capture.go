@@ -148,7 +148,7 @@ func (c *capture) walk(obj Ref) {
 	if obj == nil || c.seen[obj] {
 		return
 	}
-	c.seen[obj] = true
+	c.seen[obj] = true //tenure:ignore there is no safepoint from the first walk until addInterned, the last to read this
 	class := c.ClassOf(obj)
 	c.addClass(class)
 	if class.IsArray() && class.Component.Primitive == 0 {

@@ -58,9 +58,9 @@ func (t *Thread) DefineArchivedModules() {
 	vm, g := t.VM, t.VM.Graph
 	modules := make([]*Module, len(g.Modules), len(g.Modules)+len(standIns))
 	for i, m := range g.Modules {
-		obj := t.Element(*vm.archivedModules, i) // the built-in loaders' modules are defined without a safepoint
+		obj := t.Element(*vm.archivedModules, i)
 		t.DefineModule(obj, Module{Name: m.Name, Version: m.Version, Location: m.Location, Open: m.Open, Loader: t.LoaderOf(t.Get(obj, "loader"))}, m.Packages)
-		modules[i] = t.ModuleOf(obj)
+		modules[i] = t.ModuleOf(t.Element(*vm.archivedModules, i))
 	}
 	modules = append(modules, standIns...)
 	for i, m := range g.Modules {

@@ -25,7 +25,7 @@ var sample = &Archive{
 	},
 	Boot: []BootClass{{"a", 9, []int{3, 8}}},
 	Program: Program{
-		Jars:    []Jar{{Manifest: []byte("A: b"), listed: "l.jar", referrer: 1, size: 1 << 33, tail: 1 << 32, sum: 1<<32 - 1}},
+		Jars:    []Jar{{Manifest: []byte("A: b"), Listed: "l.jar", Referrer: 1, size: 1 << 33, tail: 1 << 32, sum: 1<<32 - 1}},
 		Classes: []Class{{"C", []byte{0xCA, 0xFE}, 1, true, []int{0}}},
 	},
 }
@@ -89,7 +89,7 @@ func TestOldArchivesAndDraftsAreRemoved(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TENURE_CACHE", dir)
 	age := func(path string, by time.Duration) error { return os.Chtimes(path, time.Time{}, time.Now().Add(-by)) }
-	want := []string{dir + "/.tenure-1.tmp", dir + "/mine.jsa"}
+	want := []string{dir + "/.tenure-1.tmp", dir + "/tenure-my-application01.jsa"}
 	must(t, os.WriteFile(want[0], nil, 0o600), os.WriteFile(want[1], nil, 0o600), age(want[1], 1000*time.Hour))
 	must(t, os.WriteFile(dir+"/.tenure-2.tmp", nil, 0o600), age(dir+"/.tenure-2.tmp", time.Hour))
 	for i := range kept + 3 {
@@ -101,6 +101,31 @@ func TestOldArchivesAndDraftsAreRemoved(t *testing.T) {
 	}
 	if got, _ := filepath.Glob(dir + "/*"); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestANewArchiveOutlivesThoseFromTheFuture(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TENURE_CACHE", dir)
+	for i := range kept + 1 {
+		path, err := DefaultPath(Key{Build: fmt.Sprint(i)})
+		must(t, err, WriteDefault(path, makeSample), os.Chtimes(path, time.Time{}, time.Now().Add(time.Hour)))
+	}
+	if got, _ := filepath.Glob(dir + "/*"); len(got) != kept {
+		t.Errorf("got %q, want %d archives", got, kept)
+	}
+}
+
+func TestAnArchiveHeedsTheUmask(t *testing.T) {
+	path := t.TempDir() + "/a.jsa"
+	defer syscall.Umask(syscall.Umask(0))
+	for umask, want := range map[int]os.FileMode{0: 0o644, 0o027: 0o640, 0o077: 0o600} {
+		syscall.Umask(umask)
+		must(t, Write(path, makeSample))
+		info, err := os.Stat(path)
+		if must(t, err); info.Mode() != want {
+			t.Errorf("umask %03o: got %v, want %v", umask, info.Mode(), want)
+		}
 	}
 }
 

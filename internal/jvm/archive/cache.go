@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -14,9 +15,11 @@ const (
 	// kept is how many default archives the folder holds, for a user who has several JDKs or builds.
 	kept = 8
 	// abandoned is the age at which a draft is taken for that of a process that was killed.
-	abandoned   = 10 * time.Minute
-	namePattern = "tenure-????????????????.jsa"
+	abandoned = 10 * time.Minute
 )
+
+// namePattern is strict, since the folder may also hold the user's own archives.
+var namePattern = "tenure-" + strings.Repeat("[0-9a-f]", 16) + ".jsa"
 
 // DefaultPath returns where the default archive with a key belongs.
 func DefaultPath(key Key) (string, error) {
@@ -37,7 +40,7 @@ func WriteDefault(path string, create func() (*Archive, error)) error {
 	if err := makeFolder(folder); err != nil {
 		return unwritable(path, err)
 	}
-	defer prune(folder) // even after a failure, which may be for want of room
+	defer prune(folder, filepath.Base(path)) // even after a failure, which may be for want of room
 	return Write(path, create)
 }
 
@@ -59,15 +62,19 @@ func makeFolder(folder string) error {
 	return err
 }
 
-// prune ignores errors: another launcher may be doing the same.
-func prune(folder string) {
+// prune takes latest for the newest, whatever the clock said of the others. It ignores errors: another
+// launcher may be doing the same.
+func prune(folder, latest string) {
 	entries, _ := os.ReadDir(folder)
 	var archives []fs.FileInfo
+	room := kept
 	for _, entry := range entries {
 		isArchive, _ := filepath.Match(namePattern, entry.Name())
 		isDraft, _ := filepath.Match(draftPattern, entry.Name())
 		switch info, err := entry.Info(); {
-		case err != nil:
+		case err != nil, !info.Mode().IsRegular():
+		case entry.Name() == latest:
+			room--
 		case isArchive:
 			archives = append(archives, info)
 		case isDraft && time.Since(info.ModTime()) > abandoned:
@@ -75,7 +82,7 @@ func prune(folder string) {
 		}
 	}
 	slices.SortFunc(archives, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range archives[min(len(archives), kept):] {
+	for _, old := range archives[min(len(archives), room):] {
 		_ = os.Remove(filepath.Join(folder, old.Name()))
 	}
 }

@@ -25,9 +25,9 @@ type Jar struct {
 	// Path is the file's real one, once the program has been bound.
 	Path     string
 	Manifest []byte
-	// listed is how the Class-Path of the jar at referrer names it. It is empty for an entry of the class path.
-	listed   string
-	referrer int
+	// Listed is its URL, as the Class-Path of the jar at Referrer spells it. It is empty for an entry of the class path.
+	Listed   string
+	Referrer int
 	// size is zero if there is no such file. What follows the last entry, from tail on, has the
 	// checksum of each.
 	size, tail, sum int
@@ -47,8 +47,8 @@ type Class struct {
 func (p *Program) code(c *coder) {
 	list(c, &p.Jars, func(j *Jar) {
 		c.bytes(&j.Manifest)
-		c.text(&j.listed)
-		for _, n := range []*int{&j.referrer, &j.size, &j.tail, &j.sum} {
+		c.text(&j.Listed)
+		for _, n := range []*int{&j.Referrer, &j.size, &j.tail, &j.sum} {
 			c.number(n)
 		}
 	})
@@ -66,8 +66,8 @@ func (p *Program) Bind(classPath []string) error {
 	for i := range p.Jars {
 		j := &p.Jars[i]
 		switch {
-		case j.listed != "":
-			j.Path = p.beside(j.referrer, j.listed)
+		case j.Listed != "":
+			j.Path = p.beside(j.Referrer, j.Listed)
 		case len(classPath) > 0:
 			j.Path, classPath = realPath(classPath[0]), classPath[1:]
 		default:
@@ -90,11 +90,16 @@ func realPath(path string) string {
 	return path
 }
 
+// beside returns the path that a word of a Class-Path names, or "" unless that is plainly a local file.
 func (p *Program) beside(referrer int, listed string) string {
-	if filepath.IsAbs(listed) {
-		return listed
+	u, err := url.Parse(listed)
+	switch {
+	case err != nil, u.Scheme != "" && u.Scheme != "file", u.Host != "", u.Path == "", strings.HasSuffix(u.Path, "/"), strings.ContainsAny(listed, "?#"):
+		return ""
+	case filepath.IsAbs(u.Path):
+		return u.Path
 	}
-	return filepath.Join(filepath.Dir(p.Jars[referrer].Path), listed)
+	return filepath.Join(filepath.Dir(p.Jars[referrer].Path), u.Path)
 }
 
 // measure returns a negative size for what is there, but is no file that could be a jar.
@@ -159,10 +164,8 @@ func (s *search) visit(j Jar) bool {
 		return true
 	}
 	s.take(jar, place)
-	for _, reference := range classPathOf(j.Manifest) {
-		listed, err := url.Parse(reference)
-		if err != nil || listed.Scheme != "" && listed.Scheme != "file" || listed.Host != "" || listed.Path == "" || strings.HasSuffix(listed.Path, "/") ||
-			!s.visit(Jar{Path: s.beside(place, listed.Path), listed: listed.Path, referrer: place}) {
+	for _, listed := range classPathOf(j.Manifest) {
+		if path := s.beside(place, listed); path == "" || !s.visit(Jar{Path: path, Listed: listed, Referrer: place}) {
 			return false
 		}
 	}

@@ -1,12 +1,14 @@
 package archive
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/tenure-gc/tenure/internal/process"
@@ -65,7 +67,9 @@ func Write(path string, create func() (*Archive, error)) error {
 	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
 		return unwritable(path, errIrregular)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), draftPattern)
+	// The umask counts, since the file may hold a program's classes.
+	name := strings.Replace(draftPattern, "*", rand.Text(), 1)
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return unwritable(path, err)
 	}
@@ -94,7 +98,7 @@ func fill(draft *os.File, create func() (*Archive, error)) error {
 	if _, err := draft.WriteAt(data, 0); err != nil {
 		return err
 	}
-	return errors.Join(draft.Truncate(int64(len(data))), draft.Chmod(0o644))
+	return draft.Truncate(int64(len(data)))
 }
 
 // usualSize is a little more than the archive of a whole JDK takes.

@@ -148,9 +148,9 @@ func altered(t *testing.T, classes, name, old, replacement string) string {
 func testProgram(u user, classes string) {
 	const top, mismatch = " source: shared objects file (top)", "shared class paths mismatch"
 	home := filepath.Join(u.TempDir(), "a b")
-	app, lib, saved := home+"/app.jar", home+"/lib/lib.jar", filepath.Join(u.TempDir(), "app.jsa")
-	writeJar(u.T, app, "Main-Class: app.App\nSealed: true\nImplementation-Version: 7\nClass-Path: later.jar lib/li\n b.jar", classes, "app/App", "app/App$User", "app/App$Derived")
-	writeJar(u.T, lib, "Multi-Release: true", classes, "lib/Base", "lib/Base$Versioned", "META-INF/versions/9/lib/Base$Versioned=lib/Base$Versioned")
+	app, lib, saved := home+"/app.jar", home+"/l+[1]/lib.jar", filepath.Join(u.TempDir(), "app.jsa")
+	writeJar(u.T, app, "Main-Class: app.App\nSealed: true\nImplementation-Version: 7\nClass-Path: later.jar l%2B[1]/li\n b.jar", classes, "app/App", "app/App$User", "app/App$Derived")
+	writeJar(u.T, lib, "Multi-Release: true\r\nSealed: true", classes, "lib/Base", "lib/Base$Versioned", "META-INF/versions/9/lib/Base$Versioned=lib/Base$Versioned")
 	use := []string{"-Xshare:on", "-XX:SharedArchiveFile=" + saved}
 	u.sees("Number of application classes 4|exit status 3", "-Xlog:cds", "-XX:ArchiveClassesAtExit="+saved, "-jar", app)
 	u.sees("app.App"+top+"|lib.Base"+top+"|lib.Base$Versioned source: file:", append(use, "-verbose:class", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-jar", app)...)
@@ -170,7 +170,7 @@ func testProgram(u user, classes string) {
 
 	moved := filepath.Join(u.TempDir(), "moved")
 	must(u.T, os.CopyFS(moved, os.DirFS(home)))
-	u.sees("file:"+moved+"/lib/lib.jar", append(use, "-jar", moved+"/app.jar")...)
+	u.sees("file:"+moved+"/l%2B[1]/lib.jar", append(use, "-jar", moved+"/app.jar")...)
 
 	other := altered(u.T, classes, "lib/Base", "Answer", "answer")
 	u.sees(mismatch+refuses, append(use, "-cp", other+":"+app, "app.App")...)
@@ -180,7 +180,7 @@ func testProgram(u user, classes string) {
 	// The jar changes, but neither its size nor its time does.
 	before, err := os.Stat(lib)
 	must(u.T, err, os.Link(classes+"/lib/Base$Versioned.class", other+"/lib/Base$Versioned.class"))
-	writeJar(u.T, lib, "Multi-Release: true", other, "lib/Base", "lib/Base$Versioned", "META-INF/versions/9/lib/Base$Versioned=lib/Base$Versioned")
+	writeJar(u.T, lib, "Multi-Release: true\r\nSealed: true", other, "lib/Base", "lib/Base$Versioned", "META-INF/versions/9/lib/Base$Versioned=lib/Base$Versioned")
 	must(u.T, os.Chtimes(lib, before.ModTime(), before.ModTime()))
 	u.sees("[warning][cds]|"+mismatch+"|exit status 4", use[1], "-jar", app)
 

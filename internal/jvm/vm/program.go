@@ -100,10 +100,7 @@ func (t *Thread) admit(l *Loader, c *archive.Class) tenure.Handle[tenure.Object]
 
 // sourceOf returns an array of the objects that stand for a jar.
 func (t *Thread) sourceOf(l *Loader, jar archive.Jar) Ref {
-	text := func(s string) tenure.Handle[tenure.Object] { return tenure.Keep(t.M, t.NewString(s)) }
-	scheme, host := text("file"), text("")
-	path := t.CallStatic("sun/net/www/ParseUtil", "encodePath", "(Ljava/lang/String;)Ljava/lang/String;", Object(t.NewString(jar.Path)))
-	url := tenure.Keep(t.M, t.Construct("java/net/URL", "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V", Object(scheme.Get()), Object(host.Get()), path))
+	url := tenure.Keep(t.M, t.urlOf(jar))
 	return t.ArrayOf(t.VM.ObjectClass, sourceParts, func(part int) Ref {
 		switch {
 		case part == sourceURL:
@@ -117,6 +114,19 @@ func (t *Thread) sourceOf(l *Loader, jar archive.Jar) Ref {
 		stream := t.Construct("java/io/ByteArrayInputStream", "([B)V", Object(NewArrayOf(t, jar.Manifest)))
 		return t.Construct("java/util/jar/Manifest", "(Ljava/io/InputStream;)V", Object(stream))
 	})
+}
+
+// urlOf spells a jar's URL as the library does, since seals and policies compare the text.
+func (t *Thread) urlOf(jar archive.Jar) Ref {
+	if jar.Listed != "" {
+		base := tenure.Keep(t.M, t.urlOf(t.VM.Program.Jars[jar.Referrer]))
+		listed := t.NewString(jar.Listed)
+		return t.Construct("java/net/URL", "(Ljava/net/URL;Ljava/lang/String;)V", Object(base.Get()), Object(listed))
+	}
+	text := func(s string) tenure.Handle[tenure.Object] { return tenure.Keep(t.M, t.NewString(s)) }
+	scheme, host := text("file"), text("")
+	path := t.CallStatic("sun/net/www/ParseUtil", "encodePath", "(Ljava/lang/String;)Ljava/lang/String;", Object(t.NewString(jar.Path)))
+	return t.Construct("java/net/URL", "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V", Object(scheme.Get()), Object(host.Get()), path)
 }
 
 // vouchesFor reports whether c need not be verified again.

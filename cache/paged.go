@@ -14,9 +14,9 @@ import (
 type saved[K, V any] struct {
 	blocks tenure.WideField[blockTable]
 	queues tenure.WideField[tenure.Array[savedQueue]]
-	skew   instant // how far the time of day was ahead of the store's clock
-	key    tenure.WideField[tenure.Packed[K]]
-	value  tenure.WideField[tenure.Packed[V]]
+	skew   instant                            // how far the time of day was ahead of the store's clock
+	key    tenure.WideField[tenure.Packed[K]] //nolint:unused // it is matched with the file
+	value  tenure.WideField[tenure.Packed[V]] //nolint:unused // likewise
 }
 
 type savedQueue struct {

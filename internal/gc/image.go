@@ -62,7 +62,7 @@ func (c *Core) eachImageCard(all bool, visit func(mem.Range)) {
 			continue
 		}
 		for i := 0; i < len(part); i++ {
-			if rest := part[i:]; len(rest) >= 64 && [64]byte(rest) == [64]byte{} {
+			if rest := part[i:]; i%64 == 0 && len(rest) >= 64 && [64]byte(rest) == [64]byte{} {
 				i += 63
 			} else if part[i] != card.Clean {
 				visit(first.Plus(mem.Bytes(at+i) * card.Size).Span(card.Size).Clip(objects))

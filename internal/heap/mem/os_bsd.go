@@ -11,4 +11,7 @@ func discard(r Range) {
 	}
 }
 
+// forget is given Go's memory by its address, which the race detector's checks would refuse.
+//
+//go:nocheckptr
 func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_FREE) } // only advice

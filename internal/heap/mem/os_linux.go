@@ -19,6 +19,9 @@ func discard(r Range) {
 	}
 }
 
+// forget is given Go's memory by its address, which the race detector's checks would refuse.
+//
+//go:nocheckptr
 func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_DONTNEED) } // only advice
 
 // populateAdvice is a variable for the test of kernels that lack it.

@@ -218,7 +218,9 @@ func TestToolsMayCollectTheHeap(t *testing.T) {
 }
 
 func TestSetAllocatesNothingInGosHeap(t *testing.T) {
+	if RaceDetector {
+		t.Skip("the race detector drops a quarter of what is put in a pool")
+	}
 	c, record, key := open[uint64, *Record](t, 2*MB), &Record{Name: "n", Tags: []string{"t"}, Body: make([]byte, 200)}, uint64(0)
-	// The race detector empties pools now and then, and the average is rounded down.
 	Between(t, "the allocations", int(testing.AllocsPerRun(20_000, func() { key++; _ = c.Set(key, record) })), 0, 0)
 }

@@ -66,7 +66,7 @@ func Int(i int64) Value {
 
 // Float returns a float. Every NaN becomes the same one.
 func Float(f float64) Value {
-	if f >= f { //nolint:staticcheck // one branch, where IsNaN takes two
+	if f >= f { // not a NaN, in one branch where IsNaN takes two
 		return Value{bits: mem.Addr(math.Float64bits(f)) + floatOffset}
 	}
 	return Value{bits: 0x7FF8<<object.TagShift + floatOffset}

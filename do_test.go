@@ -252,6 +252,28 @@ func TestLockServesACrowd(t *testing.T) {
 	}
 }
 
+// A hookedLock is never free at once.
+type hookedLock struct {
+	sync.Mutex
+	waiting func()
+}
+
+func (l *hookedLock) TryLock() bool { return false }
+func (l *hookedLock) Lock()         { l.waiting(); l.Mutex.Lock() }
+
+func TestLockIsReleasedIfTheHeapBreaksDuringTheWait(t *testing.T) {
+	h := Must(tenure.New(tenure.Config{MaxHeap: 4 * MB}))
+	h.AddRoots("faulty", func(tenure.RootVisitor) { panic("fault") })
+	l := &hookedLock{waiting: func() { collect(h) }}
+	WantError(t, h.Do(func(m *tenure.Mutator) error {
+		m.Lock(l)
+		defer l.Unlock()
+		return nil
+	}), tenure.ErrBroken)
+	Equal(t, "the lock is free", l.Mutex.TryLock(), true)
+	WantError(t, h.Close(), tenure.ErrBroken)
+}
+
 func waitWithoutBlocking(reported <-chan event.SlowSafepoint) event.SlowSafepoint { return <-reported }
 
 func TestSlowMutatorIsReportedWithItsStack(t *testing.T) {

@@ -124,13 +124,14 @@ type TryLocker interface {
 }
 
 // Lock takes a lock. It spins for a moment, and leaves the heap if it has to wait
-// longer. Calling the lock's own method inside Do would deadlock at the next
-// collection. Lock may reach a safepoint, but is never interrupted. Unlock in a
-// deferred call, since an allocation may unwind.
+// longer. Behind 32 other waiters it may let newcomers pass, for up to 128 ms.
+// Calling the lock's own method inside Do would deadlock at the next collection.
+// Lock may reach a safepoint, but is never interrupted. Unlock in a deferred call,
+// since an allocation may unwind.
 func (m *Mutator) Lock(l TryLocker) {
 	m.t.MayMove()
 	if !l.TryLock() {
-		m.t.Acquire(l.TryLock, l.Lock)
+		m.t.Acquire(l, l.TryLock)
 	}
 }
 
@@ -138,7 +139,7 @@ func (m *Mutator) Lock(l TryLocker) {
 func (m *Mutator) RLock(l *sync.RWMutex) {
 	m.t.MayMove()
 	if !l.TryRLock() {
-		m.t.Acquire(l.TryRLock, l.RLock)
+		m.t.Acquire(l.RLocker(), l.TryRLock)
 	}
 }
 

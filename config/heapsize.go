@@ -97,7 +97,7 @@ func (r *resolver) sizeHeap() error {
 func (r *resolver) regionSize() Bytes {
 	count, least := Bytes(2048), 1*MB
 	if r.Sizing.PauseGoal < BriefGoal {
-		count, least = 4096, 256*KB // which holds the largest reservation
+		count, least = 4096, 512*KB // any less, and common arrays would waste half of theirs
 	}
 	size := clamp(cmp.Or(r.G1.RegionSize, r.MaxHeap/count), least, LargestRegion)
 	return 1 << bits.Len64(uint64(size-1))

@@ -223,7 +223,7 @@ func TestBriefGoalsHaveSmallerRegions(t *testing.T) {
 	}{
 		{64 * MB, 0, 0, MB},
 		{64 * MB, 0, BriefGoal, MB},
-		{64 * MB, 0, time.Millisecond, 256 * KB},
+		{64 * MB, 0, time.Millisecond, 512 * KB},
 		{64 * MB, 4 * MB, time.Millisecond, 4 * MB},
 		{8 * GB, 0, 0, 4 * MB},
 		{8 * GB, 0, time.Millisecond, 2 * MB},

@@ -157,7 +157,7 @@ func (s *Settings) table() []section {
 			{"CMSWaitDuration", millis("intx", optional(&cms.Wait), 0), manageable, "Milliseconds that a cycle waits for a young collection to start from."},
 		}},
 		{"G1", []flag{
-			{"G1HeapRegionSize", integer(sizeType, at(&g1.RegionSize), 0, int64(config.LargestRegion)), ergonomic, "Rounded up to a power of two, and at least 1 MB. By default `MaxHeapSize` over 2048. With `MaxGCPauseMillis` under 10, those are 256 KB and 4096."},
+			{"G1HeapRegionSize", integer(sizeType, at(&g1.RegionSize), 0, int64(config.LargestRegion)), ergonomic, "Rounded up to a power of two, and at least 1 MB. By default `MaxHeapSize` over 2048. With `MaxGCPauseMillis` under 10, those are 512 KB and 4096."},
 			{"ConcGCThreads", integer("uint", at(&g1.ConcurrentWorkers), 0, config.MostWorkers), ergonomic, "Workers for concurrent marking; by default a quarter of `ParallelGCThreads`."},
 			{"InitiatingHeapOccupancyPercent", percent(optional(&g1.InitiatingPercent)), 0, "The share of the heap held by old objects that starts marking."},
 			{"G1UseAdaptiveIHOP", boolean(not(&g1.FixedInitiating)), 0, "Moves that share by how long marking takes and how fast old grows."},

@@ -202,7 +202,7 @@ func (t *Thread) initOutside(l *Layout, r mem.Range, length uint32) mem.Addr {
 	return obj
 }
 
-// MaxReserve is the most that [Reserve] promises. It is G1's smallest region.
+// MaxReserve is the most that [Reserve] promises. It is half of G1's smallest region.
 const MaxReserve = 256 * mem.KB
 
 // Reserve makes sure that the next size bytes can be allocated without a safepoint.

@@ -1,6 +1,7 @@
 package gc
 
 import (
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -18,11 +19,12 @@ import (
 // That garbage is resident. So there is a ballast only while the program makes much of it, and only
 // for as long as a heap that wants it is open.
 var ballast struct {
-	mu      sync.Mutex
-	weight  []byte
-	users   int
-	checked time.Time
-	made    mem.Bytes // by Go's allocator, as of then
+	mu       sync.Mutex
+	weight   []byte
+	users    map[*estate]struct{}
+	watching bool // for the end of Go's next cycle
+	checked  time.Time
+	made     mem.Bytes // by Go's allocator, as of then
 }
 
 const (
@@ -32,12 +34,24 @@ const (
 	busyAllocator = 20 << 20
 )
 
-// holdBallast changes the count of users.
-func holdBallast(change int) {
-	ballast.mu.Lock()
-	defer ballast.mu.Unlock()
-	if ballast.users += change; ballast.users == 0 {
-		ballast.weight, ballast.checked = nil, time.Time{}
+func (e *estate) holdBallast() {
+	b := &ballast
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.users == nil {
+		b.users, b.checked, b.made = map[*estate]struct{}{}, time.Now(), madeByGo()
+	}
+	if b.users[e] = struct{}{}; !b.watching {
+		watchGo()
+	}
+}
+
+func (e *estate) dropBallast() {
+	b := &ballast
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if delete(b.users, e); len(b.users) == 0 {
+		b.users, b.weight = nil, nil
 	}
 }
 
@@ -45,28 +59,47 @@ func wantsBallast(cfg *config.Config) bool {
 	return cfg.MaxHeap > config.SmallHeap && !cfg.Memory.NoBallast
 }
 
-// trimBallast is called after each pause, and now and then looks at what the program does.
-func (c *Core) trimBallast() {
+func madeByGo() mem.Bytes {
+	made := [...]metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(made[:])
+	return mem.Bytes(made[0].Value.Uint64())
+}
+
+// watchGo has the ballast trimmed after Go's next cycle. The caller holds the lock.
+func watchGo() {
+	ballast.watching = true
+	runtime.AddCleanup(new(*byte), func(struct{}) { trimBallast() }, struct{}{})
+}
+
+func trimBallast() {
 	b := &ballast
-	if !wantsBallast(&c.Config) || !b.mu.TryLock() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.watching = false; b.users == nil {
 		return
 	}
-	defer b.mu.Unlock()
+	watchGo()
+	// GOMEMLIMIT counts the ballast, so it gets little of that. Dead external memory must not pile up.
+	size := min(heaviestBallast, mem.Bytes(debug.SetMemoryLimit(-1))/16)
+	for e := range b.users {
+		if mem.Bytes(e.external.Load()) > heaviestBallast/16 {
+			size = 0
+		}
+	}
+	if mem.Bytes(len(b.weight)) > size {
+		b.weight = nil
+	}
 	elapsed := time.Since(b.checked)
 	if elapsed < ballastPeriod {
 		return
 	}
-	made := [...]metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	metrics.Read(made[:])
-	rate := float64(mem.Less(mem.Bytes(made[0].Value.Uint64()), b.made)) / elapsed.Seconds()
-	b.checked, b.made = time.Now(), mem.Bytes(made[0].Value.Uint64())
-
-	// GOMEMLIMIT counts the ballast, so it gets little of that. External memory weighs enough by itself.
-	size := min(heaviestBallast, mem.Bytes(debug.SetMemoryLimit(-1))/16)
+	made := madeByGo()
+	rate := float64(mem.Less(made, b.made)) / elapsed.Seconds()
+	b.checked, b.made = time.Now(), made
 	switch {
-	case rate < busyAllocator/4 || c.ledger.outside() > size/16 || mem.Bytes(len(b.weight)) > size:
+	case rate < busyAllocator/4:
 		b.weight = nil
-	case rate > busyAllocator && b.weight == nil:
+	case rate > busyAllocator && b.weight == nil && size > 0:
 		b.weight = make([]byte, size)
 		b.made += size
 		mem.Forget(b.weight) // Go clears memory that it has used before

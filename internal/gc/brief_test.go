@@ -27,7 +27,7 @@ func TestABriefPauseIsGivenUpUntilTheReserveIsGone(t *testing.T) {
 		chain := NewChain(m).Grow(m, 3*MB)
 		pauses := h.Totals().Pauses
 		Equal(t, "pauses while a mutator does not stop", pauses.Count, 0)
-		Between(t, "attempts", pauses.GivenUp, 10, 200)
+		Between(t, "attempts", pauses.GivenUp, 1, 200)
 		time.AfterFunc(50*time.Millisecond, func() { close(leave) })
 		chain.Grow(m, 20*MB).Check(t, m)
 	})
@@ -35,6 +35,18 @@ func TestABriefPauseIsGivenUpUntilTheReserveIsGone(t *testing.T) {
 	h.Flush()
 	Equal(t, "attempts among the events", len(heaptest.Events[event.GivenUp](h)), h.Totals().Pauses.GivenUp)
 	Between(t, "pauses", h.Totals().Pauses.Count, 1, 100)
+}
+
+func TestTheLargestReservationsShareBuffers(t *testing.T) {
+	cfg := Fixed(tenure.Config{Collector: config.G1, Sizing: config.Sizing{PauseGoal: time.Millisecond}}, 128*MB)
+	h := heaptest.Open(t, cfg)
+	h.Run(func(m *tenure.Mutator) {
+		for range 2000 {
+			m.Reserve(tenure.MaxReserve)
+			NewVertex(m, 0)
+		}
+	})
+	Between(t, "pauses", h.Totals().Pauses.Count, 0, 3)
 }
 
 func TestArrivalsDuringAPauseTakeNoMutator(t *testing.T) {
@@ -124,9 +136,10 @@ func TestTheBallast(t *testing.T) {
 		before, h := goMemory(), Must(tenure.New(cfg))
 		for start := time.Now(); time.Since(start) < 600*time.Millisecond; time.Sleep(5 * time.Millisecond) {
 			garbage = make([]byte, 2<<20)
-			_ = h.Do(func(m *tenure.Mutator) error { m.CollectYoung(); return nil })
 		}
 		garbage = nil
+		goMemory() // the ballast is trimmed after a cycle
+		time.Sleep(10 * time.Millisecond)
 		during = goMemory()
 		WantError(t, h.Close(), nil)
 		return max(during, before) - before, max(goMemory(), before) - before

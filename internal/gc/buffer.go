@@ -101,6 +101,8 @@ func (t *Thread) bufferRequest(size mem.Bytes) Request {
 		// shares of eden from before the crowd came would add up to many times all of it.
 		want = min(want, max(c.Config.TLAB.MinSize, b.stats.Allocated))
 	}
+	// A reservation needs room to spare, or the next would take another buffer.
+	largest = max(largest, min(2*size, 2*MaxReserve))
 	return Request{Need: size, Want: max(size, min(mem.Bytes(c.Align(mem.Addr(want)))+size, largest))}
 }
 

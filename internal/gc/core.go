@@ -58,10 +58,9 @@ type pausing struct {
 	Cause   atomic.Pointer[event.Cause] // of the step under way, or nil
 	pauses  sync.Mutex                  // the queue of operations
 	// critical is held for reading by each critical section.
-	critical    sync.RWMutex
-	pins        atomic.Int32 // open critical sections, if the policy pins
-	performing  atomic.Bool  // a pause has stopped the world
-	lockWaiters atomic.Int32 // see [Thread.Acquire]
+	critical   sync.RWMutex
+	pins       atomic.Int32 // open critical sections, if the policy pins
+	performing atomic.Bool  // a pause has stopped the world
 	// The counts change only in a pause.
 	collections, fulls, nextID int
 	beforeFull, afterFull      callbacks[*View]
@@ -142,8 +141,9 @@ func New(cfg config.Config, saved *image.Image, newThread func() *Thread) (*Core
 	}
 	c.cleanups.queue.Init(c.runCleanups)
 	c.ledger.limit, c.Hosts.Attaches = cfg.MaxHeap, true
-	c.ledger.external.Store(int64(c.Image.Objects.Size()))
 	c.estate = newEstate(c.Map)
+	c.ledger.external = &c.estate.external
+	c.ledger.external.Store(int64(c.Image.Objects.Size()))
 	c.World.Init()
 	c.World.Timeout, c.World.Slow = cfg.SafepointTimeout, c.reportSlow
 	c.World.Arriving = c.arriving
@@ -167,8 +167,8 @@ func (c *Core) Start() {
 	c.Init.At, c.Traits = c.started, c.Policy.Traits()
 	c.apportion()
 	c.openStatistics()
-	if c.ballasted = wantsBallast(&c.Config); c.ballasted {
-		holdBallast(1)
+	if wantsBallast(&c.Config) {
+		c.holdBallast()
 	}
 	c.dropped = runtime.AddCleanup(c, func(e *estate) { go e.settle() }, c.estate)
 	c.Emit(c.Init)

@@ -20,7 +20,7 @@ import (
 // place of the objects, with some slack. The policy is given its room in each pause, and
 // external memory has the rest as its quota. So taking more than that needs a pause.
 type ledger struct {
-	external atomic.Int64
+	external *atomic.Int64
 	recent   atomic.Int64 // charged since the last collection
 	// discarded says that an overdraft has gone past the quota, and the policy has given back its
 	// free pages in return. waste is what it could not. Both last until the next collection.

@@ -35,7 +35,7 @@ type estate struct {
 	// Lent says that the client has slices of the permanent space, which Go cannot trace.
 	Lent       atomic.Bool
 	afterClose list[func()]
-	ballasted  bool // the heap counts as a user of the ballast
+	external   atomic.Int64 // the ledger's, which the ballast reads
 	memory     *mem.Reservation
 	collected  mem.Range // all of memory but the permanent space
 }
@@ -44,12 +44,6 @@ func newEstate(m *space.Map) *estate {
 	return &estate{
 		Cleanups: roots.Table{Attaches: true},
 		memory:   m.Reservation, collected: mem.Range{Start: m.Heap.Start, End: m.Permanent.Start},
-	}
-}
-
-func (e *estate) dropBallast() {
-	if e.ballasted {
-		holdBallast(-1)
 	}
 }
 

@@ -102,7 +102,6 @@ func (p *Pause) perform(t *Thread, op func(*Pause)) {
 	c.performing.Store(true)
 	p.run(t, op)
 	c.buffers.giveBack()
-	c.trimBallast()
 	t.resumed(c.World.Damage())
 }
 

@@ -16,6 +16,9 @@ type pacer struct {
 	// at is the use of the heap at which a pause is due, or is to be considered again.
 	at atomic.Int64
 
+	// retry is when an attempt that was given up has been paid for.
+	retry atomic.Pointer[time.Time]
+
 	// These change only in a pause.
 	goal time.Duration // of a brief pause, or zero if there are none
 	eden mem.Bytes     // that such a pause can collect
@@ -36,6 +39,9 @@ const (
 	restOfServer  = 4   // with no goal, and many calls
 	restUnderGoal = 0.7 // asking for less must not starve the program
 )
+
+// restAfterAttempt is four times what one costs that is given up.
+const restAfterAttempt = 400 * time.Microsecond
 
 func (h *Heap) initPacer() {
 	switch cfg := &h.Config; {
@@ -94,8 +100,8 @@ func (h *Heap) isDue(req gc.Request) bool {
 	if h.used.Load() < h.pace.at.Load() {
 		return false
 	}
-	if time.Now().Before(h.pace.notBefore) {
-		h.Postpone()
+	if now, retry := time.Now(), h.pace.retry.Load(); now.Before(h.pace.notBefore) || retry != nil && now.Before(*retry) {
+		h.putOff()
 		return false
 	}
 	// A region that is promoted in place had better be full. Under NUMA several are open.
@@ -112,6 +118,11 @@ func (h *Heap) IsEarly(req gc.Request) bool {
 
 // Postpone implements [gc.Pacer].
 func (h *Heap) Postpone() {
+	h.pace.retry.Store(new(time.Now().Add(restAfterAttempt)))
+	h.putOff()
+}
+
+func (h *Heap) putOff() {
 	h.pace.at.Store(h.used.Load() + int64(min(max(h.pace.eden/8, 16*mem.KB), h.regions.size/4)))
 }
 

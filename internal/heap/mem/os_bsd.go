@@ -11,7 +11,4 @@ func discard(r Range) {
 	}
 }
 
-// forget is given Go's memory by its address, which the race detector's checks would refuse.
-//
-//go:nocheckptr
-func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_FREE) } // only advice
+func forget(pages []byte) { _ = unix.Madvise(pages, unix.MADV_FREE) } // only advice

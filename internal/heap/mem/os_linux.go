@@ -19,10 +19,7 @@ func discard(r Range) {
 	}
 }
 
-// forget is given Go's memory by its address, which the race detector's checks would refuse.
-//
-//go:nocheckptr
-func forget(r Range) { _ = unix.Madvise(Slice[byte](r), unix.MADV_DONTNEED) } // only advice
+func forget(pages []byte) { _ = unix.Madvise(pages, unix.MADV_DONTNEED) } // only advice
 
 // populateAdvice is a variable for the test of kernels that lack it.
 var populateAdvice = unix.MADV_POPULATE_WRITE

@@ -39,7 +39,8 @@ func discard(r Range) {
 	_ = windows.VirtualUnlock(uintptr(r.Start), uintptr(r.Size())) // always "fails", and trims the working set
 }
 
-func forget(r Range) {
+func forget(pages []byte) {
+	r := AddrOf(&pages[0]).Span(Bytes(len(pages)))
 	_, _ = windows.VirtualAlloc(uintptr(r.Start), uintptr(r.Size()), windows.MEM_RESET, windows.PAGE_READWRITE) // only advice
 	_ = windows.VirtualUnlock(uintptr(r.Start), uintptr(r.Size()))
 }

@@ -134,7 +134,8 @@ func Forget[T any](s []T) {
 	s = s[:cap(s)]
 	all := AddrOf(unsafe.SliceData(s)).Span(Bytes(len(s)) * Bytes(unsafe.Sizeof(*new(T))))
 	if pages := all.Inward(PageSize); !pages.IsEmpty() {
-		forget(pages)
+		// Under -race, a pointer into Go's heap must be derived from another.
+		forget(unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), pages.Start-all.Start)), pages.Size()))
 	}
 	runtime.KeepAlive(s)
 }

@@ -58,3 +58,16 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("got %v, want %v", err, ErrQuota)
 	}
 }
+
+// This matters under -race and -d=checkptr, which refuse a pointer into Go's heap that is made from a number.
+func TestForgetLeavesPartialPagesAlone(t *testing.T) {
+	all := make([]byte, 8*PageSize)
+	for i := range all {
+		all[i] = 1
+	}
+	last := len(all) - 2
+	Forget(all[1 : last+1 : last+1])
+	if all[1] != 1 || all[last] != 1 {
+		t.Errorf("the ends are %d and %d", all[1], all[last])
+	}
+}

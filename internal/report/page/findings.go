@@ -273,7 +273,7 @@ func (l *Log) humongous() (finding, bool) {
 	const largestRegion, fewestRegions = 32 * megabyte, 16
 	n, _ := l.caused(anyKind, "G1 Humongous Allocation")
 	heap, region := max(l.MaxHeap, l.peakCapacity), l.RegionSize
-	if region < megabyte/4 { // G1 aims at 2,048 regions
+	if region < megabyte/2 { // G1 aims at 2,048 regions
 		for region = megabyte; region*2048 < heap; {
 			region *= 2
 		}

@@ -175,7 +175,7 @@ func TestFindings(t *testing.T) {
 		{g1 + "jvm_args: -XX:MaxGCPauseMillis=500\n" + slow, ""},
 		{g1 + "jvm_args: -Xmn50m\n" + slow, "leaving out -Xmn and -XX:NewSize"},
 		{g1 + humongous, "-XX:G1HeapRegionSize=4m"},
-		{g1 + "Heap Max Capacity: 32M\nHeap Region Size: 256K\n" + humongous, "-XX:G1HeapRegionSize=1m"},
+		{g1 + "Heap Max Capacity: 32M\nHeap Region Size: 512K\n" + humongous, "-XX:G1HeapRegionSize=2m"},
 		{g1 + "Heap Max Capacity: 1G\nHeap Region Size: 16M\n" + humongous, "-XX:G1HeapRegionSize=32m"},
 		{g1 + "Heap Max Capacity: 1G\nHeap Region Size: 32M\n" + humongous, "-Xmx2g"},
 		{serial + "Heap Max Capacity: 1G\n" + busy(60), "-Xms200m"},

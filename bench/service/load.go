@@ -99,17 +99,14 @@ func measure(name string, isBusy bool) (r result) {
 
 var neverSet atomic.Bool
 
-// capacity returns the requests a second that s serves when they come as fast as it takes them.
-func capacity(s store) float64 {
-	var running sync.WaitGroup
-	start, served := time.Now(), 0
-	for ; time.Since(start) < 3*time.Second; served += 200 {
-		for range 200 {
-			running.Go(func() { serve(s) })
+// capacity raises the rate until s falls behind, and returns the last that it kept up with.
+func capacity(s store) (perSecond float64) {
+	for next := 100_000.0; ; perSecond, next = next, next*1.1 {
+		latencies := new(histogram)
+		if offer(s, next, time.Second/2, latencies); latencies.millis(0.5) > 20 {
+			return max(perSecond, next/1.1)
 		}
-		running.Wait()
 	}
-	return float64(served) / time.Since(start).Seconds()
 }
 
 // offer sends requests at a steady rate.

@@ -68,7 +68,8 @@ func (h *Heap) paced(s *gc.Step, brief bool, interval time.Duration) {
 // planBrief sets when the next brief pause is due, at the end of any step.
 func (h *Heap) planBrief() {
 	t, p := &h.regions, &h.pace
-	p.inPlace = false
+	p.inPlace = false // so that the last plan does not count
+	p.inPlace = h.remembered.state != mixing && h.promotesInPlace()
 	if p.goal == 0 || t.available() < 4 { // each pause takes a region or two to copy into
 		p.at.Store(math.MaxInt64 / 2) // humongous objects add to it
 		return
@@ -84,7 +85,7 @@ func (h *Heap) planBrief() {
 	young, _ := h.model.Brief(p.goal, h.remembered.state == mixing)
 	p.eden = max(min(mem.Less(young, survivors), 2*max(p.eden, 256*mem.KB)), 32*mem.KB)
 	due := min(p.eden, t.bytes(h.edenTarget))
-	if p.inPlace = h.remembered.state != mixing && h.promotesInPlace(); p.inPlace {
+	if p.inPlace {
 		due = t.bytes(h.edenTarget)
 	}
 	// What is left has to last through a round of Go's scheduler, unless pauses have been left to

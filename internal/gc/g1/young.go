@@ -121,8 +121,8 @@ func (h *Heap) goalOf(p *gc.Pause) time.Duration {
 func (h *Heap) neverTenures() bool { return h.Config.Generations.NeverTenures() }
 
 // promotesInPlace reports whether the next pause may. That gives up on finding humongous objects
-// dead before the next cycle, so it will not do while they are much of what is allocated. A brief pause
-// that was planned so has too large an eden to trace, and keeps to the plan while there is room.
+// dead before the next cycle, so it will not do while they are much of what is allocated. A pause
+// that was planned so may have too large an eden to trace, and keeps to the plan while there is room.
 func (h *Heap) promotesInPlace() bool {
 	regions := h.edenTarget
 	if h.pace.inPlace {

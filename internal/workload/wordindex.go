@@ -70,6 +70,7 @@ func (x *index[W]) checksum(m *tenure.Mutator) (sum int64) {
 		for p := latest.Get(m); p != nil; p = p.next.Get(m) {
 			sum += 1 + int64(p.count)*int64(len(word))
 		}
+		m.Poll()
 	}
 	return sum
 }

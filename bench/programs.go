@@ -121,6 +121,8 @@ func (l *launcher) command(ctx context.Context, t trial) (cmd *exec.Cmd, read fu
 		kit, logging := l.kits[t.program], []string{unifiedLog}
 		if kit.Major <= 8 {
 			logging = []string{"-XX:+PrintGCDetails", "-Xloggc:" + logFile}
+		} else if t.side == zgc { // which logs its pauses as phases
+			logging = []string{strings.Replace(unifiedLog, "gc,", "gc,gc+phases,", 1)}
 		}
 		line = slices.Concat([]string{kit.Tool("java")}, flags, l.jvmFlags, logging, []string{"-cp", string(t.program), java.Classes[t.workload]})
 	}

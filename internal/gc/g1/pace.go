@@ -68,8 +68,7 @@ func (h *Heap) paced(s *gc.Step, brief bool, interval time.Duration) {
 // planBrief sets when the next brief pause is due, at the end of any step.
 func (h *Heap) planBrief() {
 	t, p := &h.regions, &h.pace
-	p.inPlace = false // so that the last plan does not count
-	p.inPlace = h.remembered.state != mixing && h.promotesInPlace()
+	p.inPlace = h.remembered.state != mixing && h.mayPromoteInPlace(h.edenTarget)
 	if p.goal == 0 || t.available() < 4 { // each pause takes a region or two to copy into
 		p.at.Store(math.MaxInt64 / 2) // humongous objects add to it
 		return

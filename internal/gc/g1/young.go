@@ -120,14 +120,15 @@ func (h *Heap) goalOf(p *gc.Pause) time.Duration {
 
 func (h *Heap) neverTenures() bool { return h.Config.Generations.NeverTenures() }
 
-// promotesInPlace reports whether the next pause may. That gives up on finding humongous objects
-// dead before the next cycle, so it will not do while they are much of what is allocated. A pause
-// that was planned so may have too large an eden to trace, and keeps to the plan while there is room.
+// promotesInPlace reports whether the next pause may. One that was planned so may have too large
+// an eden to trace, and keeps to the plan while there is room.
 func (h *Heap) promotesInPlace() bool {
-	regions := h.edenTarget
-	if h.pace.inPlace {
-		regions = max(regions, h.regions.available())
-	}
+	return h.mayPromoteInPlace(h.edenTarget) || h.pace.inPlace && h.mayPromoteInPlace(h.regions.available())
+}
+
+// mayPromoteInPlace allows for giving up on finding humongous objects dead before the next cycle,
+// which will not do while the new ones are much of so many regions.
+func (h *Heap) mayPromoteInPlace(regions int) bool {
 	return h.inPlace.IsNext() && h.newHumongous <= h.regions.bytes(regions)/4
 }
 
